@@ -1,0 +1,1 @@
+"""Agents, the one turn loop, and conversations with them."""

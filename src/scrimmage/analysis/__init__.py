@@ -1,0 +1,1 @@
+"""From stored episodes to figures and verdicts."""

@@ -1,0 +1,1 @@
+"""Messages, events, tools, usage, limits and errors. No I/O."""

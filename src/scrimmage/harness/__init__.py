@@ -1,0 +1,1 @@
+"""Suites, episodes, sweeps and the store."""

@@ -1,0 +1,1 @@
+"""Models: wire formats, providers, retries, prices, the embedded model and a scripted one."""
