@@ -19,7 +19,7 @@ _STARTING_WEALTH = _STAKES / _STAKES.sum()
 _BISECTIONS = 24
 
 
-def log_gains(differences: Floats | float) -> Floats:
+def log_gains(differences: Floats) -> Floats:
     """Each gambler's log gain on each task; the last axis is the gambler."""
     return np.asarray(np.log1p(np.multiply.outer(differences, _STAKES)))
 

@@ -1,11 +1,11 @@
 """Drops a beaten team part-way through a sweep, without raising the chance of a false verdict."""
 
 from collections.abc import Mapping, Sequence
-from itertools import permutations
 from math import comb
 
+import numpy as np
+
 from scrimmage.analysis import betting
-from scrimmage.analysis.intervals import Floats
 from scrimmage.analysis.pairs import alpha_per_comparison
 from scrimmage.analysis.score_table import mean_score
 
@@ -20,7 +20,7 @@ class StopRule:
         self._teams = list(teams)
         self._tasks_left = dict.fromkeys(levels, total_tasks)
         self._boundary = betting.boundary(alpha_per_comparison(alpha, len(levels) * comb(len(teams), 2)))
-        self._gains: dict[tuple[int, str, str], Floats] = {}
+        self._gains = {level: betting.log_gains(np.zeros((len(teams), len(teams)))) for level in levels}
         self.dropped: dict[tuple[str, int], str] = {}
         """For each dropped team and level, the team that beat it."""
 
@@ -36,15 +36,17 @@ class StopRule:
         self._tasks_left[level] -= 1
         if self.finished(level):
             return
-        means = {team: mean for team in self.remaining(level) if (mean := mean_score(scores.get(team, ()))) is not None}
-        wins = []
-        for team, rival in permutations(means, 2):
-            key = (level, team, rival)
-            self._gains[key] = self._gains.get(key, 0.0) + betting.log_gains(means[team] - means[rival])
-            evidence = float(betting.evidence(self._gains[key]))
-            if evidence >= self._boundary:
-                wins.append((evidence, team, rival))
-        for _, winner, loser in sorted(wins, reverse=True):
+        remaining = self.remaining(level)
+        means = np.array(
+            [mean_score(scores.get(team, ())) if team in remaining else None for team in self._teams], dtype=float
+        )
+        differences = np.subtract.outer(means, means)
+        # A pair with a missing score places no bet.
+        self._gains[level] += betting.log_gains(np.where(np.isnan(differences), 0, differences))
+        evidence = betting.evidence(self._gains[level])
+        wins = zip(*np.nonzero(evidence >= self._boundary), strict=True)
+        for row, column in sorted(wins, key=lambda win: -evidence[win]):
+            winner, loser = self._teams[row], self._teams[column]
             # A dropped team drops nobody, so that one team always remains.
             if (winner, level) not in self.dropped:
                 self.dropped.setdefault((loser, level), winner)
