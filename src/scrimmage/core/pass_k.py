@@ -1,0 +1,14 @@
+"""pass^k: the chance that k trials of one task all succeed."""
+
+from collections.abc import Iterable
+from math import comb
+from statistics import fmean
+
+
+def pass_k(successes_and_trials: Iterable[tuple[int, int]]) -> dict[str, float]:
+    """Takes a pair per task. Keyed "1" to "n", where n is the fewest trials that any task has."""
+    tasks = list(successes_and_trials)
+    fewest = min((trials for _, trials in tasks), default=0)
+    return {
+        str(k): fmean(comb(successes, k) / comb(trials, k) for successes, trials in tasks) for k in range(1, fewest + 1)
+    }
