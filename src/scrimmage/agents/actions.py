@@ -1,0 +1,119 @@
+"""Running the tool calls of one reply. Whatever happens, each call gets exactly one result."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from scrimmage.core.conversation import Seat
+from scrimmage.core.errors import Halt, InputError, ToolError
+from scrimmage.core.events import ToolResult
+from scrimmage.core.messages import ToolCall, encodable
+from scrimmage.core.routes import Route, Transfer
+from scrimmage.core.tools import Tool, as_text
+
+NOT_TAKEN = "Not taken: an earlier call in the same reply has already passed the conversation on."
+INTERRUPTED = "Error: the run stopped before this call finished, so it may or may not have taken effect."
+NOT_RUN = "Error: the run stopped before this call started."
+
+
+@dataclass(frozen=True, slots=True)
+class _Failure:
+    text: str
+
+
+_Answer = str | Transfer | _Failure
+
+
+async def run_calls(seat: Seat, tools: Mapping[str, Tool], calls: tuple[ToolCall, ...]) -> list[Transfer]:
+    """Run the calls together, or one by one under a referee. Results are logged in the order of the calls."""
+    batch = _Batch(seat, tools)
+    referee = seat.conversation.referee
+    together = len(calls) > 1 and not referee
+    tasks = {call.id: asyncio.create_task(batch.execute(call)) for call in calls} if together else {}
+    try:
+        for call in calls:
+            result = batch.record(call, await (tasks[call.id] if together else batch.execute(call)))
+            if referee and result:
+                referee(result)
+    except BaseException:
+        await batch.abandon(calls, tasks)
+        raise
+    return batch.taken
+
+
+class _Batch:
+    def __init__(self, seat: Seat, tools: Mapping[str, Tool]) -> None:
+        self._seat, self._tools = seat, tools
+        self._started: set[str] = set()
+        self._recorded: set[str] = set()
+        self.taken: list[Transfer] = []
+
+    async def execute(self, call: ToolCall) -> _Answer:
+        self._started.add(call.id)
+        tool, arguments = self._tools.get(call.name), call.parsed()
+        if tool is None:
+            choice = f"Your tools are: {', '.join(self._tools)}." if self._tools else "You have no tools."
+            return _Failure(f"Error: there is no tool named {call.name!r}. {choice}")
+        if arguments is None:
+            return _Failure(
+                f"Error: the tool did not run, because its arguments were not one whole JSON object: "
+                f"{call.arguments[:300]!r}. Call it again."
+            )
+        try:
+            value = await tool.invoke(arguments, self._seat)
+            return value if isinstance(value, Transfer) else as_text(value)
+        except Exception as error:
+            # An agent called as a tool that was set up wrongly is the caller's business, not the model's.
+            if isinstance(error, Halt) or (tool.routing and isinstance(error, InputError)):
+                raise
+            kind = "" if isinstance(error, ToolError) else f"{type(error).__name__}: "
+            return _Failure(encodable(f"Error: {kind}{error}"))
+
+    def record(self, call: ToolCall, answer: _Answer) -> ToolResult | None:
+        seat, tool = self._seat, self._tools.get(call.name)
+        audience = (seat.address, *seat.overheard_by)
+        text = answer if isinstance(answer, str) else answer.text if isinstance(answer, _Failure) else answer.note
+        if isinstance(tool, Route):
+            taken = isinstance(answer, Transfer) and self._take(replace(answer, call_id=call.id))
+            if taken and tool.result == "deferred":
+                return None
+            if isinstance(answer, Transfer) and not taken:
+                text = NOT_TAKEN
+            if tool.result != "shared":  # Its caller still has to learn that it failed.
+                audience = () if taken else (seat.address,)
+        self._recorded.add(call.id)
+        result = ToolResult(
+            sender=seat.address,
+            audience=audience,
+            call_id=call.id,
+            tool=tool.name if tool else call.name,
+            text=text,
+            failed=isinstance(answer, _Failure),
+            routing=bool(tool and tool.routing),
+        )
+        return seat.log.append(result)
+
+    def _take(self, transfer: Transfer) -> bool:
+        route = transfer.route
+        if any(route.exclusive or earlier.route.exclusive or earlier.route is route for earlier in self.taken):
+            return False
+        self.taken.append(transfer)
+        return True
+
+    async def abandon(self, calls: tuple[ToolCall, ...], tasks: dict[str, asyncio.Task[_Answer]]) -> None:
+        """Stop what is running and answer what is owed, so that the conversation can go on later."""
+        for task in tasks.values():
+            task.cancel()
+        try:
+            await asyncio.gather(*tasks.values(), return_exceptions=True)
+        finally:
+            for call in (call for call in calls if call.id not in self._recorded):
+                ended = tasks.get(call.id)
+                answer = ended.result() if ended and ended.done() and _succeeded(ended) else None
+                if answer is None or isinstance(answer, Transfer):
+                    answer = _Failure(INTERRUPTED if call.id in self._started else NOT_RUN)
+                self.record(call, answer)
+
+
+def _succeeded(task: asyncio.Task[_Answer]) -> bool:
+    return not task.cancelled() and task.exception() is None

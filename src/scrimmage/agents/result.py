@@ -1,0 +1,40 @@
+"""How a run ended."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from scrimmage.core import log
+from scrimmage.core.errors import ScrimmageError, Status
+from scrimmage.core.events import Event
+from scrimmage.core.usage import Usage
+
+
+@dataclass(frozen=True)
+class Result:
+    output: Any
+    """The answer: text, or an instance of the agent's `output_type`. None when the run failed."""
+    status: Status
+    events: list[Event] = field(repr=False)
+    """What this run or `send` added to the log."""
+    reason: str = ""
+    """A short name for the cause of a failure, such as `handoff_loop`."""
+
+    @cached_property
+    def usage(self) -> Usage:
+        return log.team_usage(self.events)
+
+    @cached_property
+    def usage_by_agent(self) -> dict[str, Usage]:
+        return log.usage_by_agent(self.events)
+
+
+class RunError(ScrimmageError):
+    """A run that did not end in an answer. `result` keeps everything up to that point."""
+
+    def __init__(self, message: str, result: Result) -> None:
+        super().__init__(message)
+        self.result = result
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self), self.result)

@@ -1,0 +1,121 @@
+"""The typed events of a conversation's log."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from scrimmage.core.addresses import USER, Audience, name_of
+from scrimmage.core.errors import Status
+from scrimmage.core.messages import Image, Private, ToolCall
+from scrimmage.core.usage import Usage
+
+Role = Literal["worker", "coordinator", "user", "judge"]
+
+
+class BaseEvent(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=True):
+    sender: str
+    """The address of whoever caused the event."""
+
+    @property
+    def agent(self) -> str:
+        return name_of(self.sender)
+
+
+class Message(BaseEvent, frozen=True, kw_only=True):
+    """Something said, or with `calls` a request for tools."""
+
+    audience: Audience
+    text: str
+    calls: tuple[ToolCall, ...] = ()
+    images: tuple[Image, ...] = ()
+    private: Private | None = None
+    origin: str = ""
+    forwarded_from: str = ""
+    """The author's address, when the sender passed on another's words unchanged."""
+    is_task: bool = False
+    """Opens a fresh thread, on which the sender stands in for the user."""
+
+    @property
+    def to_user(self) -> bool:
+        return USER in self.audience and self.sender != USER
+
+
+class ToolResult(BaseEvent, frozen=True, kw_only=True):
+    """The one answer to a call. Whoever is outside its audience does not see the call either."""
+
+    audience: Audience
+    call_id: str
+    tool: str
+    """The tool's own name, without any prefix that kept it apart from a namesake."""
+    text: str
+    failed: bool = False
+    routing: bool = False
+    """The call moved work between agents, and did nothing to the environment."""
+
+
+class Handoff(BaseEvent, frozen=True, kw_only=True):
+    to: str
+
+
+class ModelCall(BaseEvent, frozen=True, kw_only=True):
+    """One reply from a model, with enough to rebuild the request: see `agents.view`."""
+
+    model: str
+    role: Role
+    usage: Usage
+    seconds: float
+    prompt: str
+    """A key of the log's prompts."""
+    seen: int
+    """How many events the log held when the request was made."""
+    tools_since: int = 0
+    characters: int = 0
+    """The length of the request's text, to check the reported tokens against."""
+    finish: str = "stop"
+    replayed: bool = False
+    """It came from the response cache, so its cost was not paid again."""
+
+    @property
+    def by_team(self) -> bool:
+        return self.role in ("worker", "coordinator")
+
+
+class Retry(BaseEvent, frozen=True, kw_only=True):
+    """A request failed and is being sent again. Any text streamed for it is void."""
+
+    reason: str
+    delay: float
+
+
+class TextDelta(BaseEvent, frozen=True, kw_only=True):
+    """A piece of a reply being written. It is streamed, but only the whole message is logged."""
+
+    text: str
+
+
+class Round(BaseEvent, frozen=True, kw_only=True):
+    """A team that works in rounds has begun one."""
+
+    number: int
+
+
+class Note(BaseEvent, frozen=True, kw_only=True):
+    """Something kept on the record that is not said to anyone, such as a summary or a saved file's name."""
+
+    kind: str
+    data: Any = None
+
+
+class RunEnded(BaseEvent, frozen=True, kw_only=True):
+    status: Status
+    reason: str = ""
+    detail: str = ""
+
+
+class FinalState(BaseEvent, frozen=True, kw_only=True):
+    """What scorers need of the environment, as the episode left it."""
+
+    state: Any
+
+
+Event = Message | ToolResult | Handoff | ModelCall | Retry | TextDelta | Round | Note | RunEnded | FinalState

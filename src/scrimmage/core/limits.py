@@ -1,0 +1,115 @@
+"""Limits, and the meter that holds a conversation to them."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass
+
+from scrimmage.core.errors import InputError, LimitReached
+from scrimmage.core.usage import Usage
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """What all the agents of a run may use together. None lifts a limit.
+
+    Calls, tokens and cost are checked before each model call, so the last call may pass the token or cost limit.
+    """
+
+    model_calls: int | None = 100
+    tokens: int | None = None
+    cost: float | None = None
+    """US dollars. Every model in use must have a known price."""
+    seconds: float | None = None
+    """Time spent waiting on retries and rate limits is left out."""
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if value is not None and not (isinstance(value, int | float) and value >= 0):
+                raise InputError(f"Limits({name}={value!r}) is not a limit. Give a number of 0 or more, or None.")
+
+
+@dataclass
+class Budget:
+    """One set of limits, and how much of each has gone."""
+
+    limits: Limits
+    model_calls: int = 0
+    tokens: int = 0
+    cost: float = 0
+    seconds: float = 0
+
+
+class Meter:
+    def __init__(self) -> None:
+        self.budgets: list[Budget] = []
+        self._timeout: asyncio.Timeout | None = None
+        self._running_since = 0.0
+        self._waiters = 0
+
+    @property
+    def limits_cost(self) -> bool:
+        return any(budget.limits.cost is not None for budget in self.budgets)
+
+    def admit_call(self) -> None:
+        """Count a call before it is made, so that concurrent agents cannot slip past the limit together."""
+        for budget in self.budgets:
+            limits = budget.limits
+            if limits.model_calls is not None and budget.model_calls >= limits.model_calls:
+                raise LimitReached("model_calls", f"The limit of {limits.model_calls} model calls was reached.")
+            if limits.tokens is not None and budget.tokens >= limits.tokens:
+                raise LimitReached("tokens", f"The limit of {limits.tokens} tokens was reached.")
+            if limits.cost is not None and budget.cost >= limits.cost:
+                raise LimitReached("cost", f"The cost limit of ${limits.cost:g} was reached.")
+        for budget in self.budgets:
+            budget.model_calls += 1
+
+    def charge(self, usage: Usage, characters: int) -> None:
+        # A server that reports no usage must not lift the limit, so its tokens are estimated, for this purpose only.
+        tokens = characters // 4 if usage.tokens is None else usage.tokens
+        for budget in self.budgets:
+            budget.tokens += tokens
+            budget.cost += usage.cost or 0
+
+    @asynccontextmanager
+    async def running(self, budgets: list[Budget]) -> AsyncIterator[None]:
+        self.budgets = budgets
+        try:
+            async with asyncio.timeout(None) as timeout:
+                self._timeout = timeout
+                self._start_clock()
+                yield
+        except TimeoutError:
+            if not timeout.expired():
+                raise
+            raise LimitReached("seconds", "The time limit was reached.") from None
+        finally:
+            self._timeout = None
+            self._stop_clock()
+            self.budgets = []
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        """Stop the clock while a provider keeps us waiting."""
+        self._waiters += 1
+        if self._waiters == 1:
+            self._stop_clock()
+        try:
+            yield
+        finally:
+            self._waiters -= 1
+            if not self._waiters:
+                self._start_clock()
+
+    def _start_clock(self) -> None:
+        self._running_since = time.monotonic()
+        left = [b.limits.seconds - b.seconds for b in self.budgets if b.limits.seconds is not None]
+        if left and self._timeout and not self._timeout.expired():
+            self._timeout.reschedule(asyncio.get_running_loop().time() + min(left))
+
+    def _stop_clock(self) -> None:
+        for budget in self.budgets:
+            budget.seconds += time.monotonic() - self._running_since
+        if self._timeout and not self._timeout.expired():
+            self._timeout.reschedule(None)

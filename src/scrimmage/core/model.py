@@ -1,0 +1,94 @@
+"""A model is one async call."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from typing import Any
+
+from msgspec import Struct
+
+from scrimmage.core.messages import ChatMessage, Private, ToolCall
+from scrimmage.core.prompt import Prompt
+from scrimmage.core.usage import UNREPORTED, Usage
+
+
+class Reply(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    usage: Usage = UNREPORTED
+    private: Private | None = None
+    origin: str = ""
+    finish: str = "stop"
+    """`length` when the reply was cut short."""
+    replayed: bool = False
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.calls or self.text.strip())
+
+
+class Watcher:
+    """Told what happens during a call. This one ignores it all."""
+
+    on_text: Callable[[str], None] | None = None
+    """Set when someone is reading the reply as it is written."""
+
+    def waiting(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def retrying(self, reason: str, delay: float) -> None:
+        pass
+
+    def discarded(self, usage: Usage) -> None:
+        """A reply was billed, but could not be used."""
+
+
+@dataclass(slots=True)
+class Request:
+    prompt: Prompt
+    messages: list[ChatMessage]
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """Suggested by a suite, such as its temperature. The model's own settings win."""
+    trial: int = 0
+    watcher: Watcher = field(default_factory=Watcher)
+
+    @property
+    def instructions(self) -> str:
+        return self.prompt.instructions
+
+    @property
+    def tool_names(self) -> list[str]:
+        return [tool.name for tool in self.prompt.tools]
+
+    @property
+    def characters(self) -> int:
+        size = self.prompt.characters
+        for message in self.messages:
+            size += len(message.text)
+            for call in message.calls:
+                size += len(call.name) + len(call.arguments)
+        return size
+
+
+class Model(ABC):
+    name: str
+    concurrency: int | None = None
+    """How many calls it can serve at once, when that is known to be few."""
+
+    @abstractmethod
+    async def complete(self, request: Request) -> Reply:
+        """Answer, or raise `ProviderError`, or `AgentError` when the request itself is too large."""
+
+    async def check(self) -> None:  # noqa: B027
+        """Raise `InputError` unless the model is ready for use. Costs nothing."""
+
+    async def is_priced(self) -> bool:
+        return False
+
+    def identity(self) -> str:
+        """Whatever decides its answers. Never holds a key."""
+        return self.name
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name}>"

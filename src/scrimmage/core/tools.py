@@ -1,0 +1,146 @@
+"""Tools: functions that a model may call."""
+
+import asyncio
+import contextvars
+import inspect
+import re
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, overload
+
+import pydantic
+import pydantic_core
+
+from scrimmage.core.conversation import Context, Seat
+from scrimmage.core.errors import InputError, ToolError
+from scrimmage.core.messages import encodable
+from scrimmage.core.prompt import digest
+from scrimmage.core.signatures import Signature, validated
+
+MAX_NAME_LENGTH = 64
+MAX_RESULT_CHARACTERS = 2_000_000
+
+# asyncio's own pool has a handful of threads, which a sweep of slow tools would queue for.
+_THREADS = ThreadPoolExecutor(max_workers=512, thread_name_prefix="scrimmage-tool")
+
+
+class Tool:
+    """A function, with the name, description and parameters that a model is shown.
+
+    These come from the function's signature and docstring, and arguments are validated against its types.
+    With `parameters`, a raw JSON schema, the model is shown that instead and its arguments are passed on unchecked.
+    """
+
+    routing = False
+    owner = ""
+    """The agent it came from, when that is not the one holding it now."""
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        *,
+        name: str | None = None,
+        description: str | None = None,
+        parameters: dict[str, Any] | None = None,
+    ) -> None:
+        if not callable(function):
+            raise InputError(f"A tool must be a function, not {function!r}. For an agent, use agent.as_tool().")
+        inner = function.func if isinstance(function, partial) else function
+        self.function = function
+        self.name: str = name or str(getattr(inner, "__name__", type(inner).__name__))
+        if not re.fullmatch(rf"[A-Za-z0-9_-]{{1,{MAX_NAME_LENGTH}}}", self.name):
+            raise InputError(
+                f"{self.name!r} cannot name a tool: providers take up to {MAX_NAME_LENGTH} ASCII letters, digits, "
+                "_ and -. Choose a name with tool(function, name=...)."
+            )
+        signature = Signature(function, self.name)
+        self._context_parameters = signature.context
+        self._is_async = inspect.iscoroutinefunction(inner) or inspect.iscoroutinefunction(type(inner).__call__)
+        self._arguments: type[pydantic.BaseModel] | None = None
+        documented = ""
+        if parameters is None:
+            documented, self._arguments, parameters = signature.describe()
+        self.description = documented if description is None else description
+        self.parameters = parameters
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.function(*args, **kwargs)
+
+    def __repr__(self) -> str:
+        return f"<Tool {self.name}>"
+
+    def same_as(self, other: "Tool") -> bool:
+        """A plain function given to two agents is wrapped twice, and is still one tool."""
+        return all(getattr(self, part) == getattr(other, part) for part in ("function", "description", "parameters"))
+
+    async def invoke(self, arguments: dict[str, Any], seat: Seat) -> Any:
+        if self._arguments:
+            arguments = validated(self._arguments, arguments)
+        if self._context_parameters:
+            arguments = arguments | dict.fromkeys(self._context_parameters, Context(seat))
+        if self._is_async:
+            return await self.function(**arguments)
+        call = partial(contextvars.copy_context().run, _call_in_thread, self.function, arguments)
+        value = await asyncio.get_running_loop().run_in_executor(_THREADS, call)
+        return await value if inspect.isawaitable(value) else value
+
+
+@overload
+def tool(function: Callable[..., Any], /, *, name: str | None = None, description: str | None = None) -> Tool: ...
+@overload
+def tool(*, name: str | None = None, description: str | None = None) -> Callable[[Callable[..., Any]], Tool]: ...
+def tool(
+    function: Callable[..., Any] | None = None, /, *, name: str | None = None, description: str | None = None
+) -> Tool | Callable[[Callable[..., Any]], Tool]:
+    """Make a tool of a typed function: `@tool`, or `@tool(name=..., description=...)`."""
+    if function is None:
+        return partial(Tool, name=name, description=description)
+    return Tool(function, name=name, description=description)
+
+
+def as_text(value: object) -> str:
+    text = value if isinstance(value, str) else pydantic_core.to_json(value, fallback=str).decode()
+    if len(text) > MAX_RESULT_CHARACTERS:
+        raise ToolError(f"the tool ran, but its result is over {MAX_RESULT_CHARACTERS:,} characters. Ask for less.")
+    return encodable(text)
+
+
+def legal_name(text: str, prefix: str = "") -> str:
+    """A tool name for any text. Texts that differ only in other scripts than Latin keep different names."""
+    name = prefix + re.sub(r"[^a-z0-9]+", "_", text.lower()).strip("_")
+    if text.isascii() and name != prefix and len(name) <= MAX_NAME_LENGTH:
+        return name
+    return f"{name[: MAX_NAME_LENGTH - 7].rstrip('_') or 'agent'}_{digest(text)[:6]}"
+
+
+def name_tools(owned: Iterable[tuple[str, Tool]]) -> dict[str, Tool]:
+    """Tools by the name a model calls them, in order, from (owner, tool) pairs.
+
+    The same tool is offered once. Different tools with one name are all kept, each behind its owner's name.
+    """
+    by_name: dict[str, list[tuple[str, Tool]]] = {}
+    for owner, item in owned:
+        namesakes = by_name.setdefault(item.name, [])
+        if not any(item.same_as(other) for _, other in namesakes):
+            namesakes.append((item.owner or owner, item))
+    named: dict[str, Tool] = {}
+    for name, namesakes in by_name.items():
+        if len(namesakes) == 1:
+            named[name] = namesakes[0][1]
+            continue
+        for owner, item in namesakes:
+            prefixed = candidate = f"{legal_name(owner)[:24]}_{name}"[:MAX_NAME_LENGTH]
+            number = 1
+            while candidate in named or candidate in by_name:
+                number += 1
+                candidate = f"{prefixed[: MAX_NAME_LENGTH - 4]}_{number}"
+            named[candidate] = item
+    return named
+
+
+def _call_in_thread(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+    try:
+        return function(**arguments)
+    except StopIteration as error:  # A future cannot hold this one, and its awaiter would hang.
+        raise ToolError("StopIteration") from error

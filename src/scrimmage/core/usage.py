@@ -1,0 +1,48 @@
+"""What model calls used. An unknown figure is None, and makes any total it joins unknown too."""
+
+from collections.abc import Iterable
+from typing import TypeVar
+
+from msgspec import Struct
+
+Number = TypeVar("Number", int, float)
+
+
+class Usage(Struct, frozen=True, kw_only=True):
+    model_calls: int = 0
+    input_tokens: int | None = 0
+    """All input, cache reads and cache writes included."""
+    cached_tokens: int = 0
+    """The part of the input that was read from the provider's cache."""
+    cache_write_tokens: int = 0
+    output_tokens: int | None = 0
+    """All output, reasoning included."""
+    cost: float | None = None
+    """US dollars."""
+
+    @property
+    def tokens(self) -> int | None:
+        return _add(self.input_tokens, self.output_tokens)
+
+    def __add__(self, other: "Usage") -> "Usage":
+        if not (self.model_calls and other.model_calls):
+            return self if self.model_calls else other
+        return Usage(
+            model_calls=self.model_calls + other.model_calls,
+            input_tokens=_add(self.input_tokens, other.input_tokens),
+            cached_tokens=self.cached_tokens + other.cached_tokens,
+            cache_write_tokens=self.cache_write_tokens + other.cache_write_tokens,
+            output_tokens=_add(self.output_tokens, other.output_tokens),
+            cost=_add(self.cost, other.cost),
+        )
+
+
+UNREPORTED = Usage(model_calls=1, input_tokens=None, output_tokens=None)
+
+
+def total(usages: Iterable[Usage]) -> Usage:
+    return sum(usages, Usage())
+
+
+def _add(a: Number | None, b: Number | None) -> Number | None:
+    return None if a is None or b is None else a + b

@@ -1,0 +1,41 @@
+"""A master calls workers as tools, each on a fresh thread with only its task."""
+
+from collections.abc import Iterable
+
+from scrimmage.agents.agent import Agent, Tools
+from scrimmage.agents.member import Member
+from scrimmage.agents.turn import Outcome
+from scrimmage.core.conversation import Seat
+from scrimmage.core.model import Model
+from scrimmage.teams.team import Team, free_name, roster, seat_for
+
+DELEGATE = (
+    "You cannot handle requests yourself: each of your tools is an agent who can. An agent sees only the task you "
+    "write and remembers nothing, so put in it all that the user has said and confirmed, with every name, id and "
+    "value. The user cannot see its answer, so tell the user what it says, with every question, id and amount."
+)
+
+
+def as_tools(
+    agents: Iterable[Member],
+    *,
+    model: Model | str | None = None,
+    instructions: str = DELEGATE,
+    tools: Tools = (),
+    name: str = "as_tools",
+    description: str = "",
+) -> Team:
+    """Workers called in one reply run at the same time.
+
+    Args:
+        instructions: The master's.
+        tools: The master's, besides its workers.
+    """
+    members = roster(agents)
+    workers = [member.as_tool() for member in members]
+    master = Agent(free_name("master", members), instructions=instructions, tools=[*workers, *tools])
+
+    async def play(seat: Seat) -> Outcome:
+        return await master.turn(seat_for(master, seat, reply_to=seat.reply_to, routes=seat.routes, role="coordinator"))
+
+    return Team("as_tools", members, play, lead=master, name=name, description=description, model=model)

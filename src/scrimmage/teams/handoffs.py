@@ -1,0 +1,25 @@
+"""The tool by which one agent passes the conversation to another."""
+
+from typing import Any
+
+from scrimmage.agents.member import Member
+from scrimmage.core.routes import Route, Transfer
+from scrimmage.core.tools import legal_name
+
+# The next agent reads this. After a bare "transferred", small models tell the user that the job is done.
+TAKE_OVER = "Transferred to {name}, who has done nothing yet. {name}, call the right tool now if the request needs one."
+
+
+def handoff_route(member: Member, prefix: str, *, exclusive: bool, deferred: bool = False) -> Route:
+    async def hand_off(**ignored: Any) -> Transfer:
+        return Transfer(route, member, TAKE_OVER.format(name=member.name))
+
+    route = Route(
+        hand_off,
+        name=legal_name(member.name, prefix),
+        description=f"Pass the conversation to {member.name}. {member.description}".strip(),
+        parameters={"type": "object", "properties": {}},
+        exclusive=exclusive,
+        result="deferred" if deferred else "shared",
+    )
+    return route

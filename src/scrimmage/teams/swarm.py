@@ -1,0 +1,74 @@
+"""The active agent answers the user, and stays active until it hands off."""
+
+from collections.abc import Iterable
+
+from scrimmage.agents.agent import Agent, Tools
+from scrimmage.agents.member import Member
+from scrimmage.agents.turn import Answer, Outcome
+from scrimmage.core.addresses import address_of
+from scrimmage.core.conversation import Seat
+from scrimmage.core.errors import InputError
+from scrimmage.core.events import Handoff
+from scrimmage.core.model import Model
+from scrimmage.teams.handoffs import handoff_route
+from scrimmage.teams.team import Team, free_name, roster, seat_for, teammates
+
+TRIAGE = (
+    "You are the front desk. You cannot handle requests yourself: call the tool of the agent who can, at once, "
+    "without asking for details. Speak to the user only when you cannot tell which agent that is."
+)
+
+
+def swarm(
+    agents: Iterable[Member],
+    *,
+    model: Model | str | None = None,
+    start: Member | str | None = None,
+    instructions: str = TRIAGE,
+    tools: Tools = (),
+    handoff_prefix: str = "transfer_to_",
+    name: str = "swarm",
+    description: str = "",
+) -> Team:
+    """Every member can hand off to every other, and all see the whole conversation, tool calls included.
+
+    Args:
+        start: The member that speaks first. Without one, a triage agent is added.
+        instructions: The triage agent's.
+        tools: The triage agent's, besides its handoffs.
+    """
+    members = roster(agents)
+    triage = None if start else Agent(free_name("triage", members), instructions=instructions, tools=tools)
+    first = triage or _find(start, members)
+    everyone = (triage, *members) if triage else members
+    routes = {member: handoff_route(member, handoff_prefix, exclusive=True) for member in members}
+    offered = {m: tuple(route for to, route in routes.items() if to is not m) for m in everyone}
+
+    async def play(seat: Seat) -> Outcome:
+        addresses = {address_of(member.name, seat.address): member for member in members}
+        handoffs = (event for event in reversed(seat.log.events) if isinstance(event, Handoff))
+        active = next((addresses[event.to] for event in handoffs if event.to in addresses), first)
+        while True:
+            place = seat_for(
+                active,
+                seat,
+                reply_to=(seat.address, *seat.reply_to),
+                overheard_by=teammates(active, seat, everyone),
+                routes=offered[active] + seat.routes,
+                role="coordinator" if active is triage else "worker",
+            )
+            outcome = await active.turn(place)
+            if isinstance(outcome, Answer) or outcome[0].route not in offered[active]:
+                return outcome
+            active = next(member for member in members if member is outcome[0].to)
+            seat.log.append(Handoff(sender=place.address, to=address_of(active.name, seat.address)))
+
+    return Team("swarm", members, play, lead=triage, name=name, description=description, model=model)
+
+
+def _find(wanted: Member | str | None, members: tuple[Member, ...]) -> Member:
+    name = wanted.name if isinstance(wanted, Member) else str(wanted)
+    for member in members:
+        if member.name == name:
+            return member
+    raise InputError.unknown("start agent", name, (member.name for member in members))
