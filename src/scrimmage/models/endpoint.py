@@ -1,0 +1,192 @@
+"""HTTP to one server: connections, proxies, certificates, and replies as JSON or as server-sent events."""
+
+import asyncio
+import json
+import os
+import re
+import ssl
+import urllib.request
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from contextlib import suppress
+from typing import Any
+
+import aiohttp
+import msgspec
+from yarl import URL
+
+from scrimmage.core.errors import AccessRefused, InputError
+from scrimmage.core.messages import encodable
+from scrimmage.models.faults import Fault
+
+MAX_REPLY_BYTES = 64 << 20
+CONNECT_SECONDS = 15
+END_OF_STREAM = {"type": "[DONE]"}
+
+_SESSIONS: dict[asyncio.AbstractEventLoop, tuple[aiohttp.ClientSession, AsyncGenerator[None]]] = {}
+
+
+class Endpoint:
+    def __init__(
+        self, url: URL, headers: dict[str, str], *, timeout: float, ca_bundle: str | None = None, direct: bool = False
+    ) -> None:
+        self.url = url
+        self._headers = {"Content-Type": "application/json", "User-Agent": "scrimmage", **headers}
+        self._timeout = aiohttp.ClientTimeout(total=None, sock_connect=CONNECT_SECONDS, sock_read=timeout)
+        self._proxy = None if direct else _proxy_for(url)
+        self._tls: ssl.SSLContext | bool = _tls_context(ca_bundle) if url.scheme == "https" else True
+
+    async def post(self, body: bytes, on_event: Callable[[Any], None]) -> Any:
+        """The reply's JSON, or None when it came as events, which go to `on_event`. Raises `Fault`."""
+        session = await _session()
+        try:
+            async with session.post(
+                self.url,
+                data=body,
+                headers=self._headers,
+                proxy=self._proxy,
+                ssl=self._tls,
+                timeout=self._timeout,
+                allow_redirects=False,  # A redirect would carry the key elsewhere.
+            ) as response:
+                return await _read(response, on_event)
+        except aiohttp.ClientConnectorCertificateError as error:
+            raise AccessRefused("certificate", self._untrusted(error.certificate_error)) from None
+        except aiohttp.ClientHttpProxyError as error:
+            raise Fault(error.status, "the proxy refused the connection") from None
+        except (aiohttp.ClientError, OSError) as error:
+            raise Fault(0, f"{type(error).__name__}: {error}") from None
+
+    async def check(self) -> None:
+        """Open a connection and close it again, which costs nothing and sends no key."""
+        target = self._proxy or self.url
+        tls = self._tls if target is self.url and target.scheme == "https" else None
+        try:
+            async with asyncio.timeout(CONNECT_SECONDS):
+                _, writer = await asyncio.open_connection(target.raw_host, target.port, ssl=tls)
+        except ssl.SSLCertVerificationError as error:
+            raise InputError(self._untrusted(error)) from None
+        except OSError as error:
+            what = "the proxy" if self._proxy else "the model's server"
+            why = os.strerror(error.errno) if error.errno and error.errno > 1 else error.strerror or "no answer"
+            raise InputError(
+                f"Cannot reach {what} at {target.origin()} ({why}). Check the address, and that it is running."
+            ) from None
+        writer.close()
+        with suppress(OSError):
+            await writer.wait_closed()
+
+    def _untrusted(self, error: Exception) -> str:
+        why = getattr(error, "verify_message", error)
+        return f"The certificate of {self.url.host} is not trusted ({why}). Point SSL_CERT_FILE at your CA bundle."
+
+
+async def _read(response: aiohttp.ClientResponse, on_event: Callable[[Any], None]) -> Any:
+    chunks = _bounded(response)
+    if response.status != 200:
+        raise Fault.from_response(response.status, b"".join([chunk async for chunk in chunks]), response.headers)
+    # Servers mislabel their bodies, and stream or not whatever was asked, so the first bytes decide.
+    start = b""
+    async for chunk in chunks:
+        if start := chunk.removeprefix(b"\xef\xbb\xbf").lstrip():
+            break
+    if start[:1] in (b"{", b"[", b"<", b""):
+        return _decode(b"".join([start, *[chunk async for chunk in chunks]]))
+    events = _EventParser(on_event)
+    events.feed(start)
+    async for chunk in chunks:
+        events.feed(chunk)
+        if events.ended:
+            break
+    events.feed(b"\n\n")
+    return None
+
+
+async def _bounded(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
+    size = 0
+    while chunk := await response.content.readany():
+        size += len(chunk)
+        if size > MAX_REPLY_BYTES:
+            raise Fault(413, f"the reply is over {MAX_REPLY_BYTES >> 20} MB")
+        yield chunk
+
+
+class _EventParser:
+    def __init__(self, on_event: Callable[[Any], None]) -> None:
+        self._on_event = on_event
+        self._rest = b""
+        self._data = b""
+        self.ended = False
+
+    def feed(self, chunk: bytes) -> None:
+        *lines, self._rest = (self._rest + chunk).split(b"\n")
+        for line in lines:
+            field, _, value = line.strip().partition(b":")
+            if field == b"data" and value.strip() == b"[DONE]":
+                self.ended = True
+                self._on_event(END_OF_STREAM)
+            elif field == b"data":
+                self._data += value
+                try:  # Some servers leave out the blank line after an event, and some spread one over lines.
+                    event = _decode(self._data)
+                except Fault:
+                    continue
+                self._data = b""
+                self._on_event(event)
+            elif field == b"error":
+                raise Fault.from_error_field(_decode(value))
+            elif not line.strip() and self._data.strip():
+                raise Fault(0, "an event of the stream is not JSON")
+
+
+def _decode(body: bytes) -> Any:
+    try:
+        return msgspec.json.decode(body)
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        pass
+    try:  # Slower, but takes NaN, raw control characters, broken UTF-8 and half an emoji.
+        value = json.loads(body.decode(errors="replace"), strict=False)
+        return json.loads(encodable(json.dumps(value, ensure_ascii=False)))
+    except (ValueError, RecursionError):
+        raise Fault(0, f"the reply is not JSON: {body[:80]!r}") from None
+
+
+async def _session() -> aiohttp.ClientSession:
+    loop = asyncio.get_running_loop()
+    if loop not in _SESSIONS:
+        session = aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0), cookie_jar=aiohttp.DummyCookieJar())
+        closer = _close_with_loop(loop, session)
+        _SESSIONS[loop] = session, closer
+        await anext(closer)
+    return _SESSIONS[loop][0]
+
+
+async def _close_with_loop(loop: asyncio.AbstractEventLoop, session: aiohttp.ClientSession) -> AsyncGenerator[None]:
+    """A loop finalises its async generators as it shuts down, so users have nothing to close."""
+    try:
+        yield
+    finally:
+        del _SESSIONS[loop]
+        await session.close()
+
+
+def _proxy_for(url: URL) -> URL | None:
+    proxies = urllib.request.getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    if not proxy or urllib.request.proxy_bypass(f"{url.host}:{url.port}") or urllib.request.proxy_bypass(str(url.host)):
+        return None
+    with suppress(ValueError):
+        address = URL(proxy if re.match(r"\w+://", proxy) else f"http://{proxy}")
+        if address.scheme in ("http", "https") and address.host:
+            return address
+    raise InputError(f"The proxy set for {url.scheme} is not an http:// or https:// address. Fix it, or set NO_PROXY.")
+
+
+def _tls_context(ca_bundle: str | None) -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    variables = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
+    for bundle in dict.fromkeys(filter(None, [ca_bundle, *map(os.environ.get, variables)])):
+        try:
+            context.load_verify_locations(bundle)
+        except OSError as error:
+            raise InputError(f"Cannot use the CA bundle {bundle}: {error.strerror}. Give a PEM file.") from None
+    return context

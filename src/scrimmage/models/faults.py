@@ -1,0 +1,104 @@
+"""What a failed request means: try again, change the request, blame the team, or give up."""
+
+import json
+import re
+import time
+from collections.abc import Mapping
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from scrimmage.core.errors import AccessRefused, AgentError, Halt, ProviderError
+from scrimmage.core.usage import Usage
+
+_OVERFLOW = re.compile(
+    r"context.?(length|size|window|limit)|prompt (is )?too long|maximum (context|prompt)|max_model_len|"
+    r"maximum model length|input token count.*exceeds|input.{0,20} too long|reduce the length of|"
+    r"`inputs` tokens \+|request_too_large|too large for model",
+    re.IGNORECASE,
+)
+_TOO_MANY_TOOLS = re.compile(
+    r"(tools|functions).{0,80}(too long|array_above_max_length|maximum (number|length)|at most \d+)|"
+    r"array_above_max_length|too many (tools|functions)|(maximum|at most|more than).{0,30} (tools|function decl)",
+    re.IGNORECASE | re.DOTALL,
+)
+_NO_CREDIT = re.compile(r"insufficient.(quota|balance|credit)|credit balance|billing_hard_limit", re.IGNORECASE)
+_BAD_KEY = re.compile(r"api.?key.{0,12}(not valid|invalid|expired)|(invalid|incorrect).(x-)?api.?key", re.IGNORECASE)
+_FLAGGED = re.compile(r"moderation|flagged|content.(filter|policy)|guardrail", re.IGNORECASE)
+_STATUS_BY_TYPE = {"rate_limit_error": 429, "rate_limit_exceeded": 429, "authentication_error": 401}
+
+
+class Fault(Exception):
+    """One request failed. `status` is HTTP's, or 0 when no whole reply arrived."""
+
+    def __init__(
+        self, status: int, message: str, *, retry_after: float | None = None, usage: Usage | None = None
+    ) -> None:
+        super().__init__(f"HTTP {status}: {message}" if status else message)
+        self.status = status
+        self.retry_after = retry_after
+        self.usage = usage
+
+    @classmethod
+    def from_response(cls, status: int, body: bytes, headers: Mapping[str, str]) -> "Fault":
+        try:
+            message = _describe(json.loads(body))
+        except (ValueError, RecursionError):
+            message = re.sub(r"<[^<>]*>", " ", body[:4000].decode(errors="replace"))
+        return cls(status, " ".join(message.split()) or "no message", retry_after=_retry_after(headers, message))
+
+    @classmethod
+    def from_error_field(cls, error: object, usage: Usage | None = None) -> "Fault":
+        """Gateways and streams report failures inside a 200."""
+        fields = error if isinstance(error, dict) else {}
+        message = _describe(error)
+        code = str(fields.get("code") or fields.get("status") or "")
+        status = int(code) if re.fullmatch(r"[45]\d\d", code) else _STATUS_BY_TYPE.get(str(fields.get("type")), 0)
+        if not status and (_OVERFLOW.search(message) or "invalid_request" in message):
+            status = 400
+        return cls(status, message, usage=usage)
+
+    @property
+    def is_refusal(self) -> bool:
+        """The server objects to this request as it is written."""
+        return self.status in (400, 422)
+
+    def verdict(self, model: str, key_variable: str) -> Halt | None:
+        """The error that ends the call, or None when trying again may help."""
+        text, status = str(self), self.status
+        if status == 401 or (status == 403 and not _FLAGGED.search(text)) or (status == 400 and _BAD_KEY.search(text)):
+            return AccessRefused("key_refused", f"The key for {model} was refused. Check {key_variable}. ({text})")
+        if status == 402 or _NO_CREDIT.search(text):
+            return AccessRefused("no_credit", f"The account for {model} is out of credit. Add some. ({text})")
+        if status in (404, 405) or 300 <= status < 400:
+            return AccessRefused("not_found", f"{model} was not found. Check its name and the base URL. ({text})")
+        if status and status != 429 and _TOO_MANY_TOOLS.search(text):
+            return AgentError("too_many_tools", f"The request has more tools than {model} takes. ({text})")
+        if status and status != 429 and _OVERFLOW.search(text):
+            return AgentError("context_overflow", f"The request does not fit the context of {model}. ({text})")
+        # Groq answers 400 when the model writes a call that it cannot parse, and the next try often works.
+        if not status or status in (408, 409, 425, 429, 498) or status >= 500 or "tool_use_failed" in text:
+            return None
+        return ProviderError("request_refused", f"{model} refused the request. ({text})")
+
+
+def _describe(error: Any, depth: int = 0) -> str:
+    """The words of an error body, wherever this server keeps them."""
+    if isinstance(error, list) and depth < 8:
+        return " ".join(_describe(item, depth + 1) for item in error[:8])
+    if isinstance(error, dict) and depth < 8:
+        keys = ("error", "errors", "message", "detail", "msg", "loc", "metadata", "raw", "code", "type", "param")
+        return " ".join(_describe(error[key], depth + 1) for key in keys if error.get(key)) or str(error)[:2000]
+    return str(error)[:2000]
+
+
+def _retry_after(headers: Mapping[str, str], message: str) -> float | None:
+    number = r"\d+(?:\.\d+)?"
+    if re.fullmatch(number, value := headers.get("retry-after-ms", "")):
+        return float(value) / 1000
+    if re.fullmatch(number, value := headers.get("retry-after", "").strip()):
+        return float(value)
+    try:
+        return max(0, parsedate_to_datetime(value).timestamp() - time.time())
+    except ValueError:
+        said = re.search(rf"(?:try again|retry) in ({number}) ?(ms|s)", message, re.IGNORECASE)
+        return float(said[1]) / (1000 if said[2] == "ms" else 1) if said else None

@@ -1,0 +1,64 @@
+"""Every other provider, through litellm. Retries, prices and the reading of replies stay ours."""
+
+import importlib.util
+import os
+from typing import Any
+
+import msgspec
+
+from scrimmage.core.errors import InputError
+from scrimmage.core.model import Reply, Request
+from scrimmage.models.faults import Fault
+from scrimmage.models.hosted import hide
+from scrimmage.models.openai_format import OpenAIFormat
+from scrimmage.models.quirks import Quirk
+from scrimmage.models.remote import RemoteModel
+
+
+class LiteLLMModel(RemoteModel):
+    key_variable = "the variable that litellm reads for this provider"
+
+    def __init__(self, model: str, *, base_url: str | None, api_key: str | None, **options: Any) -> None:
+        if importlib.util.find_spec("litellm") is None:
+            raise InputError(f"litellm:{model} needs litellm. Install it with: pip install litellm")
+        provider, _, bare = model.partition("/")
+        super().__init__(f"litellm:{model}", listed_as=(provider, bare) if bare else (None, model), **options)
+        self._wire = OpenAIFormat(model, self.settings, f"litellm/{provider}")
+        self._base_url, self._api_key = base_url, api_key
+
+    def server(self) -> str:
+        return self.name
+
+    async def check(self) -> None:
+        missing = _litellm().validate_environment(self._wire.model, api_key=self._api_key, api_base=self._base_url)
+        if missing["missing_keys"] and not (missing["keys_in_environment"] or self._base_url):
+            raise InputError(f"{self.name} needs credentials. Set {' and '.join(missing['missing_keys'])}.")
+
+    async def attempt(self, request: Request, quirks: frozenset[Quirk]) -> Reply:
+        litellm = _litellm()
+        stream = self.stream or request.watcher.on_text is not None
+        arguments = msgspec.json.decode(msgspec.json.encode(self._wire.encode(request, quirks, stream=stream)))
+        assembler = self._wire.assembler(request.watcher.on_text)
+        try:
+            response = await litellm.acompletion(
+                **arguments, api_base=self._base_url, api_key=self._api_key, timeout=self.timeout, max_retries=0
+            )
+            if stream:
+                async for chunk in response:
+                    assembler.feed(chunk.model_dump(exclude_none=True))
+        except Fault:
+            raise
+        except Exception as error:  # litellm raises its own types, its SDKs' and plain ones.
+            headers = getattr(error, "litellm_response_headers", None) or {}
+            fault = Fault.from_response(getattr(error, "status_code", 0), str(error).encode(errors="replace"), headers)
+            keys = [value for name, value in os.environ.items() if name.endswith(("_KEY", "_TOKEN"))]
+            hide(fault, [self._api_key, *keys])
+            raise fault from None
+        return self._wire.decode(assembler.body() if stream else response.model_dump(exclude_none=True), request)
+
+
+def _litellm() -> Any:
+    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")  # Otherwise importing it fetches a price list.
+    litellm: Any = importlib.import_module("litellm")
+    litellm.suppress_debug_info = True  # It would print to standard output, which may be carrying JSON.
+    return litellm

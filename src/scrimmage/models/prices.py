@@ -1,0 +1,94 @@
+"""What tokens cost."""
+
+import asyncio
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from scrimmage.core.errors import InputError
+from scrimmage.core.model import Watcher
+from scrimmage.core.paths import cache_folder
+from scrimmage.core.prompt import digest
+from scrimmage.core.usage import Usage
+
+PriceLike = Mapping[str, float] | Sequence[float]
+SECONDS_PER_DAY, SECONDS_PER_SLOT = 86400, 1800
+
+
+class Price(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """US dollars per million tokens. Cache reads and writes cost the same as other input unless given."""
+
+    input: float
+    output: float
+    cached: float | None = None
+    cache_write: float | None = None
+    tiers: "tuple[tuple[int, Price], ...]" = ()
+    """The prices of a whole call whose input is over a number of tokens, in ascending order."""
+
+    @classmethod
+    def of(cls, price: PriceLike) -> "Price":
+        fields = price if isinstance(price, Mapping) else dict(enumerate(price) if isinstance(price, Sequence) else ())
+        names = cls.__struct_fields__[:4]
+        with suppress(msgspec.ValidationError, IndexError, TypeError):
+            named = {names[key] if isinstance(key, int) else key: value for key, value in fields.items()}
+            if all(0 <= value < float("inf") for value in named.values()):
+                return msgspec.convert(named, cls)
+        raise InputError(f"{price!r} is not a price. Give dollars per million tokens for: {', '.join(names)}.")
+
+    def cost_of(self, usage: Usage) -> float | None:
+        if usage.input_tokens is None or usage.output_tokens is None:
+            return None
+        price = next((tier for start, tier in reversed(self.tiers) if usage.input_tokens > start), self)
+        fresh = usage.input_tokens - usage.cached_tokens - usage.cache_write_tokens
+        return (
+            fresh * price.input
+            + usage.cached_tokens * (price.input if price.cached is None else price.cached)
+            + usage.cache_write_tokens * (price.input if price.cache_write is None else price.cache_write)
+            + usage.output_tokens * price.output
+        ) / 1e6
+
+
+_TODAY: dict[tuple[str | None, str, int], list[Price]] = {}
+_LOOKING_UP = threading.Lock()
+
+
+async def listed_price(provider: str | None, model: str, watcher: Watcher) -> Price | None:
+    """The price that genai-prices lists for this moment: some providers charge less at night."""
+    day, second = divmod(int(time.time()), SECONDS_PER_DAY)
+    if (provider, model, day) not in _TODAY:
+        with watcher.waiting():
+            await asyncio.to_thread(_look_up, provider, model, day)
+    slots = _TODAY[provider, model, day]
+    return slots[second // SECONDS_PER_SLOT] if slots else None
+
+
+def _look_up(provider: str | None, model: str, day: int) -> None:
+    """Importing genai-prices takes 80 MB for good, so a short-lived process does it, once a day."""
+    with _LOOKING_UP:
+        if (provider, model, day) in _TODAY:
+            return
+        saved = cache_folder() / "prices" / f"{digest(f'{sys.prefix} {provider} {model}')}.json"
+        with suppress(OSError, msgspec.MsgspecError):
+            saved_day, slots = msgspec.json.decode(saved.read_bytes(), type=tuple[int, list[Price]])
+            if saved_day == day and slots:
+                _TODAY[provider, model, day] = slots
+                return
+        script = Path(__file__).with_name("price_list.py")
+        command = [sys.executable, "-P", str(script), provider or "", model, str(day)]
+        try:
+            output = subprocess.run(command, capture_output=True, check=True, timeout=120).stdout
+            slots = msgspec.json.decode(output, type=list[Price])
+        except (OSError, subprocess.SubprocessError, msgspec.MsgspecError):
+            from scrimmage.models.price_list import day_of_prices
+
+            slots = msgspec.convert(day_of_prices(provider, model, day), list[Price])
+        _TODAY[provider, model, day] = slots
+        with suppress(OSError):
+            saved.parent.mkdir(parents=True, exist_ok=True)
+            saved.write_bytes(msgspec.json.encode([day, slots]))

@@ -1,0 +1,52 @@
+"""From a model's name to a model."""
+
+from typing import Any
+
+from scrimmage.core.errors import InputError
+from scrimmage.core.model import Model
+from scrimmage.models.providers import PROVIDERS
+
+
+def get_model(
+    model: str | Model,
+    *,
+    base_url: str | None = None,
+    api_key: str | None = None,
+    stream: bool = False,
+    **settings: Any,
+) -> Model:
+    """The model called `provider:name`, or `local`. Nothing is read, downloaded or contacted until it is used.
+
+    Args:
+        base_url: Instead of the provider's address, or the one in its variable, such as `OPENAI_BASE_URL`.
+        api_key: Instead of the key in the provider's variable.
+        stream: Stream replies on the wire even when nobody is reading them as they come.
+        **settings: `price`, `retries`, `timeout`, `headers` and `ca_bundle` are described in docs/models.md.
+            Anything else, such as `temperature`, is sent with each request.
+    """
+    if isinstance(model, Model):
+        if base_url or api_key or stream or settings:
+            raise InputError(f"{model!r} is set up already. To change its settings, give get_model its name.")
+        return model
+    if not isinstance(model, str):
+        raise InputError(f"A model is a name such as 'openai:gpt-4o', or a Model, not {model!r}.")
+    provider, _, name = model.strip().partition(":")
+    if provider == "local" and not base_url:
+        from scrimmage.models.local.model import LocalModel
+
+        return LocalModel(name, stream=stream, **settings)
+    if provider == "local":
+        raise InputError("The embedded model has no base_url. For a server of your own, use openai:NAME.")
+    if provider not in PROVIDERS and provider != "litellm":
+        if not name:
+            raise InputError(f"The model {model!r} names no provider. Write it like openai:{model}, or use local.")
+        raise InputError.unknown("provider", provider, [*PROVIDERS, "litellm", "local"])
+    if not name:
+        raise InputError(f"{model!r} names a provider but no model. Write it like {provider}:MODEL.")
+    if provider == "litellm":
+        from scrimmage.models.litellm_model import LiteLLMModel
+
+        return LiteLLMModel(name, base_url=base_url, api_key=api_key, stream=stream, **settings)
+    from scrimmage.models.hosted import HostedModel
+
+    return HostedModel(provider, name, base_url=base_url, api_key=api_key, stream=stream, **settings)

@@ -1,0 +1,124 @@
+"""A model behind a server that may fail: retries, rate limits and prices."""
+
+import asyncio
+import random
+from abc import abstractmethod
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from scrimmage.core.errors import AccessRefused, AgentError, InputError, ProviderError
+from scrimmage.core.model import Model, Reply, Request, Watcher
+from scrimmage.core.usage import Usage
+from scrimmage.models.faults import Fault
+from scrimmage.models.prices import Price, PriceLike, listed_price
+from scrimmage.models.quirks import Quirk, revealed_by
+from scrimmage.models.throttle import throttle_for
+
+FIRST_DELAY = 0.25
+LONGEST_DELAY = 8.0
+LONGEST_RETRY_AFTER = 300.0
+RATE_LIMIT_WEIGHT = 0.25
+"""A 429 uses up only this much of one retry, as waiting is known to cure it."""
+
+
+class RemoteModel(Model):
+    key_variable = "the API key"
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        listed_as: tuple[str | None, str] | None = None,
+        quirks: tuple[Quirk, ...] = (),
+        stream: bool = False,
+        price: PriceLike | None = None,
+        retries: int = 7,
+        timeout: float = 600,
+        **settings: Any,
+    ) -> None:
+        self.name = name
+        self.stream, self.retries, self.timeout, self.settings = stream, retries, timeout, settings
+        self.quirks = frozenset(quirks)
+        self.price = None if price is None else Price.of(price)
+        self._listed_as = listed_as
+        try:
+            self._settings_json = msgspec.json.encode(settings, order="sorted").decode()
+        except TypeError as error:
+            raise InputError(f"A setting of {name} cannot be sent as JSON: {error}.") from None
+
+    @abstractmethod
+    async def attempt(self, request: Request, quirks: frozenset[Quirk]) -> Reply:
+        """Send the request once. Raises `Fault`."""
+
+    @abstractmethod
+    def server(self) -> str:
+        """What shares this model's rate limit."""
+
+    def identity(self) -> str:
+        return f"{self.name} {self._settings_json}" if self.settings else self.name
+
+    async def is_priced(self) -> bool:
+        return await self._price(Watcher()) is not None
+
+    async def complete(self, request: Request) -> Reply:
+        watcher, failures = request.watcher, 0.0
+        try:
+            throttle = throttle_for(self.server(), self.concurrency)
+        except InputError as error:
+            raise AccessRefused("not_configured", str(error)) from None
+        while True:
+            entered = await throttle.enter(watcher)
+            quirks = self.quirks
+            try:
+                reply = await self.attempt(request, quirks)
+                throttle.succeeded()
+                break
+            except Fault as caught:
+                fault = caught
+                if fault.status == 429 and (fault.retry_after or 0) <= LONGEST_RETRY_AFTER:
+                    throttle.rate_limited(entered, fault.retry_after or 0)
+            finally:
+                throttle.leave()
+            if fault.usage and fault.usage.tokens:
+                watcher.discarded(await self._priced(fault.usage, watcher))
+            if self._adapt(fault, quirks):
+                watcher.retrying(str(fault), 0)
+                continue
+            failures += RATE_LIMIT_WEIGHT if fault.status == 429 else 1
+            delay = self._delay(fault, failures)
+            watcher.retrying(str(fault), delay)
+            with watcher.waiting():
+                await asyncio.sleep(delay)
+        return replace(reply, usage=await self._priced(reply.usage, watcher))
+
+    def _adapt(self, fault: Fault, used: frozenset[Quirk]) -> bool:
+        """Learn from a refusal. True when the request would now be written differently."""
+        verdict = fault.verdict(self.name, self.key_variable)
+        if fault.is_refusal and type(verdict) is ProviderError and (learned := revealed_by(str(fault)) - used):
+            self.quirks |= learned
+            return True
+        if verdict:
+            raise verdict from None
+        return False
+
+    def _delay(self, fault: Fault, failures: float) -> float:
+        reason = "rate_limited" if fault.status == 429 else "server_error" if fault.status else "no_reply"
+        if failures > self.retries:
+            if "tool_use_failed" in str(fault):
+                raise AgentError("malformed_call", f"{self.name} keeps writing calls that cannot be read. ({fault})")
+            raise ProviderError(reason, f"{self.name} failed, and retrying did not help. ({fault})")
+        if (asked := fault.retry_after or 0) > LONGEST_RETRY_AFTER:
+            raise ProviderError(reason, f"{self.name} asks for a wait of {asked:.0f} s. Try again then. ({fault})")
+        backoff: float = min(LONGEST_DELAY, FIRST_DELAY * 2 ** min(failures - 1, 20))
+        return asked + backoff * random.uniform(0.5, 1)
+
+    async def _price(self, watcher: Watcher) -> Price | None:
+        return self.price or (await listed_price(*self._listed_as, watcher) if self._listed_as else None)
+
+    async def _priced(self, usage: Usage, watcher: Watcher) -> Usage:
+        if usage.cost is not None and not self.price:  # The provider said what it charged.
+            return usage
+        price = await self._price(watcher)
+        return replace(usage, cost=price.cost_of(usage)) if price else usage

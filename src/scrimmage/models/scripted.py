@@ -1,0 +1,70 @@
+"""A model that says what it is told to, for tests."""
+
+import inspect
+import json
+from collections import deque
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from scrimmage.core.errors import InputError
+from scrimmage.core.messages import ToolCall
+from scrimmage.core.model import Model, Reply, Request
+from scrimmage.core.usage import Usage
+from scrimmage.models.prices import Price, PriceLike
+
+
+class ScriptedModel(Model):
+    """Gives the script's replies in order, or with a function for a script, whatever that returns for each request.
+
+    A reply is text, a `ScriptedModel.call(...)`, a list of those, an exception to raise, or a function from the
+    request to any of these. Tokens are counted as a quarter of the characters.
+    """
+
+    def __init__(
+        self,
+        script: Iterable[Any] | Callable[[Request], Any],
+        *,
+        name: str = "scripted",
+        price: PriceLike | None = None,
+    ) -> None:
+        self.name = name
+        self.requests: list[Request] = []
+        """Each has `instructions`, `tool_names` and `messages`, which have `role`, `text` and `calls`."""
+        self._respond = script if callable(script) else None
+        self._script = deque(() if callable(script) else [script] if isinstance(script, str) else script)
+        self._price = None if price is None else Price.of(price)
+
+    @staticmethod
+    def call(name: str, /, **arguments: Any) -> ToolCall:
+        return ToolCall("", name, json.dumps(arguments))
+
+    @property
+    def unused(self) -> list[Any]:
+        return list(self._script)
+
+    async def is_priced(self) -> bool:
+        return self._price is not None
+
+    async def complete(self, request: Request) -> Reply:
+        self.requests.append(request)
+        if not (self._respond or self._script):
+            last = request.messages[-1].text[:200]
+            raise InputError(f"The script has no reply for request {len(self.requests)}, which ends with {last!r}.")
+        step = self._respond or self._script.popleft()
+        step = step(request) if callable(step) else step
+        step = await step if inspect.isawaitable(step) else step
+        if isinstance(step, BaseException):
+            raise step
+        if isinstance(step, Reply):
+            return step
+        parts = step if isinstance(step, list | tuple) else [step]
+        if not all(isinstance(part, str | ToolCall) for part in parts):
+            raise InputError(f"{step!r} is not a scripted reply. Use text, ScriptedModel.call(...) or a list of them.")
+        text = "".join(part for part in parts if isinstance(part, str))
+        calls = tuple(part for part in parts if isinstance(part, ToolCall))
+        if text and request.watcher.on_text:
+            request.watcher.on_text(text)
+        written = len(text) + sum(len(call.name) + len(call.arguments) for call in calls)
+        tokens: dict[str, Any] = {"input_tokens": request.characters // 4 + 1, "output_tokens": written // 4 + 1}
+        cost = self._price.cost_of(Usage(**tokens)) if self._price else None
+        return Reply(text=text, calls=calls, usage=Usage(model_calls=1, cost=cost, **tokens))
