@@ -1,0 +1,175 @@
+"""Playing one episode: a team, a task, a user and a fresh environment."""
+
+import time
+from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, AsyncExitStack
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+import pydantic
+
+from scrimmage.agents.chat import Chat
+from scrimmage.agents.member import Member
+from scrimmage.agents.result import RunError
+from scrimmage.core.addresses import SYSTEM, USER
+from scrimmage.core.conversation import Conversation
+from scrimmage.core.errors import Halt, InputError, Status
+from scrimmage.core.events import FinalState, Message, ModelCall
+from scrimmage.core.limits import Limits
+from scrimmage.core.log import team_usage
+from scrimmage.core.messages import encodable
+from scrimmage.core.model import Model
+from scrimmage.core.usage import total
+from scrimmage.harness import checks
+from scrimmage.harness.record import Key, Record, Summary, prompt_was_cut, spent, split_tokens, worked_on_it
+from scrimmage.harness.scoring import Episode, Score, Scorer, call_either, score
+from scrimmage.harness.suite import Suite
+from scrimmage.harness.task import Task
+from scrimmage.harness.users import STOP, ScriptedUser, SimulatedUser, User, stopped_too_soon
+
+
+@dataclass(frozen=True)
+class Contender:
+    """A team, and the conditions that it plays under."""
+
+    team: Member
+    model: Model
+    replace_models: bool
+    user_model: Model
+    judge_model: Model
+    limits: Limits
+    settings: Mapping[str, Any]
+    last_turn: bool = False
+    """Let the team answer a user who agrees to an action and stops in one message."""
+
+
+async def play(suite: Suite, contender: Contender, task: Task, key: Key) -> Record:
+    """Every ending comes back as a record, but for cancellation and a mistake in the set-up."""
+    return await _Play(suite, contender, task, key).record()
+
+
+class _Play:
+    def __init__(self, suite: Suite, contender: Contender, task: Task, key: Key) -> None:
+        self._suite, self._contender, self._task, self._key = suite, contender, task, key
+        self._referee = suite.referee() if suite.referee else None
+        self._conversation = Conversation(
+            model=contender.model,
+            replace_models=contender.replace_models,
+            settings=contender.settings,
+            trial=key.trial,
+            referee=self._referee.after_call if self._referee else None,
+        )
+        self._log = self._conversation.log
+        self._output: Any = None
+        self._seconds = 0.0
+        self._flags: list[str] = []
+
+    async def record(self) -> Record:
+        status: Status = "ok"
+        try:
+            async with AsyncExitStack() as stack:
+                await self._open_environment(stack)
+                status, result = await self._converse()
+                self._log_final_state()
+                result = result or await self._score()
+        except Halt as halt:  # A judge's provider.
+            status, result = halt.status, Score(None, halt.reason, str(halt))
+        except InputError:
+            raise
+        except Exception as error:  # The suite's own code, which says nothing about the team.
+            result = Score(None, "suite_error", f"{type(error).__name__}: {error}")
+        return Record(self._summary(status, result), self._log.events, self._log.prompts)
+
+    async def _open_environment(self, stack: AsyncExitStack) -> None:
+        if self._suite.environment:
+            state = await call_either(self._suite.environment, self._task)
+            if isinstance(state, AbstractAsyncContextManager):
+                state = await stack.enter_async_context(state)
+            elif isinstance(state, AbstractContextManager):
+                state = stack.enter_context(state)
+            self._conversation.state = state
+
+    async def _converse(self) -> tuple[Status, Score | None]:
+        """How the conversation ended, and the score if that already decides it."""
+        try:
+            await self._take_turns()
+        except RunError as error:
+            status, reason, detail = error.result.status, error.result.reason, str(error)
+        except Halt as halt:
+            status, reason, detail = halt.status, halt.reason, str(halt)
+        except InputError:
+            raise
+        except Exception as error:
+            status, reason, detail = "agent_error", "crash", f"{type(error).__name__}: {error}"
+        else:
+            status = "ok"
+        if status == "ok":
+            return status, None
+        return status, Score(None if status == "provider_error" else 0.0, reason, detail)
+
+    async def _take_turns(self) -> None:
+        contender, user = self._contender, self._user()
+        chat = Chat(contender.team, self._conversation, contender.limits)
+        text, leaving = await user.answer(None)
+        while not leaving:
+            reply = await self._send(chat, text)
+            text, leaving = await user.answer(reply)
+            if leaving and stopped_too_soon(reply, text):
+                self._flags.append("simulator_fault")
+                if contender.last_turn:
+                    await self._send(chat, text.replace(STOP, "").strip())
+                    text = STOP
+            if self._referee and not leaving:
+                self._referee.count_step()
+        if text:
+            self._log.append(Message(sender=USER, audience=(), text=text))
+
+    async def _send(self, chat: Chat, text: str) -> str:
+        started = time.monotonic()
+        try:
+            result = await chat.send(text)
+        finally:
+            self._seconds += time.monotonic() - started
+        self._output = output = result.output
+        return output.model_dump_json() if isinstance(output, pydantic.BaseModel) else str(output)
+
+    def _user(self) -> User:
+        if self._task.messages:
+            return ScriptedUser(self._task.messages)
+        model, prompt = self._contender.user_model, self._suite.user_prompt
+        return SimulatedUser(model, prompt, self._task.instruction, self._conversation)
+
+    def _log_final_state(self) -> None:
+        if self._suite.snapshot:
+            state = msgspec.to_builtins(self._suite.snapshot(self._conversation.state), enc_hook=str, str_keys=True)
+            self._log.append(FinalState(sender=SYSTEM, state=state))
+
+    async def _score(self) -> Score:
+        task = self._task
+        scorers: list[Scorer] = [checks.expected_calls] if task.calls else []
+        scorers += [checks.expected_text] if task.phrases else []
+        scorers += self._suite.scorers
+        scorers += [checks.rubric_judge(self._contender.judge_model, self._conversation)] if task.rubric else []
+        return await score(Episode(task, self._log.events, self._conversation.state, self._output), scorers)
+
+    def _summary(self, status: Status, result: Score) -> Summary:
+        events, key, agent = self._log.events, self._key, self._task.agent
+        calls = [event for event in events if isinstance(event, ModelCall)]
+        routable = agent and any(member.name == agent for member in self._contender.team.walk())
+        return Summary(
+            **msgspec.structs.asdict(key),
+            status=status,
+            score=result.value,
+            reason="" if result.value == 1 else result.reason,
+            detail="" if result.value == 1 else encodable(result.detail),
+            usage=team_usage(calls),
+            user_usage=total(call.usage for call in calls if call.role == "user"),
+            judge_usage=total(call.usage for call in calls if call.role == "judge"),
+            split=split_tokens(events),
+            spent=spent(calls),
+            seconds=round(self._seconds, 3),
+            routed=worked_on_it(agent, events) if routable else None,
+            flags=(*self._flags, *(["prompt_cut"] if prompt_was_cut(calls) else [])),
+            tags=tuple(self._task.tags),
+        )

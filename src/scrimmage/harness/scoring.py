@@ -1,0 +1,88 @@
+"""Scoring reads a finished episode."""
+
+import asyncio
+import inspect
+import numbers
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from scrimmage.core.events import Event, Message, ToolResult
+from scrimmage.core.log import replies_to_user
+from scrimmage.harness.task import Task
+
+
+class Score(NamedTuple):
+    value: float | None
+    """From 0 to 1. None leaves the episode unscored, which is counted apart and is never a zero."""
+    reason: str = ""
+    """A short name for what went wrong, which reports count."""
+    detail: str = ""
+
+
+class Call(NamedTuple):
+    agent: str
+    name: str
+    arguments: dict[str, Any]
+    result: str
+    failed: bool
+
+
+@dataclass(frozen=True)
+class Episode:
+    """What a scorer is given."""
+
+    task: Task
+    events: Sequence[Event]
+    state: Any
+    """The environment, as the team left it."""
+    output: Any
+    """The team's last answer."""
+
+    @cached_property
+    def replies(self) -> list[str]:
+        """What the user received. What agents told each other is not among them."""
+        return replies_to_user(self.events)
+
+    @cached_property
+    def calls(self) -> list[Call]:
+        """The calls to the environment, in order, without handoffs and delegation."""
+        made = {call.id: call for event in self.events if isinstance(event, Message) for call in event.calls}
+        results = [event for event in self.events if isinstance(event, ToolResult) and not event.routing]
+        return [Call(r.agent, r.tool, made[r.call_id].parsed() or {}, r.text, r.failed) for r in results]
+
+
+Verdict = Score | float | bool | None
+Scorer = Callable[[Episode], Verdict | Awaitable[Verdict]]
+
+
+async def score(episode: Episode, scorers: Sequence[Scorer]) -> Score:
+    """The product of the scores. The first zero settles it, so no judge is paid for an episode that has failed."""
+    total = Score(1.0)
+    for scorer in scorers:
+        part = await _run(scorer, episode)
+        if part.value is None:
+            return part
+        if part.value < 1:
+            total = Score((total.value or 0) * part.value, part.reason, f"{total.detail}\n{part.detail}".strip())
+        if not total.value:
+            break
+    return total
+
+
+async def call_either(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call a user's function, sync or async, without holding up the other episodes."""
+    is_async = inspect.iscoroutinefunction(function)
+    value = function(*arguments) if is_async else await asyncio.to_thread(function, *arguments)
+    return await value if inspect.isawaitable(value) else value
+
+
+async def _run(scorer: Scorer, episode: Episode) -> Score:
+    name = getattr(scorer, "__name__", type(scorer).__name__).strip("<>")
+    given = await call_either(scorer, episode)
+    value, reason, detail = given if isinstance(given, Score) else (given, "", "")
+    value = getattr(value, "item", lambda: value)()  # numpy's booleans are no kind of number.
+    if value is not None and not (isinstance(value, numbers.Real) and 0 <= float(value) <= 1):
+        raise ValueError(f"the scorer {name} returned {value!r}, not True, False, None or a number from 0 to 1")
+    return Score(None if value is None else float(value), reason or name, detail)

@@ -1,0 +1,57 @@
+"""A suite: tasks, agents, an environment and scorers. It knows no architecture."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+from scrimmage.agents.member import Member
+from scrimmage.core.errors import InputError
+from scrimmage.core.limits import Limits
+from scrimmage.core.tools import Tool
+from scrimmage.harness.referee import Referee
+from scrimmage.harness.scoring import Scorer
+from scrimmage.harness.task import Task
+from scrimmage.harness.users import USER_PROMPT
+
+DEFAULT_LIMITS = Limits(model_calls=200)
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    tasks: Sequence[Task]
+    agents: Sequence[Member] = ()
+    _: KW_ONLY
+    environment: Callable[[Task], Any] | None = None
+    """Makes a fresh state for each episode, which tools find in `Context.state` and scorers in `episode.state`.
+    It may be async, or return a context manager, sync or async, which is left after scoring."""
+    scorers: Sequence[Scorer] = ()
+    """Functions of an `Episode`, sync or async. Their scores are multiplied, with those of the task's own checks."""
+    snapshot: Callable[[Any], Any] | None = None
+    """Turns the final state into JSON values for the log."""
+    solution: Callable[[Task], tuple[Sequence[tuple[str, Mapping[str, Any]]], str]] | None = None
+    """The tool calls and the reply that solve a task, for `audit`. By default, what the task expects."""
+    teams: Sequence[str] = ("single", "swarm", "supervisor")
+    limits: Limits = DEFAULT_LIMITS
+    """For one episode, all its turns together."""
+    temperature: float | None = None
+    user_prompt: str = USER_PROMPT
+    """For the model that plays the user. `{instruction}` stands for the task's."""
+    referee: Callable[[], Referee] | None = None
+    hand_to_human: Tool | None = None
+    """The tool that distractor domains share with the suite's own agents."""
+    notes: Mapping[str, str] = field(default_factory=dict)
+    """Facts about the set-up that readers of the results should know."""
+
+    def __post_init__(self) -> None:
+        if not self.tasks or not all(isinstance(task, Task) for task in self.tasks):
+            raise InputError(f"The suite {self.name!r} needs a list of at least one Task.")
+        task_id, uses = Counter(str(task.id) for task in self.tasks).most_common(1)[0]
+        if uses > 1:
+            raise InputError(f"{uses} tasks of {self.name!r} have the id {task_id!r}. Give each its own.")
+        for task in self.tasks:
+            if not (self.scorers or task.phrases or task.calls or task.rubric):
+                raise InputError(
+                    f"Nothing would score task {task.id!r}. Give it expected text, expected calls or a rubric."
+                )

@@ -1,0 +1,49 @@
+"""Distractor domains as agents, and where a suite's own agents stand among them."""
+
+import random
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from scrimmage.agents.agent import Agent
+from scrimmage.agents.member import Member
+from scrimmage.core.conversation import Context
+from scrimmage.core.errors import InputError
+from scrimmage.core.tools import Tool, legal_name
+from scrimmage.suites.distractors import engine
+from scrimmage.suites.distractors.domains import NAMES, Domain, Operation, load
+from scrimmage.suites.humans import transfer_to_human_agents
+
+
+def with_distractors(agents: Sequence[Member], count: int, seed: int, hand_to_human: Tool | None) -> list[Member]:
+    """The agents among `count` distractors, each in a position that the seed decides."""
+    taken = {legal_name(agent.name) for agent in agents}
+    free = [name for name in NAMES if name not in taken]
+    if not 0 <= count <= len(free):
+        raise InputError(f"Cannot add {count} distractors. Give a number from 0 to {len(free)}.")
+    members: list[Member] = [_agent(name, hand_to_human or transfer_to_human_agents) for name in free[:count]]
+    positions = random.Random(f"{seed} {count}").sample(range(count + len(agents)), len(agents))
+    for position, agent in zip(sorted(positions), agents, strict=True):
+        members.insert(position, agent)
+    return members
+
+
+def _agent(name: str, hand_to_human: Tool) -> Agent:
+    domain = load(name)
+    return Agent(name, domain.description, domain.policy, [*_tools(name), hand_to_human])
+
+
+@cache
+def _tools(name: str) -> list[Tool]:
+    domain = load(name)
+    return [_tool(domain, operation) for operation in domain.tools]
+
+
+def _tool(domain: Domain, operation: Operation) -> Tool:
+    async def run(_context: Context[Any], **arguments: Any) -> object:
+        scratch, key = _context.seat.conversation.scratch, ("distractor", domain.name)
+        if key not in scratch:
+            scratch[key] = domain.new_state()
+        return engine.run(operation, scratch[key], arguments)
+
+    return Tool(run, name=operation.name, description=operation.description, parameters=operation.parameters)

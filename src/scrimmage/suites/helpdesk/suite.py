@@ -1,0 +1,36 @@
+"""The helpdesk as a suite, scored by its final state alone."""
+
+import copy
+
+from scrimmage.core.limits import Limits
+from scrimmage.harness.referee import Referee
+from scrimmage.harness.scoring import Episode, Score
+from scrimmage.harness.state_diff import compare_state
+from scrimmage.harness.suite import Suite
+from scrimmage.harness.task import Task
+from scrimmage.suites.helpdesk.desks import AGENTS, Records
+from scrimmage.suites.helpdesk.tasks import make_tasks
+
+
+def helpdesk() -> Suite:
+    return Suite(
+        name="helpdesk",
+        tasks=make_tasks(),
+        agents=AGENTS,
+        environment=_fresh_records,
+        scorers=[_final_state],
+        snapshot=lambda records: records,
+        solution=lambda task: (task.data.solution, "Done."),
+        limits=Limits(model_calls=60),
+        temperature=0,
+        referee=Referee,
+    )
+
+
+async def _fresh_records(task: Task) -> Records:
+    records: Records = copy.deepcopy(task.data.records)
+    return records
+
+
+async def _final_state(episode: Episode) -> Score:
+    return compare_state(episode.task.data.expected, episode.state)

@@ -1,0 +1,89 @@
+"""tau-bench as a suite."""
+
+from functools import partial
+from typing import Any
+
+from scrimmage.agents.agent import Agent
+from scrimmage.core.conversation import Context
+from scrimmage.core.limits import Limits
+from scrimmage.core.tools import Tool
+from scrimmage.harness.referee import Referee
+from scrimmage.harness.scoring import Episode, Score
+from scrimmage.harness.state_diff import differences, mismatch
+from scrimmage.harness.suite import Suite
+from scrimmage.harness.task import Task
+from scrimmage.harness.users import USER_PROMPT
+from scrimmage.suites.tau.data import Domain, load_domain, upstream_user_prompt
+from scrimmage.suites.tau.database import Changes, same_state
+from scrimmage.suites.tau.environment import MAX_STEPS, TERMINATING_TOOL, Environment
+from scrimmage.suites.tau.reward import gold_changes, missing_outputs
+
+DESCRIPTIONS = {
+    "retail": "Online shop orders: cancel or change pending orders, return or exchange delivered ones, "
+    "product questions, and the customer's address.",
+    "airline": "Flight reservations: book, change or cancel flights, cabins, bags and passengers, "
+    "and compensation for delays.",
+}
+CALLS_PER_STEP = 5
+"""Room for a supervisor that routes to a worker, and relays its answer, more than once for every step."""
+
+
+def tau_suite(name: str, split: str = "test") -> Suite:
+    domain = load_domain(name)
+    tools = [_tool(schema["function"]) for schema in domain.tool_schemas]
+    upstream_prompt = upstream_user_prompt()
+
+    async def environment(task: Task) -> Environment:
+        return Environment(domain)
+
+    return Suite(
+        name=f"tau-{name}" if split == "test" else f"tau-{name} ({split})",
+        tasks=[Task(task.id, instruction=task.instruction, agent=name, data=task) for task in domain.tasks(split)],
+        agents=[Agent(name, DESCRIPTIONS[name], domain.policy, tools)],
+        environment=environment,
+        scorers=[reward],
+        snapshot=lambda state: state.database.changes(),
+        solution=lambda task: ([(a.name, a.arguments) for a in task.data.actions], " ".join(task.data.outputs)),
+        limits=Limits(model_calls=MAX_STEPS * CALLS_PER_STEP),
+        temperature=0,
+        user_prompt=upstream_prompt or USER_PROMPT,
+        referee=partial(Referee, MAX_STEPS),
+        hand_to_human=next(tool for tool in tools if tool.name == TERMINATING_TOOL),
+        notes={"user prompt": "tau-bench's own" if upstream_prompt else "scrimmage's, not tau-bench's"},
+    )
+
+
+def retail(split: str = "test") -> Suite:
+    return tau_suite("retail", split)
+
+
+def airline(split: str = "test") -> Suite:
+    return tau_suite("airline", split)
+
+
+async def reward(episode: Episode) -> Score:
+    environment: Environment = episode.state
+    changes, gold = environment.database.changes(), gold_changes(environment.domain, episode.task.data)
+    if not same_state(changes, gold):
+        expected, actual = (_records(environment.domain, side, gold, changes) for side in (gold, changes))
+        return mismatch(list(differences(expected, actual, typed=True)))
+    missing = missing_outputs(episode.task.data, episode.replies)
+    return Score(float(not missing), "missing_text", "\n".join(f"Never said: {output}" for output in missing))
+
+
+def _records(domain: Domain, side: Changes, *touched: Changes) -> Changes:
+    """One side's version of every record that either side changed."""
+    records: Changes = {}
+    for changes in touched:
+        for table, rows in changes.items():
+            for key in rows:
+                if (record := side.get(table, {}).get(key, domain.base.tables[table].get(key))) is not None:
+                    records.setdefault(table, {})[key] = record
+    return records
+
+
+def _tool(schema: dict[str, Any]) -> Tool:
+    async def call(_context: Context[Environment], **arguments: Any) -> str:
+        return _context.state.call(schema["name"], arguments)
+
+    return Tool(call, name=schema["name"], description=schema["description"], parameters=schema["parameters"])
