@@ -1,0 +1,107 @@
+"""Expected tool calls, written as JSON or as `name(argument=value)`. Nothing is evaluated."""
+
+import ast
+import re
+import warnings
+from typing import Any
+
+from scrimmage.core.errors import InputError
+from scrimmage.harness.task import ExpectedCall
+from scrimmage.suites.task_file.table.json_file import documents
+from scrimmage.suites.task_file.table.row import brief, is_blank, plain
+
+_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]*")
+_ARGUMENT_KEYS = ("arguments", "args", "kwargs")
+_CONSTANTS = {"true": True, "false": False, "null": None}
+_MAX_CHARACTERS = 100_000
+
+
+def read_calls(value: object) -> list[ExpectedCall]:
+    """Raises ValueError, with a message that says what to write instead."""
+    match value:
+        case _ if is_blank(value):
+            return []
+        case str():
+            return _from_text(value.strip())
+        case [str(name), dict(arguments)] if _is_pair(name, arguments):
+            return [_call(name, arguments)]
+        case list():
+            return [call for item in value for call in read_calls(item)]
+        case {"name": str(name), **rest} if len(rest) <= 1 and rest.keys() <= set(_ARGUMENT_KEYS):
+            return [_call(name, next(iter(rest.values()), None))]
+        case dict() if len(value) == 1:
+            return [_call(*next(iter(value.items())))]
+    raise ValueError(f'{brief(value)} is not a call. Write {{"name": "tool", "arguments": {{"key": "value"}}}}.')
+
+
+def _is_pair(name: str, arguments: dict[str, Any]) -> bool:
+    """`["a", {"id": 1}]` is one call, but `["a", {"b": {"id": 1}}]` and `["a", {"name": "b"}]` are two."""
+    is_call = ("name" in arguments and arguments.keys() <= {"name", *_ARGUMENT_KEYS}) or (
+        len(arguments) == 1 and all(isinstance(item, dict | None) for item in arguments.values())
+    )
+    return bool(_NAME.fullmatch(name)) and not is_call
+
+
+def _call(name: str, arguments: object) -> ExpectedCall:
+    if not _NAME.fullmatch(name) or name.lower() in ("none", "null", "na", "nan"):
+        raise ValueError(f"{brief(name)} is not a tool's name. Leave it empty if no call is expected.")
+    if not isinstance(arguments, dict | None):
+        raise ValueError(f"the arguments of {name} must be a mapping, not {brief(arguments)}.")
+    return ExpectedCall(name, plain(arguments or {}))
+
+
+def _from_text(text: str) -> list[ExpectedCall]:
+    names = [name.strip() for name in re.split(r"[,;\n]", text) if name.strip()]
+    if names and all(map(_NAME.fullmatch, names)):
+        return [_call(name, None) for name in names]
+    if text[0] in "[{":
+        try:
+            values = [value for _, value in documents(text, "")]
+        except InputError:
+            pass  # Perhaps a Python list.
+        else:
+            return read_calls(values)
+    if len(text) > _MAX_CHARACTERS:
+        raise ValueError(f"the text is over {_MAX_CHARACTERS:,} characters long. Write it as JSON.")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            statements = ast.parse(text).body
+        items = [_item(node.value if isinstance(node, ast.Expr) else node) for node in statements]
+        if not items:
+            raise SyntaxError
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        raise ValueError(
+            f'cannot read {brief(text)}. Write name(key="value"), with each argument named and text in straight '
+            "quotes, or JSON."
+        ) from None
+    return read_calls(items)
+
+
+def _item(node: ast.AST) -> object:
+    """What JSON would say for the same call."""
+    match node:
+        case ast.List(items) | ast.Tuple(items):
+            return [_item(item) for item in items]
+        case ast.Name(name):
+            return {"name": name}
+        case ast.Call(ast.Name(name), [], keywords):
+            arguments = {keyword.arg: _value(keyword.value) for keyword in keywords if keyword.arg}
+            if len(arguments) < len(keywords):
+                raise ValueError
+            return {"name": name, "arguments": arguments}
+        case ast.Dict() | ast.Constant(str()) if _value(node):
+            return _value(node)
+    raise ValueError
+
+
+def _value(node: ast.AST | None) -> object:
+    match node:
+        case ast.Name(word):
+            return _CONSTANTS.get(word.lower(), word)
+        case ast.List(items) | ast.Tuple(items):
+            return [_value(item) for item in items]
+        case ast.Dict(keys, values):
+            return {str(_value(key)): _value(item) for key, item in zip(keys, values, strict=True)}
+        case ast.Constant() | ast.UnaryOp() if isinstance(value := ast.literal_eval(node), str | int | float | None):
+            return value
+    raise ValueError
