@@ -12,6 +12,11 @@ if TYPE_CHECKING:
     from scrimmage.core.errors import ToolError
     from scrimmage.core.limits import Limits
     from scrimmage.core.tools import Tool, tool
+    from scrimmage.experiment.compare import compare
+    from scrimmage.harness.scoring import Episode, Score
+    from scrimmage.harness.state_diff import compare_state
+    from scrimmage.harness.suite import Suite
+    from scrimmage.harness.task import Task
     from scrimmage.models.registry import get_model
     from scrimmage.models.scripted import ScriptedModel
 
@@ -19,12 +24,18 @@ if TYPE_CHECKING:
 _HOMES = {
     "Agent": "agents.agent",
     "Context": "core.conversation",
+    "Episode": "harness.scoring",
     "Limits": "core.limits",
     "Result": "agents.result",
     "RunError": "agents.result",
+    "Score": "harness.scoring",
     "ScriptedModel": "models.scripted",
+    "Suite": "harness.suite",
+    "Task": "harness.task",
     "Tool": "core.tools",
     "ToolError": "core.errors",
+    "compare": "experiment.compare",
+    "compare_state": "harness.state_diff",
     "get_model": "models.registry",
     "tool": "core.tools",
     "verdict": "analysis.verdict",
@@ -33,12 +44,18 @@ _HOMES = {
 __all__ = [
     "Agent",
     "Context",
+    "Episode",
     "Limits",
     "Result",
     "RunError",
+    "Score",
     "ScriptedModel",
+    "Suite",
+    "Task",
     "Tool",
     "ToolError",
+    "compare",
+    "compare_state",
     "get_model",
     "teams",
     "tool",

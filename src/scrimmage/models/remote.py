@@ -12,6 +12,7 @@ from scrimmage.core.errors import AccessRefused, AgentError, InputError, Provide
 from scrimmage.core.model import Model, Reply, Request, Watcher
 from scrimmage.core.usage import Usage
 from scrimmage.models.faults import Fault
+from scrimmage.models.policy import POLICY
 from scrimmage.models.prices import Price, PriceLike, listed_price
 from scrimmage.models.quirks import Quirk, revealed_by
 from scrimmage.models.throttle import throttle_for
@@ -63,11 +64,24 @@ class RemoteModel(Model):
         return await self._price(Watcher()) is not None
 
     async def complete(self, request: Request) -> Reply:
-        watcher, failures = request.watcher, 0.0
         try:
-            throttle = throttle_for(self.server(), self.concurrency)
+            server = self.server()
         except InputError as error:
             raise AccessRefused("not_configured", str(error)) from None
+        cache = POLICY.get().cache
+        if cache is None:
+            return await self._with_retries(request, server)
+        key = cache.key(f"{server} {self.identity()}", request)
+        reply = cache.get(key)
+        if reply is None:
+            return cache.put(key, await self._with_retries(request, server))
+        if reply.text and request.watcher.on_text:
+            request.watcher.on_text(reply.text)
+        return replace(reply, usage=await self._priced(reply.usage, request.watcher))
+
+    async def _with_retries(self, request: Request, server: str) -> Reply:
+        watcher, failures = request.watcher, 0.0
+        throttle = throttle_for(server, self.concurrency)
         while True:
             entered = await throttle.enter(watcher)
             quirks = self.quirks
@@ -105,7 +119,8 @@ class RemoteModel(Model):
 
     def _delay(self, fault: Fault, failures: float) -> float:
         reason = "rate_limited" if fault.status == 429 else "server_error" if fault.status else "no_reply"
-        if failures > self.retries:
+        retries = POLICY.get().retries
+        if failures > (self.retries if retries is None else retries):
             if "tool_use_failed" in str(fault):
                 raise AgentError("malformed_call", f"{self.name} keeps writing calls that cannot be read. ({fault})")
             raise ProviderError(reason, f"{self.name} failed, and retrying did not help. ({fault})")
@@ -114,11 +129,14 @@ class RemoteModel(Model):
         backoff: float = min(LONGEST_DELAY, FIRST_DELAY * 2 ** min(failures - 1, 20))
         return asked + backoff * random.uniform(0.5, 1)
 
+    def _given_price(self) -> Price | None:
+        return POLICY.get().prices.get(self.name, self.price)
+
     async def _price(self, watcher: Watcher) -> Price | None:
-        return self.price or (await listed_price(*self._listed_as, watcher) if self._listed_as else None)
+        return self._given_price() or (await listed_price(*self._listed_as, watcher) if self._listed_as else None)
 
     async def _priced(self, usage: Usage, watcher: Watcher) -> Usage:
-        if usage.cost is not None and not self.price:  # The provider said what it charged.
+        if usage.cost is not None and not self._given_price():  # The provider said what it charged, or the cache has.
             return usage
         price = await self._price(watcher)
         return replace(usage, cost=price.cost_of(usage)) if price else usage

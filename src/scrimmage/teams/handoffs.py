@@ -7,7 +7,7 @@ from scrimmage.core.routes import Route, Transfer
 from scrimmage.core.tools import legal_name
 
 # The next agent reads this. After a bare "transferred", small models tell the user that the job is done.
-TAKE_OVER = "Transferred to {name}, who has done nothing yet. {name}, call the right tool now if the request needs one."
+TAKE_OVER = "Transferred. You are now {name}. The request has not been handled yet: use your tools to handle it."
 
 
 def handoff_route(member: Member, prefix: str, *, exclusive: bool, deferred: bool = False) -> Route:

@@ -1,0 +1,5 @@
+import sys
+
+from scrimmage.cli.main import main
+
+sys.exit(main())

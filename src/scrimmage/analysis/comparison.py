@@ -1,0 +1,146 @@
+"""All that a folder of episodes shows: its cells, its verdict, and what a reader should be warned of."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import msgspec
+
+from scrimmage.analysis.cells import Cell, expense, make_cells
+from scrimmage.analysis.gate import Regression
+from scrimmage.analysis.pairs import Pair
+from scrimmage.analysis.verdict import verdict
+from scrimmage.harness.record import Summary
+from scrimmage.harness.store import Store
+from scrimmage.harness.task import TaskId
+
+TINY_MODEL = (
+    "So small a model (local, 350M parameters) only demonstrates the tool, and is no evidence about architectures. "
+    "Name another with --model, such as --model openai:gpt-4o or --model ollama:qwen3."
+)
+
+
+class Plan(msgspec.Struct, kw_only=True):
+    """What the store keeps of a sweep besides its episodes."""
+
+    suite: str = ""
+    setup: dict[str, str] = {}
+    """The models and the other conditions, as readers are shown them."""
+    teams: list[str] = []
+    tasks: list[TaskId] = []
+    """In the order of play."""
+    do_nothing: dict[str, float | None] = {}
+    """By task id, the score of an agent that does nothing."""
+    margin: float = 0.05
+    stop_early: bool = False
+    tiny_model: bool = False
+
+    @classmethod
+    def of(cls, store: Store) -> "Plan":
+        return msgspec.convert(store.setting("plan") or {}, cls)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    folder: Path
+    cells: list[Cell]
+    pairs: tuple[Pair, ...]
+    summary: str
+    """One plain sentence: what to ship, or that the data cannot say."""
+    floor: float | None
+    """The score of an agent that does nothing."""
+    notes: list[str]
+    plan: Plan = field(repr=False)
+    episodes: list[Summary] = field(repr=False)
+    stopped: str = ""
+    """Why the sweep stopped short, if it did."""
+    remaining: int = 0
+    """How many episodes the same command would still play."""
+    regressions: list[Regression] = field(default_factory=list)
+
+    def to_json(self) -> dict[str, Any]:
+        shown = {name: value for name, value in vars(self).items() if name not in ("plan", "episodes", "cells")}
+        cells = [
+            {name: value._asdict() if hasattr(value, "_asdict") else value for name, value in vars(cell).items()}
+            for cell in self.cells
+        ]
+        fields = {"suite": self.plan.suite, "setup": self.plan.setup, "cells": cells, **shown}
+        built: dict[str, Any] = msgspec.to_builtins(fields, enc_hook=str)
+        return built
+
+
+def read_comparison(
+    store: Store, *, margin: float | None = None, only: Callable[[Summary], bool] | None = None
+) -> Comparison:
+    plan = Plan.of(store)
+    if margin is not None:
+        plan.margin = margin
+    teams, tasks = ({item: place for place, item in enumerate(order)} for order in (plan.teams, plan.tasks))
+    episodes = sorted(
+        filter(only, store.summaries()),
+        key=lambda e: (e.distractors, teams.get(e.team, len(teams)), tasks.get(e.task, len(tasks)), e.trial),
+    )
+    cells = make_cells(episodes)
+    decided = verdict(
+        score_rows(episodes),
+        margin=plan.margin,
+        costs=expense(cells),
+        planned_tasks=len(plan.tasks) if plan.stop_early else None,
+    )
+    floors = [plan.do_nothing.get(str(task)) for task in {episode.task for episode in episodes}]
+    return Comparison(
+        folder=store.folder,
+        cells=cells,
+        pairs=decided.pairs,
+        summary=decided.summary,
+        floor=fmean(floor or 0 for floor in floors) if floors and None not in floors else None,
+        notes=list(_notes(plan, cells, episodes, decided.pairs)),
+        plan=plan,
+        episodes=episodes,
+    )
+
+
+def score_rows(episodes: Iterable[Summary]) -> list[dict[str, Any]]:
+    return [
+        {"team": e.team, "distractors": e.distractors, "task": e.task, "trial": e.trial, "score": e.score}
+        for e in episodes
+    ]
+
+
+def _notes(plan: Plan, cells: list[Cell], episodes: list[Summary], pairs: tuple[Pair, ...]) -> Iterator[str]:
+    def by_team(count: Callable[[Cell], int]) -> str:
+        counts: Counter[str] = Counter()
+        attempted: Counter[str] = Counter()
+        for cell in cells:
+            counts[cell.team] += count(cell)
+            attempted[cell.team] += cell.attempted
+        return ", ".join(f"{team} {number} of {attempted[team]}" for team, number in counts.items() if number)
+
+    if errors := by_team(lambda cell: cell.errors):
+        unpaired = max((pair.unpaired for pair in pairs), default=0)
+        example = next(episode for episode in episodes if episode.score is None)
+        yield (
+            f"Unscored through no fault of the team's: {errors}. They count neither as passes nor as failures, and "
+            f"a pair is compared on the tasks that both teams scored, which leaves out at most {unpaired}. "
+            f"The first ({example.reason}): {example.detail[:200]}"
+        )
+    if hits := by_team(lambda cell: cell.limit_hits):
+        yield f"Scored 0 for reaching a limit: {hits}."
+    if overflows := by_team(lambda cell: cell.failures.get("context_overflow", 0)):
+        yield f"Scored 0 because a request did not fit the model's context: {overflows}."
+    if crowded := by_team(lambda cell: cell.failures.get("too_many_tools", 0)):
+        yield f"Scored 0 because the provider takes fewer tools than one agent held: {crowded}."
+    if cut := by_team(lambda cell: cell.flags.get("prompt_cut", 0)):
+        yield (
+            f"The server reported far fewer input tokens than it was sent, so it may have truncated prompts: {cut}. "
+            "That penalises long prompts. Raise the server's context size."
+        )
+    if early := by_team(lambda cell: cell.flags.get("simulator_fault", 0)):
+        yield f"Suspected simulator faults, where the user agreed and stopped at once: {early}. See --last-turn."
+    if plan.stop_early:
+        yield "Beaten teams were dropped early, so teams may have played different numbers of tasks."
+    if plan.tiny_model:
+        yield TINY_MODEL

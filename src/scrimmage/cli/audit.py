@@ -1,0 +1,43 @@
+import sys
+from contextlib import redirect_stdout
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Argument
+
+from scrimmage.cli import options
+
+
+def audit(
+    suite: Annotated[str, Argument(help="A suite's name, a task file, or experiment.toml.")],
+    agents: options.Agents = None,
+    split: options.Split = None,
+    tasks: options.Tasks = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """List the tasks that doing nothing passes, and those whose own solution fails."""
+    import asyncio
+
+    from scrimmage.analysis.audit import audit as run
+    from scrimmage.experiment.experiment_file import with_file
+    from scrimmage.experiment.settings import Experiment
+    from scrimmage.experiment.suite_choice import load_suite
+    from scrimmage.report.words import printable
+
+    with redirect_stdout(sys.stderr):
+        experiment = Experiment.of(with_file({"suite": suite, "agents": agents, "split": split, "tasks": tasks}))
+        loaded = load_suite(experiment.suite, experiment.agents, experiment.split)
+        found = asyncio.run(run(loaded, loaded.tasks[: experiment.tasks]))
+    if as_json:
+        return options.print_json(asdict(found))
+    lines = [
+        f"{title} {len(ids)} of {found.tasks} tasks{': ' if ids else ''}{', '.join(map(str, ids))}"
+        for title, ids in (
+            ("Doing nothing passes", found.do_nothing_passes),
+            ("The reference solution fails", found.reference_failures),
+        )
+    ]
+    lines += [f"  {task}: {reason}" for task, reason in found.reasons.items()]
+    if found.unchecked:
+        lines.append(f"Not checked, as they need a judge or state no solution: {', '.join(map(str, found.unchecked))}")
+    return print(printable("\n".join(lines)))

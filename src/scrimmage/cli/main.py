@@ -1,0 +1,45 @@
+"""The `scrimmage` command. Each command imports what it needs when it runs, so that `--help` is instant."""
+
+import os
+import sys
+
+import typer
+
+from scrimmage.cli import audit, compare, data, init, report, rescore, verdict
+from scrimmage.core.errors import InputError, ScrimmageError
+
+app = typer.Typer(
+    help="Define agents once, run them as any team, and learn which team wins on your tasks.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # Its tracebacks show local variables, which may hold keys.
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in (compare.compare, init.init, report.report, verdict.verdict, audit.audit, rescore.rescore):
+    app.command()(command)
+app.add_typer(data.app, name="data")
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Exit codes: 0 done, 1 failed or a gate not met, 2 bad input, 130 interrupted."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
+    try:
+        return app(arguments or ["--help"], prog_name="scrimmage", standalone_mode=False) or 0
+    except ScrimmageError as error:
+        return _fail(str(error), 2 if isinstance(error, InputError) else 1)
+    except typer.TyperException as error:
+        return _fail(f"{error.format_message()} See scrimmage --help.", 2)
+    except (KeyboardInterrupt, typer.Abort):
+        return _fail("Interrupted.", 130)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+
+
+def _fail(message: str, code: int) -> int:
+    text = "".join(character if character.isprintable() or character == "\n" else " " for character in message)
+    print(f"scrimmage: {text}", file=sys.stderr)
+    return code

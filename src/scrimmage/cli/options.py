@@ -1,0 +1,41 @@
+"""Options that several commands share."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from scrimmage.core.errors import InputError
+
+Folder = Annotated[Path, Argument(metavar="DIR", help="A folder that compare wrote.")]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Margin = Annotated[float | None, Option(help="The largest gap in score that counts as equivalent.  [default: 0.05]")]
+Agents = Annotated[str | None, Option(metavar="FILE.py", help="A file whose `agents` is a list.")]
+Split = Annotated[str | None, Option(help="For tau-bench: test, dev or train.  [default: test]")]
+Tasks = Annotated[int | None, Option(metavar="N", help="Only the first N tasks.")]
+Teams = Annotated[
+    str | None, Option(metavar="A,B", help="Such as single,swarm,supervisor,as-tools, or package.module:function.")
+]
+Distractors = Annotated[str | None, Option(metavar="0,2,6", help="Numbers of unrelated domains to add.  [default: 0]")]
+Prices = Annotated[
+    list[str] | None,
+    Option("--price", metavar="MODEL=IN,OUT", help="Dollars per million tokens, optionally with ,CACHED,CACHE_WRITE."),
+]
+
+
+def parse_prices(options: list[str] | None) -> dict[str, list[float]] | None:
+    prices = {}
+    for option in options or ():
+        model, _, figures = option.rpartition("=")
+        try:
+            prices[model] = [float(figure) for figure in figures.split(",")]
+        except ValueError:
+            model = ""
+        if not model:
+            raise InputError(f"--price cannot be {option!r}. Write it like openai:gpt-4o=2.5,10")
+    return prices or None
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2))

@@ -1,0 +1,1 @@
+"""An experiment: from its settings to a finished comparison."""

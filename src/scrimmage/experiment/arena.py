@@ -1,0 +1,145 @@
+"""An experiment made ready to play: its suite, tasks, models and teams."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from scrimmage.agents.agent import Agent
+from scrimmage.agents.member import Member
+from scrimmage.core.errors import InputError
+from scrimmage.core.model import Model
+from scrimmage.core.paths import cache_folder
+from scrimmage.experiment.entrants import Entrant, find_entrants
+from scrimmage.experiment.settings import Experiment
+from scrimmage.experiment.suite_choice import load_suite
+from scrimmage.experiment.user_code import UserCode
+from scrimmage.harness.episode import Contender, play
+from scrimmage.harness.record import Key, Record
+from scrimmage.harness.sweep import Player
+from scrimmage.models.cache import ReplyCache
+from scrimmage.models.policy import POLICY, CallPolicy
+from scrimmage.models.prices import Price
+from scrimmage.models.registry import get_model
+from scrimmage.suites.catalog import SUITES
+from scrimmage.suites.distractors.agents import with_distractors
+
+DEMO_TASKS = 9
+"""How much of the helpdesk the embedded model plays unless told otherwise: a few minutes' worth."""
+
+
+class Arena:
+    def __init__(self, experiment: Experiment, sources: dict[str, str] | None = None) -> None:
+        self.experiment, self.code = experiment, UserCode(sources)
+        self.suite = suite = load_suite(experiment.suite, experiment.agents, experiment.split, self.code)
+        teams = experiment.teams if experiment.teams is not None else list(experiment.variants) or suite.teams
+        self.entrants = find_entrants(teams, experiment.variants, self.code)
+        self.levels = experiment.levels
+        ready_made = [entrant.architecture for entrant in self.entrants if isinstance(entrant.architecture, Member)]
+        self._check_agents(ready_made)
+
+        own = (inner.model for member in (*suite.agents, *ready_made) for inner in member.walk() if inner.model)
+        first_variants = (entrant.model for entrant in self.entrants if entrant.model)
+        self.model = get_model(experiment.model or next(own, None) or next(first_variants, None) or "local")
+        self.user_model = get_model(experiment.user_model or self.model)
+        self.judge_model = get_model(experiment.judge_model or self.model)
+        self.policy = CallPolicy(
+            {name: Price.of(price) for name, price in experiment.prices.items()},
+            ReplyCache(cache_folder() / "replies.sqlite") if experiment.cache else None,
+            experiment.retries,
+        )
+        self.contenders = {
+            (entrant.label, level): self._contender(entrant, level)
+            for level in self.levels
+            for entrant in self.entrants
+        }
+
+        self.is_demo = suite.name == "helpdesk" and self.model.name == "local" and experiment.tasks is None
+        self.tasks = list(suite.tasks[: DEMO_TASKS if self.is_demo else experiment.tasks])
+        if experiment.stop_early:  # The stopping rule holds only if the order says nothing about the tasks.
+            random.Random(experiment.seed).shuffle(self.tasks)
+        self._tasks_by_id = {task.id: task for task in self.tasks}
+
+    def episodes(self) -> Iterator[Key]:
+        """Task by task, so that a sweep which is cut short is still paired."""
+        for task in self.tasks:
+            for trial in range(self.experiment.trials):
+                for team, level in self.contenders:
+                    yield Key(team, level, task.id, trial)
+
+    def includes(self, key: Key) -> bool:
+        in_cell = (key.team, key.distractors) in self.contenders
+        return in_cell and key.task in self._tasks_by_id and key.trial < self.experiment.trials
+
+    async def play(self, key: Key) -> Record:
+        POLICY.set(self.policy)
+        return await play(self.suite, self.contenders[key.team, key.distractors], self._tasks_by_id[key.task], key)
+
+    def models_in_use(self) -> dict[str, list[Model]]:
+        """By what they play."""
+        models = {"model": [model for contender in self.contenders.values() for model in models_of(contender)]}
+        if any(task.instruction for task in self.tasks):
+            models["user model"] = [self.user_model]
+        if any(task.rubric for task in self.tasks):
+            models["judge model"] = [self.judge_model]
+        return {role: list(dict.fromkeys(found)) for role, found in models.items()}
+
+    def for_workers(self) -> bytes:
+        """A pickled function that makes the same arena elsewhere, where the user's files may not be."""
+        import cloudpickle
+
+        experiment = replace(self.experiment, user_model=self.user_model, judge_model=self.judge_model)
+        if experiment.model:
+            experiment = replace(experiment, model=self.model)
+        if not isinstance(experiment.suite, str) or (experiment.suite not in SUITES and ":" not in experiment.suite):
+            experiment = experiment if experiment.suite is self.suite else replace(experiment, suite=self.suite.tasks)
+        try:
+            return bytes(cloudpickle.dumps(partial(_player, experiment, self.code.sources)))
+        except Exception as error:
+            raise InputError(f"The agents cannot be sent to workers ({error}). Name their file with agents=.") from None
+
+    def _check_agents(self, ready_made: list[Member]) -> None:
+        if ready_made and self.levels != [0]:
+            raise InputError(f"Distractors cannot join {ready_made[0].name}, which is built. Name a function instead.")
+        if not self.suite.agents and len(ready_made) < len(self.entrants):
+            raise InputError(f"{self.suite.name} has no agents. Name a file that lists them: --agents FILE.py")
+        names = {inner.name: None for member in (*self.suite.agents, *ready_made) for inner in member.walk()}
+        is_built_in = isinstance(self.experiment.suite, str) and self.experiment.suite in SUITES
+        for task in () if is_built_in else self.suite.tasks:
+            if task.agent and task.agent not in names:
+                raise InputError(f"Task {task.id!r}: {InputError.unknown('agent', task.agent, names)}")
+
+    def _contender(self, entrant: Entrant, level: int) -> Contender:
+        experiment, suite = self.experiment, self.suite
+        model = entrant.model or self.model
+        agents = with_distractors(suite.agents, level, experiment.seed, suite.hand_to_human)
+        temperature = suite.temperature if experiment.temperature is None else experiment.temperature
+        return Contender(
+            team=entrant.build(agents, model),
+            model=model,
+            replace_models=bool(entrant.model or experiment.model) and not experiment.keep_models,
+            user_model=self.user_model,
+            judge_model=self.judge_model,
+            limits=replace(
+                suite.limits,
+                model_calls=experiment.max_episode_calls or suite.limits.model_calls,
+                tokens=experiment.max_episode_tokens or suite.limits.tokens,
+                seconds=experiment.max_episode_seconds or suite.limits.seconds,
+            ),
+            settings={} if temperature is None else {"temperature": temperature},
+            last_turn=experiment.last_turn,
+        )
+
+
+def models_of(contender: Contender) -> list[Model]:
+    if contender.replace_models:
+        return [contender.model]
+    members = list(contender.team.walk())
+    own = [member.model for member in members if isinstance(member, Agent) and member.model]
+    if all(member.model for member in members if isinstance(member, Agent)) and own:
+        return own
+    return own + ([m.model for m in members if m.model and not isinstance(m, Agent)] or [contender.model])
+
+
+def _player(experiment: Experiment, sources: dict[str, str]) -> Player:
+    return Arena(experiment, sources).play

@@ -1,0 +1,89 @@
+"""From the `teams` and `variants` settings to the ways of building a team."""
+
+import inspect
+import pkgutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from scrimmage.agents.member import Member
+from scrimmage.core.errors import InputError
+from scrimmage.core.model import Model
+from scrimmage.experiment.settings import listed
+from scrimmage.experiment.user_code import UserCode
+from scrimmage.models.registry import get_model
+from scrimmage.teams.catalog import ARCHITECTURES
+
+
+@dataclass(frozen=True)
+class Entrant:
+    label: str
+    architecture: Callable[..., Any] | Member
+    options: Mapping[str, Any] = field(default_factory=dict)
+    model: Model | None = None
+
+    def build(self, agents: Sequence[Member], model: Model) -> Member:
+        if isinstance(self.architecture, Member):
+            return self.architecture
+        parameters = inspect.signature(self.architecture).parameters
+        takes_anything = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+        for option in self.options:
+            if option not in parameters and not takes_anything:
+                raise InputError.unknown(f"option of {self.label}", option, list(parameters)[1:])
+        options = {"model": model, **self.options} if takes_anything or "model" in parameters else self.options
+        try:
+            team = self.architecture(list(agents), **options)
+        except Exception as error:
+            kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+            raise InputError(f"Cannot build the team {self.label}: {kind}{error}") from None
+        if not isinstance(team, Member):
+            raise InputError(f"{self.label} must return a team or an agent, not {team!r:.80}.")
+        return team
+
+
+def find_entrants(teams: Any, variants: Mapping[str, Mapping[str, Any]], code: UserCode) -> list[Entrant]:
+    """`teams` lists names, references, functions or ready-made teams, or maps labels to those."""
+    labelled = teams.items() if isinstance(teams, Mapping) else [(_label(team), team) for team in listed(teams)]
+    entrants: dict[str, Entrant] = {}
+    for label, team in labelled:
+        if label in entrants:
+            raise InputError(f"The team {label} is named twice. To run it in two ways, give each a variant's name.")
+        if isinstance(team, str) and team in variants:
+            entrants[label] = replace(_variant(team, variants[team], code), label=label)
+        else:
+            entrants[label] = Entrant(label, _architecture(team, variants, code))
+    if not entrants:
+        raise InputError(f"--teams names no team. Choose from: {', '.join(ARCHITECTURES)}.")
+    return list(entrants.values())
+
+
+def _label(team: Any) -> str:
+    if isinstance(team, str):
+        return team
+    label = team.name if isinstance(team, Member) else str(getattr(team, "__name__", "team"))
+    return label.replace("_", "-") if label.replace("_", "-") in ARCHITECTURES else label
+
+
+def _variant(name: str, table: Mapping[str, Any], code: UserCode) -> Entrant:
+    if not isinstance(table, Mapping) or not ("team" in table or name in ARCHITECTURES):
+        raise InputError(f'The variant {name} must say which team it varies. Add a line like: team = "supervisor"')
+    options = {key.replace("-", "_"): value for key, value in table.items()}
+    architecture = _architecture(options.pop("team", name), {}, code)
+    settings, model = options.pop("settings", {}), options.pop("model", None)
+    if "price" in options:
+        settings = {**settings, "price": options.pop("price")}
+    if settings and model is None:
+        raise InputError(f"The variant {name} gives a price or settings, so it must name its model too.")
+    options |= options.pop("options", {})
+    return Entrant(name, architecture, options, None if model is None else get_model(model, **settings))
+
+
+def _architecture(team: Any, variants: Mapping[str, Any], code: UserCode) -> Callable[..., Any] | Member:
+    if isinstance(team, str):
+        known = ARCHITECTURES.get(team.replace("_", "-"))
+        if not known and ":" not in team:
+            raise InputError.unknown("team", team, [*ARCHITECTURES, *variants, "package.module:function"])
+        team = pkgutil.resolve_name(known) if known else code.resolve(team)
+    if isinstance(team, Member) or callable(team):
+        return team  # type: ignore[no-any-return]
+    raise InputError(f"{team!r:.80} is not a team, nor a function that builds one from a list of agents.")

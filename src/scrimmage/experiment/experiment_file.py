@@ -1,0 +1,69 @@
+"""Reading experiment.toml."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from scrimmage.core.errors import InputError
+from scrimmage.experiment.settings import listed
+from scrimmage.suites.catalog import SUITES
+
+MAX_BYTES = 1 << 20
+
+
+def with_file(settings: dict[str, Any]) -> dict[str, Any]:
+    """If the suite is an experiment file, its settings, under those that were given."""
+    given = {name: value for name, value in settings.items() if value is not None}
+    suite = given.get("suite")
+    if not (isinstance(suite, str | Path) and str(suite).lower().endswith(".toml")):
+        return given
+    del given["suite"]
+    stored = _anchored(_read(Path(suite)), Path(suite).parent)
+    for table in ("prices", "variants"):
+        if isinstance(stored.get(table), dict):
+            given[table] = stored[table] | dict(given.get(table, {}))
+    return stored | given
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise InputError(f"{path} is over 1 MB. Tasks belong in a file of their own, named by suite.")
+        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        return {name.replace("-", "_"): value for name, value in tomllib.loads(text).items()}
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. `scrimmage init` writes an example.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from None
+
+
+def _anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Files are named relative to the experiment, wherever it is run from."""
+
+    def beside(value: Any) -> Any:
+        return str(folder / Path(value).expanduser()) if isinstance(value, str) else value
+
+    def team(value: Any) -> Any:
+        return beside(value) if isinstance(value, str) and ".py:" in value else value
+
+    if isinstance(settings.get("tasks"), str) and "suite" not in settings and Path(settings["tasks"]).suffix:
+        settings["suite"] = settings.pop("tasks")
+    for name in settings.keys() & {"agents", "out", "gate"}:
+        settings[name] = beside(settings[name])
+    suite = settings.get("suite")
+    if (
+        isinstance(suite, str)
+        and suite not in SUITES
+        and (".py:" in suite or (Path(suite).suffix and ":" not in suite))
+    ):
+        settings["suite"] = beside(suite)
+    if "teams" in settings:
+        settings["teams"] = [team(name) for name in listed(settings["teams"])]
+    for variant in settings["variants"].values() if isinstance(settings.get("variants"), dict) else ():
+        if isinstance(variant, dict) and "team" in variant:
+            variant["team"] = team(variant["team"])
+    return settings

@@ -1,0 +1,130 @@
+"""What decides an episode's result, by name, so that a folder never mixes episodes played under different terms."""
+
+import ast
+import inspect
+import textwrap
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+import msgspec
+
+from scrimmage.agents.agent import Agent
+from scrimmage.agents.member import Member
+from scrimmage.core.model import Model
+from scrimmage.core.prompt import digest
+from scrimmage.core.tools import Tool
+from scrimmage.experiment.arena import Arena, models_of
+from scrimmage.harness.episode import Contender
+from scrimmage.models.remote import RemoteModel
+
+Facts = dict[str, str]
+HASH = "#"
+ADDED = "the prompts or tools of"
+
+
+def shared_facts(arena: Arena) -> Facts:
+    """Those that more teams, tasks or trials leave as they are."""
+    suite, contender = arena.suite, next(iter(arena.contenders.values()))
+    facts = {
+        "the suite": suite.name,
+        "the model": _model(arena.model, arena) + (", but for agents' own" if arena.experiment.keep_models else ""),
+        "the seed": str(arena.experiment.seed),
+        "the limits": repr(contender.limits),
+        "the temperature": str(contender.settings.get("temperature", "the provider's")),
+        "--last-turn": str(contender.last_turn),
+        "the list of agents": ", ".join(agent.name for agent in suite.agents),
+        "the scorers": _hash([_source(scorer) for scorer in suite.scorers]),
+        "the environment": _hash(_source(suite.environment)),
+    }
+    if any(task.instruction for task in suite.tasks):
+        facts["the user model"] = _model(arena.user_model, arena)
+        facts["the simulated user's prompt"] = _hash(suite.user_prompt)
+    if any(task.rubric for task in suite.tasks):
+        facts["the judge model"] = _model(arena.judge_model, arena)
+    for member in suite.agents:
+        facts |= _agent_facts(member)
+    return facts
+
+
+def all_facts(arena: Arena) -> Facts:
+    facts = shared_facts(arena)
+    for task in arena.tasks:
+        data = task.data if isinstance(task.data, dict | list | str | int | float) else None
+        facts[f"task {task.id!r}"] = _hash(
+            [task.messages, task.instruction, task.phrases, task.calls, task.rubric, data]
+        )
+    for entrant in arena.entrants:
+        built_by = entrant.architecture
+        architecture = None if isinstance(built_by, Member) else [getattr(built_by, "__name__", ""), _source(built_by)]
+        facts[f"the definition of the team {entrant.label}"] = _hash([architecture, entrant.options])
+    for (label, level), contender in arena.contenders.items():
+        facts |= _team_facts(label, level, contender, arena, facts)
+    if arena.experiment.stop_early:
+        facts["the plan under --stop-early"] = _stopping_plan(arena)
+    return facts
+
+
+def differences(stored: Mapping[str, str], current: Facts) -> list[str]:
+    """In words. A fact that only one side has is an extension, not a difference."""
+    changed = [(name, stored[name], value) for name, value in current.items() if stored.get(name, value) != value]
+    # A merged agent changes whenever one of its parts does, and naming the part says more.
+    changed = [change for change in changed if not change[0].startswith(ADDED)] or changed
+    return [name if new.startswith(HASH) else f"{name} (was {old}, now {new})" for name, old, new in changed]
+
+
+def _stopping_plan(arena: Arena) -> str:
+    teams = ",".join(entrant.label for entrant in arena.entrants)
+    return f"{len(arena.tasks)} tasks, {arena.experiment.trials} trials, {teams}, distractors {arena.levels}"
+
+
+def _team_facts(label: str, level: int, contender: Contender, arena: Arena, known: Facts) -> Iterator[tuple[str, str]]:
+    yield f"the models of {label}", ", ".join(sorted({_model(model, arena) for model in models_of(contender)}))
+    added = {name: value for name, value in _agent_facts(contender.team).items() if name not in known}
+    yield f"{ADDED} {label} with {level} distractors", _hash(added)
+
+
+def _agent_facts(member: Member) -> Facts:
+    facts: Facts = {}
+    for agent in member.walk():
+        if not isinstance(agent, Agent):
+            continue
+        of = f"of {agent.name}"
+        named = ("name", "description", "instructions", "tools", "model")
+        options = {k: v for k, v in vars(agent).items() if k not in named and not k.startswith("_") and v}
+        facts[f"the instructions {of}"] = _hash(agent.instructions)
+        facts[f"the description {of}"] = _hash(agent.description)
+        facts[f"the tools {of}"] = _hash([item.name for item in agent.tools])
+        facts[f"the options {of}"] = _hash(options)
+        facts |= {f"the tool {item.name} {of}": _tool(item) for item in agent.tools}
+    return facts
+
+
+def _tool(item: Tool) -> str:
+    return _hash([item.description, item.parameters, _source(item.function)])
+
+
+def _model(model: Model, arena: Arena) -> str:
+    price = arena.policy.prices.get(model.name, model.price if isinstance(model, RemoteModel) else None)
+    return model.identity() + (f" at {msgspec.structs.astuple(price)[:4]} dollars" if price else "")
+
+
+def _source(function: Any) -> str:
+    """A user's function, without its comments and layout. Ours are all alike, so that an upgrade can resume."""
+    function = function.func if isinstance(function, partial) else function
+    name = str(getattr(function, "__qualname__", type(function).__name__))
+    if str(getattr(function, "__module__", "")).startswith("scrimmage."):
+        return "built in"
+    try:
+        return ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(function))))
+    except (OSError, TypeError, SyntaxError):
+        return name
+
+
+def _hash(value: object) -> str:
+    def plain(other: Any) -> Any:
+        if hasattr(other, "model_json_schema"):
+            return other.model_json_schema()
+        return other.name if isinstance(other, Member | Model | Tool) else _source(other)
+
+    return HASH + digest(msgspec.json.encode(value, enc_hook=plain, order="deterministic"))

@@ -1,0 +1,62 @@
+"""Which episodes are still to be played."""
+
+from collections.abc import Iterator
+
+from scrimmage.experiment.arena import Arena
+from scrimmage.harness.record import Key
+from scrimmage.harness.store import Store
+
+
+class Schedule:
+    """Asks the store each time, so that nothing is held per episode."""
+
+    def __init__(self, arena: Arena, store: Store) -> None:
+        self._arena, self._store = arena, store
+
+    def __iter__(self) -> Iterator[Key]:
+        return (key for key in self._arena.episodes() if self._is_wanted(key) and not self._store.is_finished(key))
+
+    def remaining(self) -> int:
+        return sum(1 for _ in self)
+
+    def ended(self, key: Key) -> None:
+        pass
+
+    def _is_wanted(self, key: Key) -> bool:
+        return True
+
+
+class StoppingSchedule(Schedule):
+    """Leaves out beaten teams. The rule sees tasks strictly in order, however they finish."""
+
+    def __init__(self, arena: Arena, store: Store) -> None:
+        from scrimmage.analysis.stopping import StopRule
+
+        super().__init__(arena, store)
+        self._rule = StopRule([entrant.label for entrant in arena.entrants], arena.levels, len(arena.tasks))
+        self._observed = dict.fromkeys(arena.levels, 0)
+        self._errored: set[Key] = set()
+        for level in arena.levels:
+            self._advance(level)
+
+    def ended(self, key: Key) -> None:
+        if not self._store.is_finished(key):
+            self._errored.add(key)
+        self._advance(key.distractors)
+
+    def _is_wanted(self, key: Key) -> bool:
+        in_play = self._rule.remaining(key.distractors)
+        return key.team in in_play and (len(in_play) > 1 or len(self._arena.entrants) == 1)
+
+    def _advance(self, level: int) -> None:
+        trials = range(self._arena.experiment.trials)
+        while not self._rule.finished(level):
+            task = self._arena.tasks[self._observed[level]].id
+            keys = [Key(team, level, task, trial) for team in self._rule.remaining(level) for trial in trials]
+            if not all(key in self._errored or self._store.is_finished(key) for key in reversed(keys)):
+                return
+            scores: dict[str, list[float | None]] = {}
+            for summary in filter(None, map(self._store.summary, keys)):
+                scores.setdefault(summary.team, []).append(summary.score)
+            self._rule.observe(level, scores)
+            self._observed[level] += 1

@@ -1,0 +1,114 @@
+"""Everything that `compare` can be told, by flag, by experiment.toml or in Python."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from scrimmage.core.errors import InputError
+from scrimmage.core.model import Model
+
+# The least and the most of each whole-number setting.
+_RANGES = {
+    "tasks": (1, 10**9),
+    "trials": (1, 100_000),
+    "concurrency": (1, 10_000),
+    "workers": (1, 256),
+    "seed": (-(2**63), 2**63 - 1),
+    "retries": (0, 100),
+    "max_episode_calls": (1, 10**9),
+    "max_episode_tokens": (1, 10**12),
+}
+_AMOUNTS = {"max_cost": math.inf, "max_episode_seconds": math.inf, "margin": 1, "temperature": math.inf}
+_SWITCHES = ("keep_models", "last_turn", "stop_early", "floor", "progress", "cache")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Experiment:
+    """docs/compare.md describes each setting."""
+
+    suite: Any = "helpdesk"
+    split: str | None = None
+    agents: Any = None
+    teams: Any = None
+    variants: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    distractors: Any = (0,)
+    tasks: int | None = None
+    trials: int = 1
+    seed: int = 0
+
+    model: Model | str | None = None
+    user_model: Model | str | None = None
+    judge_model: Model | str | None = None
+    keep_models: bool = False
+    temperature: float | None = None
+    prices: Mapping[str, Any] = field(default_factory=dict)
+    cache: bool = False
+    retries: int | None = None
+
+    max_cost: float | None = None
+    max_episode_calls: int | None = None
+    max_episode_tokens: int | None = None
+    max_episode_seconds: float | None = None
+    last_turn: bool = False
+
+    concurrency: int | None = None
+    workers: int | None = None
+    cluster: str | None = None
+    out: Path | str | None = None
+    progress: bool = True
+
+    margin: float = 0.05
+    stop_early: bool = False
+    gate: Path | str | None = None
+    floor: bool = True
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> "Experiment":
+        """None stands for a setting's default."""
+        known = [each.name for each in fields(cls)]
+        for name in settings:
+            if name not in known:
+                raise InputError.unknown("setting", name, known)
+        return cls(**{name: value for name, value in settings.items() if value is not None})
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if value is not None and (wanted := _wanted(name, value)):
+                raise InputError(f"--{name.replace('_', '-')} cannot be {value!r}. Give {wanted}.")
+        if self.workers and self.cluster:
+            raise InputError("--workers and --cluster cannot be combined. Give one of them.")
+
+    @property
+    def levels(self) -> list[int]:
+        words = [str(level).strip() for level in listed(self.distractors)]
+        if not words or not all(word.isdecimal() for word in words):
+            raise InputError(f"--distractors cannot be {self.distractors!r}. Give whole numbers, such as 0,2,6.")
+        return sorted(set(map(int, words)))
+
+
+def listed(value: Any) -> list[Any]:
+    """A list, from one, from text with commas, or from a lone item."""
+    if isinstance(value, str):
+        return [word.strip() for word in value.split(",") if word.strip()]
+    return list(value) if isinstance(value, Sequence) else [value]
+
+
+def _wanted(name: str, value: object) -> str:
+    """What the setting takes, if this value is not that."""
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    if name in _RANGES:
+        least, most = _RANGES[name]
+        fits = is_number and isinstance(value, int) and least <= value <= most
+        return "" if fits else f"a whole number from {least} to {most:,}"
+    if name in _AMOUNTS:
+        fits = is_number and isinstance(value, int | float) and 0 <= value < _AMOUNTS[name]
+        return "" if fits else "a number of 0 or more" + (", below 1" if name == "margin" else "")
+    if name in _SWITCHES:
+        return "" if isinstance(value, bool) else "true or false"
+    if name in ("variants", "prices"):
+        return "" if isinstance(value, Mapping) else "a table, by name"
+    if name in ("out", "gate", "cluster", "split"):
+        return "" if isinstance(value, str | Path) else "text"
+    return ""

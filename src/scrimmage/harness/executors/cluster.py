@@ -1,0 +1,83 @@
+"""Episodes spread over the workers of a Dask scheduler."""
+
+import asyncio
+import pickle
+import threading
+import uuid
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cache, lru_cache
+from importlib import import_module
+from typing import Any
+
+import msgspec
+
+from scrimmage.core.errors import InputError, ScrimmageError
+from scrimmage.harness.executors import lost
+from scrimmage.harness.record import Key, Record
+from scrimmage.harness.sweep import Player
+
+CONNECT_SECONDS = 10
+WORKER_SECONDS = 60
+
+_PREPARING = threading.Lock()
+
+
+@asynccontextmanager
+async def dask_cluster(setup: bytes, address: str) -> AsyncIterator[Player]:
+    """`setup` is a pickled function that returns the player for a worker to use."""
+    try:
+        distributed = import_module("distributed")
+    except ImportError:
+        raise InputError("--cluster needs Dask. Install it with: pip install distributed") from None
+    try:
+        client = await distributed.Client(address, asynchronous=True, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(f"No Dask scheduler answers at {address}. Check the address, and that it runs.") from None
+
+    async def play(key: Key) -> Record:
+        # Dask runs a task again elsewhere when its worker dies.
+        future = client.submit(_play, shared, msgspec.json.encode(key), pure=False)
+        try:
+            return msgspec.json.decode(await future, type=Record)
+        except distributed.KilledWorker:
+            return lost(key, "Every worker that played it died.")
+        except InputError as error:
+            raise InputError(f"On a worker: {error}") from None
+        except Exception as error:
+            raise ScrimmageError(
+                f"The cluster failed ({type(error).__name__}: {error}). Run again to resume."
+            ) from None
+        finally:
+            future.release()
+
+    async with client:
+        try:
+            await client.wait_for_workers(1, timeout=WORKER_SECONDS)
+        except TimeoutError:
+            raise InputError(f"The scheduler at {address} has no workers. Start one: dask worker {address}") from None
+        # A task, not scattered data, so that it is made again if the workers that hold it die.
+        shared = client.submit(bytes, uuid.uuid4().bytes + setup, pure=False)
+        yield play
+
+
+def _play(sweep: bytes, key: bytes) -> bytes:
+    with _PREPARING:
+        player, loop = _player(sweep), _loop()
+    import_module("distributed").secede()  # An episode mostly waits, so it gives up its place in the thread pool.
+    episode: Any = player(msgspec.json.decode(key, type=Key))
+    return msgspec.json.encode(asyncio.run_coroutine_threadsafe(episode, loop).result())
+
+
+@lru_cache(maxsize=4)
+def _player(sweep: bytes) -> Player:
+    player: Player = pickle.loads(sweep[16:])()
+    return player
+
+
+@cache
+def _loop() -> asyncio.AbstractEventLoop:
+    """Apart from the worker's own, so that a tool which blocks cannot stop its heartbeat."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, daemon=True, name="scrimmage-episodes").start()
+    return loop

@@ -1,0 +1,73 @@
+"""A local worker process: reads keys from its parent, plays them concurrently, and writes back records."""
+
+import asyncio
+import os
+import pickle
+import signal
+import sys
+import threading
+import traceback
+from typing import BinaryIO
+
+import msgspec
+
+from scrimmage.core.errors import InputError
+from scrimmage.harness.record import Key, Record
+from scrimmage.harness.sweep import Player
+
+
+class Outcome(msgspec.Struct):
+    key: Key
+    record: Record | None = None
+    error: str = ""
+
+
+def frame(content: bytes) -> bytes:
+    return len(content).to_bytes(8) + content
+
+
+def _read(source: BinaryIO) -> bytes:
+    size = int.from_bytes(source.read(8))
+    if not size:
+        os._exit(0)  # The parent is gone, and nobody would store what is under way.
+    return source.read(size)
+
+
+async def _serve(source: BinaryIO, sink: BinaryIO) -> None:
+    loop = asyncio.get_running_loop()
+    keys: asyncio.Queue[Key] = asyncio.Queue()
+    sys.path[:], setup = pickle.loads(_read(source))
+    player: Player | None = None
+
+    def listen() -> None:
+        while True:
+            loop.call_soon_threadsafe(keys.put_nowait, msgspec.json.decode(_read(source), type=Key))
+
+    async def play(key: Key) -> None:
+        nonlocal player
+        try:
+            player = player or pickle.loads(setup)()
+            outcome = msgspec.json.encode(Outcome(key, await player(key)))
+        except Exception as error:
+            message = str(error) if isinstance(error, InputError) else f"A worker failed: {traceback.format_exc(0)}"
+            outcome = msgspec.json.encode(Outcome(key, error=message.strip()))
+        sink.write(frame(outcome))
+        sink.flush()
+
+    threading.Thread(target=listen, daemon=True).start()
+    async with asyncio.TaskGroup() as episodes:
+        while True:
+            episodes.create_task(play(await keys.get()))
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    source, sink = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # Tools may print, or start programs that read.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    asyncio.run(_serve(source, sink))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,81 @@
+"""Results as tables in the terminal."""
+
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from scrimmage.analysis.cells import Cell
+from scrimmage.analysis.comparison import Comparison
+from scrimmage.analysis.pairs import Pair
+from scrimmage.report import words
+
+PIPED_WIDTH = 160
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, left: Sequence[int] = (0,)) -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    for index, header in enumerate(headers):
+        table.add_column(header, justify="left" if index in left else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(words.printable(str(value))) for value in row))
+    console = Console(highlight=False)
+    if not console.is_terminal:
+        console.width = PIPED_WIDTH
+    console.print(table)
+    print()
+
+
+def print_pairs(pairs: Sequence[Pair]) -> None:
+    if pairs:
+        rows = (
+            (
+                p.a,
+                p.b,
+                p.distractors,
+                words.points(p.difference),
+                f"{words.points(p.low)} to {words.points(p.high)}",
+                words.outcome(p),
+            )
+            for p in pairs
+        )
+        print_table(("a", "b", "distr.", "a less b", "interval", "a is"), rows, left=(0, 1, 5))
+
+
+def print_comparison(comparison: Comparison) -> None:
+    cells = comparison.cells
+    headers = ["team", "distr.", "score", "95% interval", "scored", "errors", "tokens\neach", "median\ntime"]
+    rows = [_row(cell) for cell in cells]
+    if any(cell.cost is not None for cell in cells):
+        headers += ["cost", "per\nsuccess"]
+        for row, cell in zip(rows, cells, strict=True):
+            row += [words.dollars(cell.cost), words.dollars(cell.cost_per_success) if cell.score else words.NONE]
+    print()
+    print_table(headers, rows)
+    print_pairs(comparison.pairs)
+    lines = ["* On the frontier: no other team scores as well for less."] if any(c.frontier for c in cells) else []
+    if comparison.floor is not None:
+        lines.append(f"Doing nothing scores {words.percent(comparison.floor)}.")
+    lines += comparison.notes
+    lines += [
+        f"Regression: {r.team} with {r.distractors} distractors is {words.points(r.difference)} points from the "
+        f"baseline ({words.points(r.low)} to {words.points(r.high)})."
+        for r in comparison.regressions
+    ]
+    lines += [f"Report: {comparison.folder / 'report.html'}", "", comparison.summary]
+    print(words.printable("\n".join(lines)))
+
+
+def _row(cell: Cell) -> list[object]:
+    return [
+        cell.team + (" *" if cell.frontier else ""),
+        cell.distractors,
+        words.percent(cell.score),
+        words.score_range(cell),
+        f"{cell.scored}/{cell.attempted}",
+        cell.errors,
+        words.whole(cell.tokens_per_episode.mean if cell.tokens_per_episode else None),
+        words.seconds(cell.median_seconds),
+    ]

@@ -1,0 +1,44 @@
+"""Figures as people read them. A missing one is never shown as zero."""
+
+import re
+
+from scrimmage.analysis.cells import Cell
+from scrimmage.analysis.pairs import Pair
+
+UNKNOWN = "unknown"
+NONE = "-"
+
+
+def percent(share: float | None) -> str:
+    return NONE if share is None else f"{share:.0%}"
+
+
+def whole(number: float | None) -> str:
+    return UNKNOWN if number is None else f"{number:,.0f}"
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return UNKNOWN
+    return f"${amount:,.2f}" if amount >= 1 or not amount else f"${amount:.{4 if amount >= 0.001 else 6}f}"
+
+
+def seconds(time: float | None) -> str:
+    return NONE if time is None else f"{time:.{1 if time >= 1 else 2}f} s"
+
+
+def score_range(cell: Cell) -> str:
+    return NONE if cell.low is None else f"{cell.low * 100:.0f} to {percent(cell.high)}"
+
+
+def points(difference: float | None) -> str:
+    return NONE if difference is None else f"{difference * 100:+.1f}"
+
+
+def outcome(pair: Pair) -> str:
+    return pair.verdict + (f": about {pair.more_tasks:,} more tasks" if pair.more_tasks else "")
+
+
+def printable(text: str) -> str:
+    """Without the control characters by which text from a model or a file could command a terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
