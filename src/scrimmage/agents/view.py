@@ -1,24 +1,71 @@
 """What one agent sees: a pure function of the log."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from scrimmage.core.addresses import USER, heard_by, known_as
 from scrimmage.core.events import Event, Message, ToolResult
+from scrimmage.core.log import Log
 from scrimmage.core.messages import ChatMessage
 
+SPEAK_FIRST = "[system]: You speak first."
 SPEAK_AGAIN = "[system]: It is your turn again. Add to your last reply, or correct it."
+
+Heard = tuple[dict[int, Message], dict[str, ToolResult]]
+"""Messages by their position in the log, in the order that they are shown, and results by their call's id."""
 
 
 def view(events: Sequence[Event], address: str, tools_since: int = 0) -> list[ChatMessage]:
     """The history for an agent's next request, in a shape that every provider accepts.
 
     Others' words arrive in the user role, under their names. Neighbours of one role are merged, each call is
-    followed by its result, and the last message is never the agent's own.
+    followed by its result, and neither the first message nor the last is the agent's own.
     """
+    messages, results = heard_among(events, address, tools_since)
+    return enclosed(compose(messages.values(), results, address))
+
+
+def heard_among(events: Sequence[Event], address: str, tools_since: int = 0) -> Heard:
+    unheard = heard_by(address).isdisjoint
+    reaching = [
+        position
+        for position, event in enumerate(events)
+        if (type(event) is Message or type(event) is ToolResult) and not unheard(event.audience)
+    ]
+    return _paired(events, reaching, address, tools_since)
+
+
+def heard_in(log: Log, address: str, tools_since: int = 0) -> Heard:
+    """The same as `heard_among`, through the log's index."""
+    return _paired(log.events, log.reaching(address), address, tools_since)
+
+
+def _paired(events: Sequence[Event], reaching: list[int], address: str, tools_since: int) -> Heard:
+    """A message with calls takes the place of its last result."""
+    messages: dict[int, Message] = {}
+    results: dict[str, ToolResult] = {}
+    asked: dict[str, tuple[int, Message]] = {}
+    for index in reaching:
+        event = events[index]
+        if type(event) is Message:
+            if event.forwarded_from == address:
+                continue
+            if not event.calls:
+                messages[index] = event
+            elif index >= tools_since:
+                for call in event.calls:
+                    asked[call.id] = index, event
+        elif type(event) is ToolResult and event.call_id in asked:
+            results[event.call_id] = event
+            position, message = asked[event.call_id]
+            messages.pop(position, None)
+            messages[position] = message
+    return messages, results
+
+
+def compose(messages: Iterable[Message], results: Mapping[str, ToolResult], address: str) -> list[ChatMessage]:
     history: list[ChatMessage] = []
     incoming: list[Message] = []
-    heard, results = _heard(events, address, tools_since)
-    for event in heard:
+    for event in messages:
         if not event.calls and event.sender != address:
             incoming.append(event)
             continue
@@ -36,32 +83,16 @@ def view(events: Sequence[Event], address: str, tools_since: int = 0) -> list[Ch
             history.append(ChatMessage("tool", result.text, call_id=call.id, failed=result.failed))
     if incoming:
         history.append(_merge(incoming, address))
-    elif history and history[-1].role == "assistant":
-        history.append(ChatMessage("user", SPEAK_AGAIN))
     return history
 
 
-def _heard(events: Sequence[Event], address: str, tools_since: int) -> tuple[list[Message], dict[str, ToolResult]]:
-    """The messages and results that reached the address. A message with calls takes the place of its last result."""
-    unheard = heard_by(address).isdisjoint
-    messages: dict[int, Message] = {}
-    results: dict[str, ToolResult] = {}
-    asked: dict[str, tuple[int, Message]] = {}
-    for index, event in enumerate(events):
-        if type(event) is Message:
-            if unheard(event.audience) or event.forwarded_from == address:
-                continue
-            if not event.calls:
-                messages[index] = event
-            elif index >= tools_since:
-                for call in event.calls:
-                    asked[call.id] = index, event
-        elif type(event) is ToolResult and event.call_id in asked and not unheard(event.audience):
-            results[event.call_id] = event
-            position, message = asked[event.call_id]
-            messages.pop(position, None)
-            messages[position] = message
-    return list(messages.values()), results
+def enclosed(history: list[ChatMessage]) -> list[ChatMessage]:
+    """Providers want a history that starts with the user, and that leaves the model something to answer."""
+    if not history or history[0].role == "assistant":
+        history.insert(0, ChatMessage("user", SPEAK_FIRST))
+    if history[-1].role == "assistant":
+        history.append(ChatMessage("user", SPEAK_AGAIN))
+    return history
 
 
 def _merge(incoming: list[Message], address: str) -> ChatMessage:

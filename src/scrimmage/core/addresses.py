@@ -37,7 +37,7 @@ def heard_by(address: str) -> frozenset[str]:
     return frozenset("/".join(segments[: depth + 1]) for depth in range(thread, len(segments)))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1 << 16)  # A hub needs an entry for each pair of participants.
 def known_as(sender: str, listener: str) -> str:
     """The listener's name for the sender: from outside, a nested team speaks with one name."""
     for theirs, mine in zip(sender.split("/"), listener.split("/"), strict=False):

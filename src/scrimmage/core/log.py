@@ -1,12 +1,13 @@
 """The log: a conversation's only state."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from scrimmage.core.addresses import USER
-from scrimmage.core.events import Event, Message, ModelCall
+from scrimmage.core.addresses import USER, heard_by
+from scrimmage.core.events import Event, Message, ModelCall, Note, ToolResult
 from scrimmage.core.messages import ToolCall
 from scrimmage.core.prompt import Prompt
 from scrimmage.core.usage import Usage, total
@@ -20,12 +21,28 @@ class Log:
         self.prompts: dict[str, Prompt] = {}
         self.listener: Callable[[Event], None] | None = None
         self._call_ids: set[str] = set()
+        self._positions: defaultdict[str, list[int]] = defaultdict(list)
+        self._indexed = 0
 
     def append(self, event: Appended) -> Appended:
         self.events.append(event)
         if self.listener:
             self.listener(event)
         return event
+
+    def reaching(self, address: str) -> list[int]:
+        """The positions of the events that the address hears. Indexed, so that a large audience is read only once."""
+        for position in range(self._indexed, len(self.events)):
+            event = self.events[position]
+            if type(event) is Message or type(event) is ToolResult:
+                for listener in event.audience:
+                    self._positions[listener].append(position)
+        self._indexed = len(self.events)
+        return sorted(set().union(*[self._positions[listener] for listener in heard_by(address)]))
+
+    def notes(self, kind: str, sender: str) -> list[Any]:
+        """The data of one sender's notes of one kind, oldest first."""
+        return [e.data for e in self.events if type(e) is Note and e.kind == kind and e.sender == sender]
 
     def with_unique_id(self, call: ToolCall) -> ToolCall:
         """Some servers leave ids empty or number them from zero in every reply, and results are matched by id."""

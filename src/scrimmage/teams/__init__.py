@@ -1,8 +1,37 @@
 """The architectures. Each builds a team from the same list of agents."""
 
+from scrimmage.agents.bounded_memory import BoundedMemory
+from scrimmage.agents.cognition import cognitive
 from scrimmage.teams.as_tools import as_tools
+from scrimmage.teams.chain import chain
+from scrimmage.teams.conformance import check_architecture
+from scrimmage.teams.custom import custom
+from scrimmage.teams.fanout import fanout
+from scrimmage.teams.graph import graph
+from scrimmage.teams.group_chat import group_chat
+from scrimmage.teams.person import person
+from scrimmage.teams.sequential import sequential
 from scrimmage.teams.single import single
+from scrimmage.teams.star import star
 from scrimmage.teams.supervisor import supervisor
 from scrimmage.teams.swarm import swarm
+from scrimmage.teams.tree import tree
 
-__all__ = ["as_tools", "single", "supervisor", "swarm"]
+__all__ = [
+    "BoundedMemory",
+    "as_tools",
+    "chain",
+    "check_architecture",
+    "cognitive",
+    "custom",
+    "fanout",
+    "graph",
+    "group_chat",
+    "person",
+    "sequential",
+    "single",
+    "star",
+    "supervisor",
+    "swarm",
+    "tree",
+]

@@ -4,18 +4,26 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
+from scrimmage.agents.agent import Agent
 from scrimmage.agents.member import Member
-from scrimmage.agents.turn import Outcome
-from scrimmage.core.addresses import Audience, address_of
+from scrimmage.agents.turn import Answer, Outcome
+from scrimmage.core.addresses import SYSTEM, Audience, address_of, name_of
 from scrimmage.core.conversation import Seat
-from scrimmage.core.errors import InputError
-from scrimmage.core.events import Role
+from scrimmage.core.errors import AgentError, Halt, InputError
+from scrimmage.core.events import Message, Note, Role
+from scrimmage.core.messages import encodable
 from scrimmage.core.model import Model
 from scrimmage.core.routes import Route
 from scrimmage.core.tools import Tool, legal_name
 from scrimmage.models.registry import get_model
 
 MAX_DEPTH = 32
+SMALL_TEAM = 5
+
+REPORT = (
+    "You speak for a team of agents. The user cannot see what they wrote. Answer the user's latest message from what "
+    "the agents found and did, with every question, id and amount. Leave out agents who had nothing to add."
+)
 
 
 class Team(Member):
@@ -111,3 +119,82 @@ def free_name(wanted: str, members: Sequence[Member]) -> str:
     while any(legal_name(member.name) == legal_name(wanted) for member in members):
         wanted += "_lead"
     return wanted
+
+
+def find(wanted: object, members: Sequence[Member], kind: str = "agent") -> Member:
+    """The member that an option names, by itself or by its name."""
+    name = wanted.name if isinstance(wanted, Member) else str(wanted)
+    for member in members:
+        if member.name == name:
+            return member
+    raise InputError.unknown(kind, name, (member.name for member in members))
+
+
+def counted(option: str, value: object, least: int = 1) -> int:
+    if not isinstance(value, int) or value < least:
+        raise InputError(f"{option}={value!r} is not a count. Give a whole number of {least} or more.")
+    return value
+
+
+def rounds_for(members: Sequence[Member], rounds: int | None) -> int:
+    """Where everyone speaks in every round, a large team gets one unless more are asked for."""
+    return (2 if len(members) <= SMALL_TEAM else 1) if rounds is None else counted("rounds", rounds)
+
+
+def coordinator(name: str, members: Sequence[Member], instructions: str) -> Agent:
+    """An agent that an architecture adds. It hears the most, so it takes on its members' bound on memory."""
+    memories = (m.memory for member in members for m in member.walk() if isinstance(m, Agent) and m.memory)
+    memory = next((memory.without_reasoning() for memory in memories), None)
+    return Agent(free_name(name, members), instructions=instructions, memory=memory)
+
+
+def addresses(members: Iterable[Member], team: Seat) -> Audience:
+    return tuple(address_of(member.name, team.address) for member in members)
+
+
+def listed(members: Iterable[Member]) -> str:
+    return "\n".join(f"- {member.name}: {member.description}".removesuffix(": ") for member in members)
+
+
+def say(seat: Seat, sender: str, audience: Audience, text: str) -> Message:
+    return seat.log.append(Message(sender=sender, audience=audience, text=encodable(text)))
+
+
+async def reply_of(member: Member, seat: Seat) -> Answer:
+    answer = await member.turn(seat)
+    assert isinstance(answer, Answer), "the seat offers no routes"
+    return answer
+
+
+async def conclude(member: Member, team: Seat, role: Role = "coordinator") -> Outcome:
+    """The turn that answers for the team. Every member hears it, so that the next turn can build on it."""
+    reply_to = (team.address, *team.reply_to)
+    return await member.turn(seat_for(member, team, reply_to=reply_to, routes=team.routes, role=role))
+
+
+def passed_on(answer: Answer, sender: str, audience: Audience, seat: Seat) -> Answer:
+    """The same answer, for those who did not hear it."""
+    original = answer.message
+    author = original.forwarded_from or original.sender
+    message = Message(sender=sender, audience=audience, text=original.text, forwarded_from=author)
+    return Answer(seat.log.append(message), answer.output)
+
+
+def note_failure(seat: Seat, error: Exception) -> str:
+    """Put a member's failure on the record when the team goes on without it, and say what to tell the others."""
+    status, reason = (error.status, error.reason) if isinstance(error, Halt) else ("agent_error", "crash")
+    detail = encodable(str(error) if isinstance(error, Halt) else f"{type(error).__name__}: {error}")
+    data = {"status": status, "reason": reason, "detail": detail}
+    seat.log.append(Note(sender=seat.address, kind="failure", data=data))
+    return f"{name_of(seat.address)} failed: {detail}"
+
+
+async def report(member: Member, seat: Seat) -> Outcome | None:
+    """The member's turn. If it fails by its own fault, those who would have heard its reply hear that instead."""
+    try:
+        return await member.turn(seat)
+    except AgentError as error:
+        if error.status != "agent_error":
+            raise
+        say(seat, SYSTEM, seat.reply_to, note_failure(seat, error))
+        return None

@@ -1,0 +1,94 @@
+"""Every agent answers the same message at the same time, and the answers are put together."""
+
+import inspect
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import Any, Literal
+
+from scrimmage.agents.member import Member
+from scrimmage.agents.turn import Answer, Outcome
+from scrimmage.core.addresses import SYSTEM, address_of
+from scrimmage.core.conversation import Seat
+from scrimmage.core.errors import InputError, ScrimmageError
+from scrimmage.core.model import Model
+from scrimmage.core.tools import as_text
+from scrimmage.teams.team import (
+    REPORT,
+    Team,
+    conclude,
+    coordinator,
+    free_name,
+    note_failure,
+    reply_of,
+    roster,
+    say,
+    seat_for,
+)
+from scrimmage.teams.together import together
+
+Reducer = Literal["vote", "synthesis"] | Member | Callable[[dict[str, Any]], Any]
+
+SURVIVABLE = ("agent_error", "provider_error", "rejected")
+"""Failures of one member. A limit or a mistake in the set-up concerns the whole run."""
+
+
+def fanout(
+    agents: Iterable[Member],
+    *,
+    model: Model | str | None = None,
+    reducer: Reducer | None = None,
+    name: str = "fanout",
+    description: str = "",
+) -> Team:
+    """No agent hears another. One that fails is reported and left out, and the run fails only if all do.
+
+    Args:
+        reducer: `"vote"` for the commonest answer, `"synthesis"` or an agent to write one from all, or a function
+            of the answers by agent's name. Without one, the answers are listed in the agents' order.
+    """
+    members = roster(agents)
+    method = coordinator("reducer", members, REPORT) if reducer == "synthesis" else reducer
+    method = _commonest if method == "vote" else method
+    if isinstance(method, Member):
+        roster([*members, method])
+    elif not (method is None or callable(method)):
+        raise InputError(f'reducer={reducer!r} is unknown. Give "vote", "synthesis", an agent or a function.')
+    lead = method if isinstance(method, Member) else None
+    collector = lead.name if lead else free_name("reducer", members)
+
+    async def attempt(member: Member, team: Seat) -> Answer | Exception:
+        seat = seat_for(member, team, reply_to=(address_of(collector, team.address),))
+        try:
+            return await reply_of(member, seat)
+        except Exception as error:
+            if isinstance(error, ScrimmageError) and getattr(error, "status", "") not in SURVIVABLE:
+                raise
+            say(seat, SYSTEM, seat.reply_to, note_failure(seat, error))
+            return error
+
+    async def play(seat: Seat) -> Outcome:
+        outcomes = dict(zip(members, await together(seat, members, attempt), strict=True))
+        answers = {member.name: outcome.output for member, outcome in outcomes.items() if isinstance(outcome, Answer)}
+        if not answers:
+            raise next(outcome for outcome in outcomes.values() if isinstance(outcome, Exception))
+        if isinstance(method, Member):
+            return await conclude(method, seat)
+        output = method(answers) if callable(method) else _listing(outcomes)
+        output = await output if inspect.isawaitable(output) else output
+        return Answer(say(seat, address_of(collector, seat.address), seat.reply_to, as_text(output)), output)
+
+    return Team("fanout", members, play, lead=lead, name=name, description=description, model=model)
+
+
+def _listing(outcomes: dict[Member, Answer | Exception]) -> str:
+    return "\n\n".join(
+        f"{member.name}: {outcome.message.text}" if isinstance(outcome, Answer) else f"{member.name} failed: {outcome}"
+        for member, outcome in outcomes.items()
+    )
+
+
+def _commonest(answers: dict[str, Any]) -> Any:
+    """Case, spacing and a closing full stop do not count. A tie goes to the agent listed first."""
+    ballots = [(" ".join(as_text(answer).casefold().split()).rstrip(".!"), answer) for answer in answers.values()]
+    votes = Counter(ballot for ballot, _ in ballots)
+    return max(ballots, key=lambda pair: votes[pair[0]])[1]

@@ -1,0 +1,42 @@
+"""What a hub shares with the hubs inside it: one conversation, in which one thing happens at a time."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+
+from scrimmage.agents.result import Result, RunError
+from scrimmage.core.conversation import Seat
+from scrimmage.core.errors import Halt
+from scrimmage.core.events import RunEnded
+from scrimmage.core.limits import Budget
+
+
+@dataclass
+class Floor:
+    seat: Seat
+    is_in_a_run: bool
+    """It belongs to a team's turn, so the run that is under way holds the limits and records the ending."""
+    rounds: int = 0
+    _lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    @asynccontextmanager
+    async def taken(self, budgets: list[Budget]) -> AsyncIterator[int]:
+        """Gives the length of the log. A halt comes out as a `RunError`, as it does from a chat."""
+        log, address = self.seat.log, self.seat.address
+        async with self._lock:
+            start = len(log.events)
+            if self.is_in_a_run:
+                yield start
+                return
+            try:
+                async with self.seat.conversation.meter.running(budgets):
+                    yield start
+            except Halt as halt:
+                log.append(RunEnded(sender=address, status=halt.status, reason=halt.reason, detail=str(halt)))
+                raise RunError(
+                    str(halt), Result(None, halt.status, log.events[start:], halt.reason)
+                ) from halt.__cause__
+            except asyncio.CancelledError:
+                log.append(RunEnded(sender=address, status="cancelled"))
+                raise

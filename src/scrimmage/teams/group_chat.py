@@ -1,0 +1,123 @@
+"""One conversation that every agent hears."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import takewhile
+from typing import Literal
+
+from scrimmage.agents.member import Member
+from scrimmage.agents.turn import Answer, Outcome
+from scrimmage.core.addresses import SYSTEM
+from scrimmage.core.conversation import Seat
+from scrimmage.core.errors import InputError
+from scrimmage.core.events import Round
+from scrimmage.core.model import Model
+from scrimmage.teams.agent_graph import AgentGraph
+from scrimmage.teams.decisions import decide, named_or_nobody, nobody_among, one_of
+from scrimmage.teams.team import (
+    REPORT,
+    Team,
+    addresses,
+    conclude,
+    coordinator,
+    find,
+    listed,
+    passed_on,
+    report,
+    roster,
+    rounds_for,
+    say,
+    seat_for,
+)
+
+Transcript = list[tuple[str, str]]
+"""Who said what since the user's message, passes included."""
+Speaker = Literal["round_robin", "model"] | Callable[[Transcript], Member | str | None]
+
+PASS = "PASS"
+WELCOME = f"You are {{name}}, in a group chat with {{others}}. If you have nothing to add, reply {PASS}."
+WHO_NEXT = 'Who should speak next on the latest request? The agents:\n{agents}\nAnswer in JSON, with "next".'
+OR_NOBODY = ' If the request is answered, or needs a reply from the user, "next" is "{nobody}".'
+
+
+def group_chat(
+    agents: Iterable[Member],
+    *,
+    model: Model | str | None = None,
+    speaker: Speaker = "round_robin",
+    until: str | Callable[[Transcript], bool] | None = None,
+    rounds: int | None = None,
+    summarise: bool = True,
+    name: str = "group_chat",
+    description: str = "",
+) -> Team:
+    """The chat ends on `until`, after `rounds`, when nobody is chosen, or when every agent has passed in a row.
+
+    Args:
+        speaker: Who speaks next: each in order, a moderator's choice, or that of a function of the transcript.
+        until: A text that ends the chat when someone says it, or a function of the transcript.
+        rounds: The most rounds, each of as many turns as agents: by default two, and one for more than five agents.
+        summarise: The moderator answers the user. Otherwise the last thing said is the answer.
+    """
+    members = roster(agents)
+    if not callable(speaker) and speaker not in ("round_robin", "model"):
+        raise InputError(f'speaker={speaker!r} is unknown. Give "round_robin", "model" or a function.')
+    if not (until is None or callable(until) or (isinstance(until, str) and until)):
+        raise InputError(f"until={until!r} is no condition. Give a text to wait for, or a function.")
+    turns = rounds_for(members, rounds) * len(members)
+    lead = coordinator("moderator", members, REPORT)
+    links = AgentGraph(members, ())
+
+    async def choose(transcript: Transcript, team: Seat) -> Member | None:
+        in_order = members[len(transcript) % len(members)]
+        if callable(speaker):
+            chosen = speaker(transcript[:])
+            return None if chosen is None else find(chosen, members, "speaker")
+        return await _moderate(lead, members, team, in_order, bool(transcript)) if speaker == "model" else in_order
+
+    async def play(seat: Seat) -> Outcome:
+        if links.put_on_record("group_chat", seat):
+            _welcome(members, seat)
+        transcript: Transcript = []
+        last: Answer | None = None
+        while len(transcript) < turns and (member := await choose(transcript, seat)):
+            if len(transcript) % len(members) == 0:
+                seat.log.append(Round(sender=seat.address, number=len(transcript) // len(members) + 1))
+            answer = await report(member, seat_for(member, seat, reply_to=(seat.address,)))
+            said = answer if isinstance(answer, Answer) and not _is_pass(answer.message.text) else None
+            transcript.append((member.name, said.message.text if said else PASS))
+            last = said or last
+            if _is_over(transcript, until, len(members)):
+                break
+        if summarise or last is None:
+            return await conclude(lead, seat)
+        return passed_on(last, addresses([lead], seat)[0], seat.reply_to, seat)
+
+    return Team("group_chat", members, play, lead=lead, name=name, description=description, model=model)
+
+
+async def _moderate(
+    lead: Member, members: Sequence[Member], team: Seat, in_order: Member, may_end: bool
+) -> Member | None:
+    nobody = [nobody_among(members)] if may_end else []
+    question = WHO_NEXT.format(agents=listed(members)) + "".join(OR_NOBODY.format(nobody=word) for word in nobody)
+    desk = seat_for(lead, team, reply_to=(), role="coordinator")
+    fields = {"next": one_of(members, *nobody)}
+    choice = await decide(lead, desk, question, fields, lambda data: [named_or_nobody(data, members)])
+    return choice[0] if choice else in_order
+
+
+def _welcome(members: Sequence[Member], team: Seat) -> None:
+    for member in members:
+        others = ", ".join(["the user", *(other.name for other in members if other is not member)])
+        say(team, SYSTEM, addresses([member], team), WELCOME.format(name=member.name, others=others))
+
+
+def _is_pass(text: str) -> bool:
+    return text.strip(" \n.!*[]()\"'").upper() == PASS
+
+
+def _is_over(transcript: Transcript, until: str | Callable[[Transcript], bool] | None, size: int) -> bool:
+    silent = {name for name, _ in takewhile(lambda turn: turn[1] == PASS, reversed(transcript))}
+    if len(silent) == size:
+        return True
+    return until in transcript[-1][1] if isinstance(until, str) else bool(until and until(transcript[:]))

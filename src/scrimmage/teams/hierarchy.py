@@ -1,0 +1,44 @@
+"""What star and tree have in common: plan, hand out the tasks, and hear the reports."""
+
+from collections.abc import Mapping
+
+from scrimmage.agents.member import Member
+from scrimmage.core.conversation import Seat
+from scrimmage.core.events import Note, Round
+from scrimmage.teams.planners import WHOLE_TASK, Manager, Plan
+from scrimmage.teams.team import addresses, report, say, seat_for
+from scrimmage.teams.together import together
+
+
+async def direct(top: Manager, managers: Mapping[Member, Manager], team: Seat, rounds: int) -> None:
+    """Run rounds until the top manager has nothing new to assign. `managers` are the workers that have workers."""
+    earlier: list[Plan] = []
+    for number in range(1, rounds + 1):
+        team.log.append(Round(sender=team.address, number=number))
+        plan = await top.plan(team, earlier)
+        if plan is None and not earlier:
+            await _carry_out(_fallback(top, team), top, managers, team)
+        if not plan or plan in earlier:
+            return
+        await _carry_out(plan, top, managers, team)
+        earlier.append(plan)
+
+
+async def _carry_out(plan: Plan, manager: Manager, managers: Mapping[Member, Manager], team: Seat) -> None:
+    above = addresses([manager.member], team)
+
+    async def work(worker: Member, branch: Seat) -> None:
+        seat = seat_for(worker, branch, reply_to=above)
+        say(branch, above[0], (seat.address,), plan[worker])
+        if middle := managers.get(worker):
+            tasks = await middle.plan(branch, ())
+            await _carry_out(_fallback(middle, branch) if tasks is None else tasks, middle, managers, branch)
+        await report(worker, seat)
+
+    await together(team, list(plan), work)
+
+
+def _fallback(manager: Manager, team: Seat) -> Plan:
+    """With no plan to go by, everyone gets the whole request."""
+    team.log.append(Note(sender=manager.seat_in(team).address, kind="no_plan"))
+    return dict.fromkeys(manager.workers, WHOLE_TASK)

@@ -1,0 +1,72 @@
+"""A person at the terminal, usable wherever an agent is."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+
+from scrimmage.agents.member import Member
+from scrimmage.agents.turn import Answer, Outcome
+from scrimmage.agents.view import heard_in
+from scrimmage.core.addresses import known_as
+from scrimmage.core.conversation import Seat
+from scrimmage.core.errors import AgentError, InputError
+from scrimmage.core.tools import Tool
+from scrimmage.teams.group_chat import PASS
+from scrimmage.teams.team import say
+
+_TERMINAL = threading.Lock()
+
+
+def person(name: str, description: str = "", *, ask: Callable[[str], str] | None = None) -> Member:
+    """On each turn the person is shown what is new to them, and types one line. An empty line passes.
+
+    Args:
+        ask: Shows a text and returns the reply, in place of `input`.
+    """
+    if not isinstance(name, str) or not name.strip():
+        raise InputError(f"A person needs a name, not {name!r}.")
+    return Person(name, description, ask or _at_the_terminal)
+
+
+class Person(Member):
+    def __init__(self, name: str, description: str, ask: Callable[[str], str]) -> None:
+        self.name, self.description, self.model, self._ask = name, description, None, ask
+
+    def outline(self) -> tuple[str, list[Member | Tool]]:
+        return "person", []
+
+    async def turn(self, seat: Seat) -> Outcome:
+        news = ""
+        for message in heard_in(seat.log, seat.address)[0].values():
+            if message.sender == seat.address:
+                news = ""
+            elif not message.calls:
+                news += f"[{known_as(message.sender, seat.address)}]: {message.text}\n"
+        try:
+            with seat.conversation.meter.waiting():
+                text = await _in_a_thread(self._ask, f"{news}{self.name}> ")
+        except EOFError:
+            raise AgentError("no_input", f"The input ended before {self.name} answered.") from None
+        message = say(seat, seat.address, (seat.address, *seat.reply_to), text.strip() or PASS)
+        return Answer(message, message.text)
+
+
+def _at_the_terminal(text: str) -> str:
+    with _TERMINAL:  # Agents' words must not be able to drive the terminal.
+        return input("".join(mark for mark in text if mark.isprintable() or mark in "\n\t"))
+
+
+async def _in_a_thread(ask: Callable[[str], str], text: str) -> str:
+    """A daemon thread, since a pool's would keep the program from ending while it waits for a line."""
+    answer: Future[str] = Future()
+    answer.set_running_or_notify_cancel()
+
+    def wait_for_it() -> None:
+        try:
+            answer.set_result(ask(text))
+        except Exception as error:
+            answer.set_exception(error)
+
+    threading.Thread(target=wait_for_it, daemon=True).start()
+    return await asyncio.wrap_future(answer)

@@ -1,0 +1,42 @@
+"""Independent work at the same time, logged as if it had been done in order."""
+
+import asyncio
+import dataclasses
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from scrimmage.core.branch import Branch
+from scrimmage.core.conversation import Seat
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+
+
+async def together(seat: Seat, items: Sequence[Item], work: Callable[[Item, Seat], Awaitable[Value]]) -> list[Value]:
+    """Do the work for each item, in a seat of its own. No two may use one member, or say what another can hear.
+
+    When one raises, the others still finish, since a reply that was paid for belongs in the log.
+    """
+    if len(items) < 2 or seat.conversation.referee:  # A referee counts steps on one shared environment.
+        return [await work(item, seat) for item in items]
+
+    async def run(item: Item, branch: Branch) -> Value:
+        return await work(item, replace(seat, conversation=dataclasses.replace(seat.conversation, log=branch)))
+
+    branches = [Branch(seat.log, number) for number in range(len(items))]
+    tasks = [asyncio.create_task(run(item, branch)) for item, branch in zip(items, branches, strict=True)]
+    try:
+        for branch, task in zip(branches, tasks, strict=True):
+            branch.publish()
+            await asyncio.wait([task])
+    finally:
+        for task in tasks:
+            task.cancel()
+        try:
+            await asyncio.gather(*tasks, return_exceptions=True)
+        finally:
+            for branch in branches:
+                branch.publish()
+    return [task.result() for task in tasks]

@@ -1,0 +1,65 @@
+"""Each parent splits its task among its children, and then acts on their reports."""
+
+from collections.abc import Iterable, Iterator
+
+from scrimmage.agents.member import Member
+from scrimmage.agents.turn import Outcome
+from scrimmage.core.conversation import Seat
+from scrimmage.core.model import Model
+from scrimmage.teams.agent_graph import SUPERVISES, AgentGraph, Edges
+from scrimmage.teams.hierarchy import direct
+from scrimmage.teams.planners import Manager, PlannerName, planner_named
+from scrimmage.teams.team import Team, conclude, counted, listed, roster
+
+CHILDREN = 3
+
+
+def tree(
+    agents: Iterable[Member],
+    *,
+    model: Model | str | None = None,
+    edges: Edges | None = None,
+    planner: PlannerName = "vanilla",
+    rounds: int = 2,
+    name: str = "tree",
+    description: str = "",
+) -> Team:
+    """The root answers the user. Siblings work at the same time, and a child that is given no task is skipped.
+
+    Args:
+        edges: `(parent, child)` pairs. By default the list fills the tree from the top, three children to a parent.
+        planner: How each parent plans.
+        rounds: The most plans that the root makes for one message. Other parents plan once for each task.
+    """
+    members = roster(agents)
+    if edges is None:
+        edges = [(members[index // CHILDREN], child) for index, child in enumerate(members[1:])]
+    links = AgentGraph(members, edges, SUPERVISES)
+    root, method = links.root(), planner_named(planner)
+    counted("rounds", rounds)
+    managers = {
+        parent: Manager(parent, method, children, "\n".join([*_profiles(parent, links), f"{listed([parent])} (you)"]))
+        for parent in members
+        if (children := links.children(parent))
+    }
+
+    async def play(seat: Seat) -> Outcome:
+        links.put_on_record("tree", seat)
+        if managers:
+            await direct(managers[root], managers, seat, rounds)
+        return await conclude(root, seat, "worker")
+
+    return Team("tree", members, play, name=name, description=description, model=model)
+
+
+def _profiles(parent: Member, links: AgentGraph) -> Iterator[str]:
+    """Each child with what those below it can do, or no task would ever be sent their way."""
+    for child in links.children(parent):
+        below = "; ".join(member.description or member.name for member in _descendants(child, links))
+        yield listed([child]) + (below and f" (and through its own team: {below})")
+
+
+def _descendants(parent: Member, links: AgentGraph) -> Iterator[Member]:
+    for child in links.children(parent):
+        yield child
+        yield from _descendants(child, links)
