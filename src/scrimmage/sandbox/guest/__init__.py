@@ -1,0 +1,1 @@
+"""What runs inside the sandbox. It cannot see the rest of scrimmage, so its imports are relative."""

@@ -1,0 +1,124 @@
+"""Values as JSON, which is all that crosses the sandbox's wall, in either direction."""
+
+import base64
+import datetime
+import io
+import json
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+MAX_ITEMS = 1_000_000
+MAX_DEPTH = 50
+MAX_BYTES = 32 << 20
+
+
+class CannotCross(ValueError):
+    pass
+
+
+def dumps(value: object, fallback: Callable[[Any], Any] | None = None) -> str:
+    """`fallback` turns a value of an unknown type into one of a known type."""
+    text = json.dumps(_Encoder(fallback).encode(value, 0))
+    if len(text) > MAX_BYTES:
+        raise CannotCross(f"it takes over {MAX_BYTES >> 20} MB as JSON")
+    return text
+
+
+def loads(text: str) -> Any:
+    return json.loads(text, object_hook=lambda node: _DECODERS[node["$"]](node["is"]) if "$" in node else node)
+
+
+class _Encoder:
+    def __init__(self, fallback: Callable[[Any], Any] | None) -> None:
+        self._fallback = fallback
+        self._items = 0
+
+    def encode(self, value: Any, depth: int) -> Any:
+        self._items += 1
+        if self._items > MAX_ITEMS or depth > MAX_DEPTH:
+            raise CannotCross(f"it holds over {MAX_ITEMS:,} items or nests over {MAX_DEPTH} deep")
+        if value is None or isinstance(value, str | int | float):
+            return value
+        if isinstance(value, list | tuple | set | frozenset | range):
+            return [self.encode(item, depth + 1) for item in value]
+        if isinstance(value, dict):
+            if "$" not in value and all(isinstance(key, str) for key in value):
+                return {key: self.encode(item, depth + 1) for key, item in value.items()}
+            return {"$": "dict", "is": self.encode(list(value.items()), depth)}
+        kind, content = _simplified(value)
+        if kind is None:
+            if self._fallback is None:
+                raise CannotCross(f"{type(value).__name__} is not a JSON value, a table, an image or a figure")
+            kind, content = "", self._fallback(value)
+        content = self.encode(content, depth + 1)
+        return {"$": kind, "is": content} if kind else content
+
+
+def _simplified(value: Any) -> tuple[str | None, Any]:
+    """The tag that rebuilds the value, and its content. The tag is empty for a plain value, None for an unknown one."""
+    if _is(value, "numpy", "ndarray", "generic") or _is(value, "pandas", "DataFrame", "Series", "Index"):
+        return _tabular(value)
+    if _is(value, "pandas.api.typing", "NAType", "NaTType"):
+        return "", None
+    if isinstance(value, datetime.date):
+        return "datetime" if isinstance(value, datetime.datetime) else "date", value.isoformat()
+    if _is(value, "plotly.basedatatypes", "BaseFigure"):
+        return "plotly", value.to_json()
+    picture = io.BytesIO()
+    if _is(value, "matplotlib.figure", "Figure"):
+        value.savefig(picture, format="png")
+    elif _is(value, "PIL.Image", "Image"):
+        value.save(picture, format="png")
+    elif isinstance(value, bytes | bytearray):
+        picture.write(value)
+    else:
+        return None, None
+    return "bytes", base64.b64encode(picture.getvalue()).decode()
+
+
+def _tabular(value: Any) -> tuple[str, Any]:
+    if value.size > MAX_ITEMS:
+        raise CannotCross(f"it holds over {MAX_ITEMS:,} items")
+    if _is(value, "pandas", "DataFrame"):
+        if _is(value, "geopandas", "GeoDataFrame"):
+            value = value.to_wkt()
+        columns = [column.tolist() for _, column in value.items()]
+        return "table", [value.columns.tolist(), value.index.tolist(), list(value.index.names), columns]
+    if _is(value, "pandas", "Series"):
+        return "series", [value.tolist(), value.index.tolist(), value.name]
+    return "", value.tolist()
+
+
+def _is(value: object, module: str, *classes: str) -> bool:
+    """Imports nothing: no value can be of a class whose module is not loaded."""
+    return module in sys.modules and isinstance(value, tuple(getattr(sys.modules[module], name) for name in classes))
+
+
+def _key(key: Any) -> Any:
+    return tuple(map(_key, key)) if isinstance(key, list) else key
+
+
+def _table(content: list[Any]) -> Any:
+    names, labels, levels, columns = content
+    pandas = import_module("pandas")
+    table = pandas.DataFrame(dict(enumerate(columns)), index=pandas.Index(list(map(_key, labels))))
+    table.columns = pandas.Index(list(map(_key, names)))
+    return table.rename_axis(levels) if table.index.nlevels == len(levels) else table
+
+
+def _series(content: list[Any]) -> Any:
+    items, labels, name = content
+    return import_module("pandas").Series(items, index=list(map(_key, labels)), name=_key(name))
+
+
+_DECODERS: dict[str, Callable[[Any], Any]] = {
+    "dict": lambda pairs: {_key(key): item for key, item in pairs},
+    "bytes": base64.b64decode,
+    "date": datetime.date.fromisoformat,
+    "datetime": datetime.datetime.fromisoformat,
+    "table": _table,
+    "series": _series,
+    "plotly": lambda text: import_module("plotly.io").from_json(text),
+}
