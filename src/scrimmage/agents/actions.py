@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 from scrimmage.core.conversation import Seat
 from scrimmage.core.errors import Halt, InputError, ToolError
-from scrimmage.core.events import ToolResult
+from scrimmage.core.events import Message, ToolResult
 from scrimmage.core.messages import ToolCall, encodable
 from scrimmage.core.routes import Route, Transfer
 from scrimmage.core.tools import Tool, as_text
@@ -41,6 +43,48 @@ async def run_calls(seat: Seat, tools: Mapping[str, Tool], calls: tuple[ToolCall
     return batch.taken
 
 
+async def run_for_code(seat: Seat, tool: Tool, call: ToolCall, arguments: dict[str, Any]) -> Any:
+    """Run a call that a snippet made, and return the value itself, or raise `ToolError`.
+
+    It is logged and refereed like any other call, but no model sees it, unless an architecture has yet to answer it.
+    """
+    deferred = isinstance(tool, Route) and tool.result == "deferred"
+    seat.log.append(Message(sender=seat.address, audience=(seat.address,) if deferred else (), text="", calls=(call,)))
+    answer = partial(
+        ToolResult, sender=seat.address, audience=(), call_id=call.id, tool=tool.name, routing=tool.routing
+    )
+    value, failure = None, None
+    try:
+        try:
+            value = await tool.invoke(arguments, seat)
+            if isinstance(value, Transfer):
+                value = replace(value, call_id=call.id)
+                if deferred:
+                    return value
+            text = value.note if isinstance(value, Transfer) else as_text(value)
+        except Exception as error:
+            failure = _for_the_model(tool, error)
+            text = f"Error: {failure}"
+    except BaseException:
+        seat.log.append(answer(text=INTERRUPTED, failed=True))
+        raise
+    result = seat.log.append(answer(text=text, failed=failure is not None))
+    if referee := seat.conversation.referee:
+        referee(result)
+    if failure is not None:
+        raise ToolError(failure)
+    return value
+
+
+def _for_the_model(tool: Tool, error: Exception) -> str:
+    """A tool's failure in words. One that is not the model's business is raised again."""
+    # An agent called as a tool that was set up wrongly is the caller's business.
+    if isinstance(error, Halt) or (tool.routing and isinstance(error, InputError)):
+        raise error
+    kind = "" if isinstance(error, ToolError) else f"{type(error).__name__}: "
+    return encodable(f"{kind}{error}")
+
+
 class _Batch:
     def __init__(self, seat: Seat, tools: Mapping[str, Tool]) -> None:
         self._seat, self._tools = seat, tools
@@ -63,11 +107,7 @@ class _Batch:
             value = await tool.invoke(arguments, self._seat)
             return value if isinstance(value, Transfer) else as_text(value)
         except Exception as error:
-            # An agent called as a tool that was set up wrongly is the caller's business, not the model's.
-            if isinstance(error, Halt) or (tool.routing and isinstance(error, InputError)):
-                raise
-            kind = "" if isinstance(error, ToolError) else f"{type(error).__name__}: "
-            return _Failure(encodable(f"Error: {kind}{error}"))
+            return _Failure(f"Error: {_for_the_model(tool, error)}")
 
     def record(self, call: ToolCall, answer: _Answer) -> ToolResult | None:
         seat, tool = self._seat, self._tools.get(call.name)

@@ -7,9 +7,12 @@ from typing import Any, Self
 import pydantic
 from msgspec.structs import replace
 
+from scrimmage.agents.checks import Check
+from scrimmage.agents.delegation import Delegation, managed
+from scrimmage.agents.kit import Kit
 from scrimmage.agents.member import Member
 from scrimmage.agents.memory import Memory
-from scrimmage.agents.turn import Kit, Outcome, take_turn
+from scrimmage.agents.turn import Outcome, take_turn
 from scrimmage.core.conversation import Seat
 from scrimmage.core.errors import InputError
 from scrimmage.core.messages import encodable
@@ -21,6 +24,7 @@ from scrimmage.core.tools import Tool, name_tools
 from scrimmage.models.registry import get_model
 
 MAX_KITS = 32
+MAX_DEPTH = 32
 
 Tools = Iterable[Tool | Callable[..., Any]]
 
@@ -36,6 +40,10 @@ class Agent(Member):
         model: Wins over a team's model. With one, the agent can run alone.
         output_type: A pydantic model that its answers must fit, and are returned as.
         memory: What it recalls of the conversation. By default, all that it heard.
+        managed_agents: Agents or teams that it calls like tools. Each call starts with only its task.
+        max_steps: Replies in one turn, after which it must answer from what it has.
+        planning_interval: Make a plan before the first step, and a new one after every so many.
+        final_answer_checks: Functions of the answer. A false result or an exception sends it back to the model.
     """
 
     def __init__(
@@ -48,13 +56,22 @@ class Agent(Member):
         model: Model | str | None = None,
         output_type: type[pydantic.BaseModel] | None = None,
         memory: Memory | None = None,
+        managed_agents: Iterable[Member] = (),
+        max_steps: int | None = None,
+        planning_interval: int | None = None,
+        final_answer_checks: Iterable[Callable[..., Any]] = (),
     ) -> None:
         if not isinstance(name, str) or not name.strip():
             raise InputError(f"An agent needs a name, not {name!r}.")
         if not isinstance(description, str) or not isinstance(instructions, str):
             raise InputError(f"The description and instructions of {name!r} must be text.")
-        if not isinstance(tools, Iterable):
-            raise InputError(f"The tools of {name!r} must be a list: write tools=[...].")
+        lists = {"tools": tools, "managed_agents": managed_agents, "final_answer_checks": final_answer_checks}
+        for option, items in lists.items():
+            if not isinstance(items, Iterable):
+                raise InputError(f"The {option} of {name!r} must be a list: write {option}=[...].")
+        for option, number in (("max_steps", max_steps), ("planning_interval", planning_interval)):
+            if number is not None and not (type(number) is int and number > 0):
+                raise InputError(f"The {option} of {name!r} must be a whole number above 0 or None, not {number!r}.")
         if output_type and not (isinstance(output_type, type) and issubclass(output_type, pydantic.BaseModel)):
             raise InputError(f"The output_type of {name!r} must be a pydantic model, not {output_type!r}.")
         self.name = name
@@ -64,6 +81,16 @@ class Agent(Member):
         self.model = None if model is None else get_model(model)
         self.output_type = output_type
         self.memory = memory
+        self.managed_agents = tuple(managed_agents)
+        self.max_steps = max_steps
+        self.planning_interval = planning_interval
+        self.final_answer_checks = tuple(final_answer_checks)
+        self._checks = tuple(Check(check, self) for check in self.final_answer_checks)
+        self._delegations = self._delegate()
+        inner = (item.member for item in self.all_tools if isinstance(item, Delegation))
+        self._levels: int = 1 + max((member._levels for member in inner if isinstance(member, Agent)), default=0)
+        if self._levels > MAX_DEPTH:
+            raise InputError(f"Agents manage each other at most {MAX_DEPTH} deep. Flatten {name!r}.")
         self._kits: dict[tuple[Route, ...], Kit] = {}
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -72,15 +99,27 @@ class Agent(Member):
         super().__setattr__(name, value)
 
     def __repr__(self) -> str:
-        return f"<Agent {self.name}>"
+        return f"<{type(self).__name__} {self.name}>"
+
+    @property
+    def all_tools(self) -> tuple[Tool, ...]:
+        """Its tools, and one for each managed agent."""
+        return self.tools + self._delegations
+
+    def arguments(self) -> dict[str, Any]:
+        """What would build it again."""
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some arguments changed."""
-        arguments = {name: value for name, value in vars(self).items() if not name.startswith("_")}
-        return type(self)(**arguments | changes)
+        return type(self)(**self.arguments() | changes)
 
     def outline(self) -> tuple[str, list[Member | Tool]]:
-        return "agent", list(self.tools)
+        return "agent", list(self.all_tools)
+
+    def details(self) -> list[str]:
+        plans = [f"plans every {self.planning_interval} steps"] if self.planning_interval else []
+        return plans + ([f"checks: {', '.join(check.name for check in self._checks)}"] if self._checks else [])
 
     async def turn(self, seat: Seat) -> Outcome:
         conversation = seat.conversation
@@ -95,10 +134,25 @@ class Agent(Member):
         if routes not in self._kits:
             if len(self._kits) >= MAX_KITS:  # A program that builds teams for ever must not grow for ever.
                 self._kits.clear()
-            tools = name_tools([(self.name, item) for item in self.tools] + [("team", route) for route in routes])
-            schemas = tuple(ToolSchema(name, item.description, item.parameters) for name, item in tools.items())
-            output_schema = schema_of(self.output_type) if self.output_type else None
-            self._kits[routes] = Kit(
-                Prompt(self.instructions, schemas, output_schema), tools, self.memory or Memory(), self.output_type
-            )
+            self._kits[routes] = self._new_kit(routes)
         return self._kits[routes]
+
+    def _new_kit(self, routes: tuple[Route, ...]) -> Kit:
+        tools = name_tools([(self.name, item) for item in self.all_tools] + [("team", route) for route in routes])
+        schemas = tuple(ToolSchema(name, item.description, item.parameters) for name, item in tools.items())
+        prompt = Prompt(self.instructions, schemas, schema_of(self.output_type) if self.output_type else None)
+        memory = self.memory or Memory()
+        return Kit(prompt, tools, memory, self.output_type, self.max_steps, self.planning_interval, self._checks)
+
+    def _delegate(self) -> tuple[Tool, ...]:
+        delegations: dict[str, Tool] = {}
+        for member in self.managed_agents:
+            if not isinstance(member, Member):
+                raise InputError(f"managed_agents takes agents and teams, not {member!r}. A tool goes in tools=.")
+            item = managed(member)
+            if item.name in delegations or any(item.name == other.name for other in self.tools):
+                raise InputError(
+                    f"{self.name!r} has another tool or agent called {item.name!r}. Rename {member.name!r}."
+                )
+            delegations[item.name] = item
+        return tuple(delegations.values())

@@ -1,17 +1,23 @@
 """An agent or a team, called as a tool."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
+from scrimmage.agents import belongings
+from scrimmage.agents.checks import Rejected
 from scrimmage.agents.result import Result
-from scrimmage.agents.turn import Answer
+from scrimmage.agents.turn import Answer, OutOfSteps
 from scrimmage.core.addresses import address_of, is_within
 from scrimmage.core.conversation import Seat
-from scrimmage.core.events import Message
+from scrimmage.core.errors import InputError, ToolError
+from scrimmage.core.events import Event, Message, ToolResult
 from scrimmage.core.tools import Tool, as_text, legal_name
 
 if TYPE_CHECKING:
     from scrimmage.agents.member import Member
+
+Filter = Callable[[Event], object]
+MAX_PROGRESS_LINE = 2000
 
 
 async def _plain_task(task: str) -> str:
@@ -23,39 +29,112 @@ async def _plain_task(task: str) -> str:
     return task
 
 
+async def _task_with_values(task: str, additional_args: dict[str, Any] | None = None) -> tuple[str, dict[str, Any]]:
+    """Pass the task on, with values.
+
+    Args:
+        task: What to do, in full. The agent sees nothing else, and remembers no earlier task.
+        additional_args: Values that it needs, by name.
+    """
+    return task, additional_args or {}
+
+
 class Delegation(Tool):
     routing = True
 
     def __init__(
         self,
         member: "Member",
-        name: str | None,
-        description: str | None,
-        arguments: Callable[..., str] | None,
-        output: Callable[[Result], Any] | None,
+        name: str | None = None,
+        description: str | None = None,
+        arguments: Callable[..., Any] | None = None,
+        output: Callable[[Result], Any] | None = None,
+        progress: Filter | None = None,
     ) -> None:
         super().__init__(
             arguments or _plain_task,
             name=name or legal_name(member.name),
             description=description or member.description or f"Give a task to {member.name}.",
         )
+        for option, function in (("output", output), ("progress", progress)):
+            if function is not None and not callable(function):
+                raise InputError(f"{option}= takes a function, not {function!r}.")
         self.member = member
-        self._output = output
+        self._output, self._progress = output, progress
 
     def same_as(self, other: Tool) -> bool:
         return isinstance(other, Delegation) and other.member is self.member and super().same_as(other)
 
     async def invoke(self, arguments: dict[str, Any], seat: Seat) -> Any:
-        task = as_text(await super().invoke(arguments, seat))
-        start = len(seat.log.events)
-        # The task's place in the log tells this thread from any other, however many run at once.
-        thread = f"{address_of(self.member.name, seat.address)}#{start}"
+        task = await super().invoke(arguments, seat)
+        task, values = task if self.function is _task_with_values else (task, {})
+        return await delegate(self.member, seat, as_text(task), values, self._output, self._progress)
+
+
+def managed(member: "Member") -> Delegation:
+    """A name that code can call is kept as it is, capitals included."""
+    callable_as_it_is = member.name.isidentifier() and member.name.isascii() and len(member.name) <= 64
+    return Delegation(member, member.name if callable_as_it_is else None, arguments=_task_with_values)
+
+
+async def delegate(
+    member: "Member",
+    seat: Seat,
+    task: str,
+    values: Mapping[str, Any],
+    output: Callable[[Result], Any] | None,
+    progress: Filter | None,
+) -> Any:
+    """Run the member on a fresh thread, and return what its caller receives."""
+    conversation, start = seat.conversation, len(seat.log.events)
+    # The task's place in the log tells this thread from any other, however many run at once.
+    thread = f"{address_of(member.name, seat.address)}#{start}"
+    try:
+        if values:
+            task = f"{task}\n\n{_hand_over(member, seat, thread, values)}"
         seat.log.append(Message(sender=seat.address, audience=(thread,), text=task, is_task=True))
-        answer = await self.member.turn(
-            Seat(conversation=seat.conversation, address=thread, reply_to=(), model=seat.model)
-        )
+        answer = await member.turn(Seat(conversation=conversation, address=thread, reply_to=(), model=seat.model))
         assert isinstance(answer, Answer), "a fresh thread offers no routes"
-        if self._output is None:
+        if not (output or progress):
             return answer.output
-        events = [event for event in seat.log.events[start:] if is_within(event.sender, thread)]
-        return self._output(Result(answer.output, "ok", events))
+        events = [event for event in seat.log.events[start + 1 :] if _on_thread(event, thread)]
+        value = answer.output
+        if output:
+            kept = await belongings.collect(conversation, thread, answer.message.sender)
+            value = output(Result(value, "ok", events, "max_steps" if answer.forced else "", *kept))
+    except (Rejected, OutOfSteps) as failure:  # A worker's own bounds end its task, not its caller's run.
+        raise ToolError(str(failure).replace(thread, member.name)) from None
+    finally:
+        if workspace := belongings.existing(conversation):
+            workspace.release(thread)
+    if progress is None:
+        return value
+    lines = _report(event for event in events if event is not answer.message and progress(event))
+    return "\n".join([*lines, f"{member.name} answered: {as_text(value)}"])
+
+
+def _hand_over(member: "Member", seat: Seat, thread: str, values: Mapping[str, Any]) -> str:
+    if not member.takes_variables():
+        return f"Values for this task: {as_text(values)}"
+    try:
+        return belongings.give(seat.conversation, thread, values)
+    except InputError as error:  # A model chose these, so it is the one to hear of it.
+        raise ToolError(str(error)) from None
+
+
+def _on_thread(event: Event, thread: str) -> bool:
+    return is_within(event.sender, thread) or (
+        isinstance(event, Message) and any(is_within(listener, thread) for listener in event.audience)
+    )
+
+
+def _report(events: Iterable[Event]) -> Iterator[str]:
+    for event in events:
+        if isinstance(event, ToolResult):
+            yield f"{event.tool} returned: {event.text}"[:MAX_PROGRESS_LINE]
+        elif isinstance(event, Message):
+            if event.text.strip():
+                yield f"{event.agent}: {event.text}"[:MAX_PROGRESS_LINE]
+            yield from (
+                f"{event.agent} called {call.name}({call.arguments})"[:MAX_PROGRESS_LINE] for call in event.calls
+            )

@@ -2,10 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Callable, Iterator
-from typing import Any
+from contextlib import aclosing
+from typing import Any, Literal
 
+from scrimmage.agents.belongings import Variables
 from scrimmage.agents.chat import Chat, Images, run_to_end
-from scrimmage.agents.delegation import Delegation
+from scrimmage.agents.delegation import Delegation, Filter
+from scrimmage.agents.drawing import draw
 from scrimmage.agents.result import Result
 from scrimmage.agents.turn import Outcome
 from scrimmage.core.conversation import Conversation, Seat
@@ -19,6 +22,7 @@ class Member(ABC):
     name: str
     description: str
     model: Model | None
+    writes_code = False
 
     @abstractmethod
     async def turn(self, seat: Seat) -> Outcome:
@@ -28,17 +32,52 @@ class Member(ABC):
     def outline(self) -> tuple[str, "list[Member | Tool]"]:
         """Its kind, and what it is made of."""
 
-    async def run(self, text: str, *, images: Images = (), context: Any = None, limits: Limits | None = None) -> Result:
-        """Answer one message in a new conversation. Tools find `context` in `Context.state`."""
-        return await self.chat(context=context).send(text, images=images, limits=limits)
+    def details(self) -> list[str]:
+        """Settings worth a line in `visualize`."""
+        return []
 
-    def run_sync(self, text: str, *, images: Images = (), context: Any = None, limits: Limits | None = None) -> Result:
-        return run_to_end(self.run(text, images=images, context=context, limits=limits))
+    async def run(
+        self,
+        text: str,
+        *,
+        images: Images = (),
+        variables: Variables = None,
+        context: Any = None,
+        limits: Limits | None = None,
+    ) -> Result:
+        """Answer one message in a new conversation.
 
-    def stream(
-        self, text: str, *, images: Images = (), context: Any = None, limits: Limits | None = None
+        Code agents find `variables` set in their interpreters, and tools find `context` in `Context.state`.
+        """
+        async with self.chat(context=context) as chat:
+            return await chat.send(text, images=images, variables=variables, limits=limits)
+
+    def run_sync(
+        self,
+        text: str,
+        *,
+        images: Images = (),
+        variables: Variables = None,
+        context: Any = None,
+        limits: Limits | None = None,
+    ) -> Result:
+        return run_to_end(self.run(text, images=images, variables=variables, context=context, limits=limits))
+
+    async def stream(
+        self,
+        text: str,
+        *,
+        images: Images = (),
+        variables: Variables = None,
+        context: Any = None,
+        limits: Limits | None = None,
     ) -> AsyncGenerator[Event]:
-        return self.chat(context=context).stream(text, images=images, limits=limits)
+        async with (
+            self.chat(context=context) as chat,
+            aclosing(chat.stream(text, images=images, variables=variables, limits=limits)) as events,
+        ):
+            async for event in events:
+                yield event
 
     def chat(self, *, context: Any = None, limits: Limits | None = None) -> Chat:
         """Start a conversation. `limits` covers the whole of it."""
@@ -51,6 +90,7 @@ class Member(ABC):
         *,
         arguments: Callable[..., str] | None = None,
         output: Callable[[Result], Any] | None = None,
+        progress: Filter | None = None,
     ) -> Tool:
         """A tool that runs this member on a fresh thread, where it sees only its task.
 
@@ -59,8 +99,9 @@ class Member(ABC):
             description: The tool's description, by default the member's.
             arguments: A typed function that returns the task's text. Its parameters become the tool's.
             output: Turns the member's `Result` into what the caller receives, by default its answer.
+            progress: Says of each of the member's events whether the caller is shown it before the answer.
         """
-        return Delegation(self, name, description, arguments, output)
+        return Delegation(self, name, description, arguments, output, progress)
 
     def walk(self) -> "Iterator[Member]":
         """This member and all those inside it, agents used as tools included."""
@@ -70,26 +111,12 @@ class Member(ABC):
             if isinstance(inner, Member):
                 yield from inner.walk()
 
-    def visualize(self) -> str:
-        """The tree of teams, agents, models and tools."""
-        kind, parts = self.outline()
-        lines = [f"{self.name} ({kind}{f', {self.model.name}' if self.model else ''}){_gist(self.description)}"]
-        for index, part in enumerate(parts, 1):
-            first, *rest = _draw(part)
-            branch, trunk = ("└── ", "    ") if index == len(parts) else ("├── ", "│   ")
-            lines += [branch + first, *(trunk + line for line in rest)]
-        return "\n".join(lines)
+    def takes_variables(self) -> bool:
+        """Whether a code agent hears what is said to this member. Those that it calls as tools do not."""
+        return self.writes_code or any(
+            isinstance(part, Member) and part.takes_variables() for part in self.outline()[1]
+        )
 
-
-def _draw(part: Member | Tool) -> list[str]:
-    if isinstance(part, Member):
-        return part.visualize().splitlines()
-    signature = f"{part.name}({', '.join(part.parameters.get('properties', ()))})"
-    if isinstance(part, Delegation):
-        return f"{signature} runs {part.member.visualize()}".splitlines()
-    return [signature + _gist(part.description)]
-
-
-def _gist(description: str) -> str:
-    text = " ".join(description.split())
-    return f": {text if len(text) <= 80 else text[:79] + '…'}" if text else ""
+    def visualize(self, format: Literal["text", "mermaid"] = "text") -> str:
+        """The tree of teams, agents, models, tools and imports."""
+        return draw(self, format)

@@ -13,12 +13,16 @@ from scrimmage.core.usage import Usage
 @dataclass(frozen=True)
 class Result:
     output: Any
-    """The answer: text, or an instance of the agent's `output_type`. None when the run failed."""
+    """The answer: text, an instance of the agent's `output_type`, or what code gave. None when the run failed."""
     status: Status
     events: list[Event] = field(repr=False)
     """What this run or `send` added to the log."""
     reason: str = ""
-    """A short name for the cause of a failure, such as `handoff_loop`."""
+    """A short name for the cause of a failure, such as `handoff_loop`, or `max_steps` for a forced answer."""
+    variables: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
+    """Copies of the code agents' variables: JSON values, tables, images and figures."""
+    files: dict[str, bytes] = field(default_factory=dict, repr=False)
+    """What the conversation's work folder held, by relative path."""
 
     @cached_property
     def usage(self) -> Usage:

@@ -4,6 +4,7 @@ import asyncio
 import contextvars
 import inspect
 import re
+import reprlib
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -23,6 +24,8 @@ MAX_RESULT_CHARACTERS = 2_000_000
 
 # asyncio's own pool has a handful of threads, which a sweep of slow tools would queue for.
 _THREADS = ThreadPoolExecutor(max_workers=512, thread_name_prefix="scrimmage-tool")
+_BRIEFLY = reprlib.Repr()
+_BRIEFLY.maxstring, _BRIEFLY.maxlist, _BRIEFLY.maxdict = 10_000, 100, 100
 
 
 class Tool:
@@ -81,9 +84,7 @@ class Tool:
             arguments = arguments | dict.fromkeys(self._context_parameters, Context(seat))
         if self._is_async:
             return await self.function(**arguments)
-        call = partial(contextvars.copy_context().run, _call_in_thread, self.function, arguments)
-        value = await asyncio.get_running_loop().run_in_executor(_THREADS, call)
-        return await value if inspect.isawaitable(value) else value
+        return await _off_the_loop(partial(self.function, **arguments))
 
 
 @overload
@@ -99,8 +100,14 @@ def tool(
     return Tool(function, name=name, description=description)
 
 
+async def call_function(function: Callable[..., Any], /, *positional: Any, **named: Any) -> Any:
+    """Call a user's function, sync or async, without holding up the event loop."""
+    call = partial(function, *positional, **named)
+    return await (call() if inspect.iscoroutinefunction(function) else _off_the_loop(call))
+
+
 def as_text(value: object) -> str:
-    text = value if isinstance(value, str) else pydantic_core.to_json(value, fallback=str).decode()
+    text = value if isinstance(value, str) else _rendered(value)
     if len(text) > MAX_RESULT_CHARACTERS:
         raise ToolError(f"the tool ran, but its result is over {MAX_RESULT_CHARACTERS:,} characters. Ask for less.")
     return encodable(text)
@@ -139,8 +146,23 @@ def name_tools(owned: Iterable[tuple[str, Tool]]) -> dict[str, Tool]:
     return named
 
 
-def _call_in_thread(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+def _rendered(value: object) -> str:
+    if hasattr(value, "to_string") and hasattr(value, "shape"):  # A table reads better unquoted.
+        return str(value)
     try:
-        return function(**arguments)
+        return pydantic_core.to_json(value, fallback=str).decode()
+    except pydantic_core.PydanticSerializationError:  # Binary data, such as a picture.
+        return f"<{len(value):,} bytes>" if isinstance(value, bytes) else _BRIEFLY.repr(value)
+
+
+async def _off_the_loop(call: Callable[[], Any]) -> Any:
+    in_context = partial(contextvars.copy_context().run, _call_in_thread, call)
+    value = await asyncio.get_running_loop().run_in_executor(_THREADS, in_context)
+    return await value if inspect.isawaitable(value) else value
+
+
+def _call_in_thread(call: Callable[[], Any]) -> Any:
+    try:
+        return call()
     except StopIteration as error:  # A future cannot hold this one, and its awaiter would hang.
         raise ToolError("StopIteration") from error

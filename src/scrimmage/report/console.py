@@ -1,0 +1,115 @@
+"""A run in the terminal, as it happens."""
+
+import re
+from collections.abc import Iterator
+from contextlib import aclosing
+from typing import IO, Any
+
+from rich.console import Console
+from rich.text import Text
+
+from scrimmage.agents.chat import Chat
+from scrimmage.agents.member import Member
+from scrimmage.agents.result import Result
+from scrimmage.core.addresses import SYSTEM, USER, name_of
+from scrimmage.core.errors import InputError
+from scrimmage.core.events import Event, Handoff, Message, ModelCall, Note, Retry, Round, RunEnded, ToolResult
+from scrimmage.core.tools import as_text
+from scrimmage.core.usage import Usage
+
+BRIEF = 400
+
+# Models and web pages write this text, and a terminal would obey their escape codes.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+_Line = tuple[int, str, str, str]
+"""The least verbosity that shows it, its label, its text and its label's style."""
+
+
+async def watch(
+    team: Member | Chat, text: str, *, verbosity: int = 1, file: IO[str] | None = None, **options: Any
+) -> Result:
+    """Like `team.run` or `chat.send`, with the same options, printing the run as it goes.
+
+    Args:
+        verbosity: 0 shows answers and the total. 1 adds plans, code, calls, results, checks and handoffs, cut short.
+            2 shows them whole, with every other message and each model call's usage.
+        file: By default, standard error.
+    """
+    if verbosity not in (0, 1, 2):
+        raise InputError(f"verbosity must be 0, 1 or 2, not {verbosity!r}.")
+    if isinstance(team, Member):
+        async with team.chat(context=options.pop("context", None)) as chat:
+            return await watch(chat, text, verbosity=verbosity, file=file, **options)
+    if not isinstance(team, Chat):
+        raise InputError(f"watch takes an agent, a team or a chat, not {team!r}.")
+    console, used = Console(file=file, stderr=True, soft_wrap=True), Usage()
+    async with aclosing(team.stream(text, **options)) as events:
+        async for event in events:
+            if isinstance(event, ModelCall) and event.by_team:
+                used += event.usage
+            for least, label, body, style in _lines(event, used):
+                if least <= verbosity:
+                    brief = least == verbosity == 1 and len(body) > BRIEF
+                    console.print(_styled(event, label, f"{body[:BRIEF]}…" if brief else body, style))
+    assert team.result, "a stream that ends without raising has a result"
+    return team.result
+
+
+def _styled(event: Event, label: str, body: str, style: str) -> Text:
+    """Indented by how many delegations deep it happened."""
+    address = event.audience[0] if isinstance(event, Message) and event.sender == SYSTEM else event.sender
+    margin = "│ " * address.count("#")
+    body = _CONTROL.sub("", body).strip().replace("\n", f"\n{margin}    ")
+    return Text.assemble((margin, "dim"), (_CONTROL.sub("", f"{event.agent} {label}".strip()), style), ": ", body)
+
+
+def _lines(event: Event, used: Usage) -> Iterator[_Line]:
+    match event:
+        case Message():
+            yield from _message(event)
+        case Note():
+            yield from _note(event)
+        case ToolResult():
+            yield 1, f"← {event.tool}", event.text, "red" if event.failed else "green"
+        case Handoff():
+            yield 1, "hands off", name_of(event.to), "magenta"
+        case Round():
+            yield 1, "round", str(event.number), "magenta"
+        case Retry():
+            yield 1, "retries", f"{event.reason}, in {event.delay:g} s", "yellow"
+        case ModelCall():
+            yield 2, f"asked {event.model}", f"{_usage(event.usage)}, {event.seconds:.1f} s", "dim"
+        case RunEnded():
+            summary = f"{event.detail} Model calls: {used.model_calls}, {_usage(used)}"
+            yield 0, f"ended {event.status}", summary, "bold" if event.status == "ok" else "bold red"
+
+
+def _message(message: Message) -> Iterator[_Line]:
+    if message.text.strip():
+        spoken = message.sender == USER or (message.sender != SYSTEM and len(message.audience) > 1)
+        yield 0 if message.to_user else 1 if spoken else 2, "", message.text, "bold cyan"
+    for call in message.calls:
+        yield 1, f"→ {call.name}", call.arguments, "blue"
+
+
+def _note(note: Note) -> Iterator[_Line]:
+    match note.kind:
+        case "own_plan" | "plan" | "decision":
+            yield 1, "decides" if note.kind == "decision" else "plans", as_text(note.data), "magenta"
+        case "snippet":
+            yield 1, "runs", note.data, "blue"
+        case "snippet_output":
+            for label, key, style in (("printed", "output", "green"), ("failed", "error", "red"), ("", "lost", "red")):
+                if note.data[key]:
+                    yield 1, label, note.data[key], style
+        case "answer_check":
+            passed = note.data["passed"]
+            yield 1, f"check {note.data['check']}", note.data["reason"] or "passed", "green" if passed else "red"
+        case "max_steps":
+            yield 1, "is out of steps", str(note.data), "yellow"
+
+
+def _usage(usage: Usage) -> str:
+    tokens = "tokens unknown" if usage.tokens is None else f"{usage.input_tokens:,} in and {usage.output_tokens:,} out"
+    return tokens if usage.cost is None else f"{tokens}, ${usage.cost:.4f}"
