@@ -1,5 +1,7 @@
+import json
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -33,3 +35,64 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"Nothing may be skipped in CI: {report.longrepr[2]}"
     return report
+
+
+@pytest.fixture
+def serve():
+    """Starts strict model servers, and fails the test if any was sent an invalid request."""
+    from tests.support.server import ModelServer
+
+    servers = []
+
+    def start(replies, **options):
+        servers.append(ModelServer(replies, **options))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.stop()
+    assert [violation for server in servers for violation in server.violations] == []
+
+
+@pytest.fixture
+def quick_retries(monkeypatch):
+    monkeypatch.setattr("scrimmage.models.remote.FIRST_DELAY", 0.0001)
+
+
+@pytest.fixture(autouse=True)
+def no_real_providers(monkeypatch):
+    """A developer's own keys and addresses must not reach a test."""
+    from scrimmage.models.providers import PROVIDERS
+
+    for provider in PROVIDERS.values():
+        monkeypatch.delenv(provider.key_variable, raising=False)
+        monkeypatch.delenv(provider.url_variable, raising=False)
+    monkeypatch.setenv("no_proxy", ",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy")])))
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Runs the command line in this process, in an empty folder."""
+    from scrimmage.cli.main import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        code = main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=code, out=out, err=err, json=json.loads(out) if out[:2] == "{\n" else None)
+
+    return run
+
+
+@pytest.fixture
+def openai_server(serve, monkeypatch):
+    """Starts a server that `openai:` models reach, in this process and in its children."""
+
+    def start(replies):
+        server = serve(replies, validate=False)
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        monkeypatch.setenv("OPENAI_API_KEY", "sk-not-to-be-logged")
+        return server
+
+    return start
