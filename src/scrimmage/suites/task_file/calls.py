@@ -3,7 +3,6 @@
 import ast
 import re
 import warnings
-from typing import Any
 
 from scrimmage.core.errors import InputError
 from scrimmage.harness.task import ExpectedCall
@@ -18,28 +17,22 @@ _MAX_CHARACTERS = 100_000
 
 def read_calls(value: object) -> list[ExpectedCall]:
     """Raises ValueError, with a message that says what to write instead."""
+    return [call for item in (value if isinstance(value, list) else [value]) for call in _from_item(item)]
+
+
+def _from_item(value: object) -> list[ExpectedCall]:
     match value:
         case _ if is_blank(value):
             return []
         case str():
             return _from_text(value.strip())
-        case [str(name), dict(arguments)] if _is_pair(name, arguments):
+        case [str(name), dict(arguments)]:
             return [_call(name, arguments)]
-        case list():
-            return [call for item in value for call in read_calls(item)]
         case {"name": str(name), **rest} if len(rest) <= 1 and rest.keys() <= set(_ARGUMENT_KEYS):
             return [_call(name, next(iter(rest.values()), None))]
         case dict() if len(value) == 1:
             return [_call(*next(iter(value.items())))]
     raise ValueError(f'{brief(value)} is not a call. Write {{"name": "tool", "arguments": {{"key": "value"}}}}.')
-
-
-def _is_pair(name: str, arguments: dict[str, Any]) -> bool:
-    """`["a", {"id": 1}]` is one call, but `["a", {"b": {"id": 1}}]` and `["a", {"name": "b"}]` are two."""
-    is_call = ("name" in arguments and arguments.keys() <= {"name", *_ARGUMENT_KEYS}) or (
-        len(arguments) == 1 and all(isinstance(item, dict | None) for item in arguments.values())
-    )
-    return bool(_NAME.fullmatch(name)) and not is_call
 
 
 def _call(name: str, arguments: object) -> ExpectedCall:
@@ -60,7 +53,7 @@ def _from_text(text: str) -> list[ExpectedCall]:
         except InputError:
             pass  # Perhaps a Python list.
         else:
-            return read_calls(values)
+            return [call for value in values for call in read_calls(value)]
     if len(text) > _MAX_CHARACTERS:
         raise ValueError(f"the text is over {_MAX_CHARACTERS:,} characters long. Write it as JSON.")
     try:
@@ -74,7 +67,7 @@ def _from_text(text: str) -> list[ExpectedCall]:
             f'cannot read {brief(text)}. Write name(key="value"), with each argument named and text in straight '
             "quotes, or JSON."
         ) from None
-    return read_calls(items)
+    return [call for item in items for call in read_calls(item)]
 
 
 def _item(node: ast.AST) -> object:

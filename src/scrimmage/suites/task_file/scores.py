@@ -1,6 +1,7 @@
 """Scores from any table of team, task, trial and score."""
 
 import re
+import unicodedata
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -30,9 +31,10 @@ def read_score_rows(path: Path) -> list[dict[str, Any]]:
     has_levels = any(row.text("distractors") for row in rows)
     repeats: Counter[tuple[str, str, int]] = Counter()
     places: dict[tuple[str, str, int, int | str], str] = {}
+    _check_team_names(rows)
     scores = []
     for row in rows:
-        team, task, level = _label(row, "team"), _label(row, "task"), _level(row)
+        team, task, level = _label(row, "team"), _label(row, "task"), _level(row) if has_levels else 0
         trial = _trial(row) if has_trials else repeats[team, task, level]
         repeats[team, task, level] += 1
         if earlier := places.get((team, task, level, trial)):
@@ -44,6 +46,18 @@ def read_score_rows(path: Path) -> list[dict[str, Any]]:
         score = {"team": team, "task": task, "trial": trial, "score": _score(row)}
         scores.append(score | {"distractors": level} if has_levels else score)
     return scores
+
+
+def _check_team_names(rows: list[Row]) -> None:
+    """One row of `Swarm` among those of `swarm` would become a team of its own."""
+    spellings: dict[str, tuple[str, str]] = {}
+    for row in rows:
+        team = _label(row, "team")
+        first, place = spellings.setdefault(
+            unicodedata.normalize("NFKC", team).casefold().rstrip("."), (team, row.place)
+        )
+        if team != first:
+            raise row.error(f"the team {brief(team)} is {brief(first)} on {place}. Spell it one way, or rename one.")
 
 
 def _label(row: Row, column: str) -> str:
@@ -58,7 +72,7 @@ def _trial(row: Row) -> int | str:
 
 
 def _level(row: Row) -> int:
-    text = row.text("distractors") or "0"
+    text = _label(row, "distractors")
     if not (whole := _WHOLE_NUMBER.fullmatch(text)):
         raise row.error(f"distractors is {brief(text)}. Give a whole number, 0 or more.")
     return int(whole[1])

@@ -42,7 +42,9 @@ def decode(data: bytes, source: str) -> str:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(f"{source}, line {line}: a zero byte, so this is not plain text. Save the file as UTF-8.")
     # Files joined together keep their marks, and old Windows programs end a file with Ctrl-Z.
-    return re.sub(r"\r\r\n|\r\n?", "\n", text).replace("\n\ufeff", "\n").lstrip("\ufeff").removesuffix("\x1a")
+    text = re.sub(r"\r\r\n|\r\n?", "\n", text).replace("\n\ufeff", "\n").lstrip("\ufeff").removesuffix("\x1a")
+    # A code fence, copied from a chat along with the table. Its first line stays, so that line numbers hold.
+    return fenced[1] if (fenced := re.fullmatch(r"```\w*(\n.*\n)```\s*", text, re.DOTALL)) else text
 
 
 def _unmarked_utf16(data: bytes) -> str | None:

@@ -30,8 +30,9 @@ def documents(text: str, source: str) -> Iterator[tuple[int, Any]]:
         try:
             document, end = _DECODER.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            cause = error.msg.removesuffix(" at").removesuffix(" starting")
-            raise InputError(f"{source}, line {error.lineno}, column {error.colno}: not JSON. {cause}.") from None
+            raise InputError(
+                f"{source}, line {error.lineno}, column {error.colno}: not JSON. {_cause(error)}."
+            ) from None
         except RecursionError:
             raise too_deep(f"{source}, line {line}") from None
         except InputError as error:
@@ -40,6 +41,15 @@ def documents(text: str, source: str) -> Iterator[tuple[int, Any]]:
             raise InputError(f"{source}, from line {line}: a number is too large. Put it in quotes.") from None
         _check_depth(document, f"{source}, line {line}")
         yield line, document
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 30].partition("\n")[0]
+    if rest.startswith(("//", "/*", "#")):
+        return "Remove the comment"
+    if rest.startswith(("]", "}")) and before.endswith(","):
+        return "Remove the comma after the last item"
+    return f"{error.msg.removesuffix(' at')} at {brief(rest) if rest else 'the end of the line'}"
 
 
 def _check_depth(document: object, where: str) -> None:

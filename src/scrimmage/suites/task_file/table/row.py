@@ -52,7 +52,7 @@ class Row:
             raise self.error(f"{column} must be text, not {brief(value)}. If that is the text, put it in quotes.")
         if isinstance(value, bool):
             return str(value).lower()
-        text = "" if value is None else str(value).strip()
+        text = "" if value is None else str(value).replace("\xa0", " ").strip("\0").strip()
         if _SURROGATE.search(text):
             raise self.error(f"{column} has half of a Unicode character. Type it again.")
         return text

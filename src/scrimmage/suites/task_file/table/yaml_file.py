@@ -26,7 +26,7 @@ def read(data: bytes, source: str, columns: Columns) -> Iterator[Row]:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(
-            f"{source}, line {line}: not YAML ({error.problem}). Indent with spaces, and quote text that has a colon."
+            f"{source}, line {line}: not YAML ({error.problem}). Use plain spaces, and quote text that has a colon."
         ) from None
     except yaml.YAMLError:
         raise InputError(f"{source} has a control character, which YAML does not allow. Remove it.") from None
