@@ -4,6 +4,7 @@ from scrimmage.agents.bounded_memory import BoundedMemory
 from scrimmage.agents.cognition import cognitive
 from scrimmage.teams.as_tools import as_tools
 from scrimmage.teams.chain import chain
+from scrimmage.teams.code import code
 from scrimmage.teams.conformance import check_architecture
 from scrimmage.teams.custom import custom
 from scrimmage.teams.fanout import fanout
@@ -22,6 +23,7 @@ __all__ = [
     "as_tools",
     "chain",
     "check_architecture",
+    "code",
     "cognitive",
     "custom",
     "fanout",

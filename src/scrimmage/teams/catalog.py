@@ -13,4 +13,5 @@ ARCHITECTURES = {
     "tree": "scrimmage.teams.tree:tree",
     "graph": "scrimmage.teams.graph:graph",
     "chain": "scrimmage.teams.chain:chain",
+    "code": "scrimmage.teams.code:code",
 }

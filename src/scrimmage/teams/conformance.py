@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -72,18 +71,16 @@ async def _limits(build: Builder) -> None:
 async def _cancellation(build: Builder) -> None:
     for number in range(1, await _calls_needed(build) + 1):
         model, running = StandIn(hang_at=number), asyncio.all_tasks()
-        chat = build(stand_in_agents(), model=model).chat()
-        task = asyncio.create_task(chat.send(QUESTIONS[0]))
-        task.add_done_callback(lambda _, model=model: model.hanging.set())  # type: ignore[misc]
-        await model.hanging.wait()
-        task.cancel()
-        with suppress(asyncio.CancelledError):
-            await task
-        _require(task.cancelled(), "it swallowed the cancellation")
-        _require(asyncio.all_tasks() <= running, "it left work running")
-        last = chat.events[-1]
-        _require(isinstance(last, RunEnded) and last.status == "cancelled", "the log does not end in the cancellation")
-        await chat.send(QUESTIONS[1])
+        async with build(stand_in_agents(), model=model).chat() as chat:
+            task = asyncio.create_task(chat.send(QUESTIONS[0]))
+            await model.hanging.wait()
+            task.cancel()
+            await asyncio.wait([task])
+            _require(task.cancelled(), "it swallowed the cancellation")
+            _require(asyncio.all_tasks() <= running, "it left work running")
+            last = chat.events[-1]
+            _require(isinstance(last, RunEnded) and last.status == "cancelled", "the cancellation is not logged last")
+            await chat.send(QUESTIONS[1])
         _require_valid(chat.events, model)
 
 
@@ -96,8 +93,8 @@ async def _nesting(build: Builder) -> None:
 
 
 async def _streaming(build: Builder) -> None:
-    chat = build(stand_in_agents(), model=StandIn()).chat()
-    streamed = [event async for event in chat.stream(QUESTIONS[0])]
+    async with build(stand_in_agents(), model=StandIn()).chat() as chat:
+        streamed = [event async for event in chat.stream(QUESTIONS[0])]
     whole = [event for event in streamed if not isinstance(event, TextDelta)]
     _require(whole == chat.events, "the stream differs from the log")
     _require(len(whole) < len(streamed), "no text was streamed")
@@ -128,10 +125,10 @@ async def _calls_needed(build: Builder) -> int:
 
 
 async def _converse(team: Member) -> list[Event]:
-    chat = team.chat()
-    for question in QUESTIONS:
-        replies = replies_to_user((await chat.send(question)).events)
-        _require(len(replies) == 1 and bool(replies[0].strip()), f"the user got {replies!r}, and not one answer")
+    async with team.chat() as chat:
+        for question in QUESTIONS:
+            replies = replies_to_user((await chat.send(question)).events)
+            _require(len(replies) == 1 and bool(replies[0].strip()), f"the user got {replies!r}, and not one answer")
     return chat.events
 
 

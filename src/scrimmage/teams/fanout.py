@@ -9,10 +9,11 @@ from scrimmage.agents.member import Member
 from scrimmage.agents.turn import Answer, Outcome
 from scrimmage.core.addresses import SYSTEM, address_of
 from scrimmage.core.conversation import Seat
-from scrimmage.core.errors import InputError, ScrimmageError
+from scrimmage.core.errors import InputError, ProviderError, ScrimmageError
 from scrimmage.core.model import Model
 from scrimmage.core.tools import as_text
 from scrimmage.teams.team import (
+    OWN_FAULTS,
     REPORT,
     Team,
     conclude,
@@ -27,9 +28,6 @@ from scrimmage.teams.team import (
 from scrimmage.teams.together import together
 
 Reducer = Literal["vote", "synthesis"] | Member | Callable[[dict[str, Any]], Any]
-
-SURVIVABLE = ("agent_error", "provider_error", "rejected")
-"""Failures of one member. A limit or a mistake in the set-up concerns the whole run."""
 
 
 def fanout(
@@ -61,8 +59,8 @@ def fanout(
         try:
             return await reply_of(member, seat)
         except Exception as error:
-            if isinstance(error, ScrimmageError) and getattr(error, "status", "") not in SURVIVABLE:
-                raise
+            if isinstance(error, ScrimmageError) and not isinstance(error, (*OWN_FAULTS, ProviderError)):
+                raise  # A limit or a mistake in the set-up concerns the whole run.
             say(seat, SYSTEM, seat.reply_to, note_failure(seat, error))
             return error
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from scrimmage.agents.member import Member
 from scrimmage.agents.turn import Answer, Outcome
+from scrimmage.core.addresses import SYSTEM
 from scrimmage.core.conversation import Seat
 from scrimmage.core.errors import ToolError
 from scrimmage.core.events import Round
@@ -27,6 +28,7 @@ from scrimmage.teams.team import (
 )
 
 ADVICE = "They hear your replies. Do the part of the user's request that falls to you, if any."
+IN_PRIVATE = "{name} said that in private, and alone will hear your answer."
 IS_DONE = 'Do the agents\' replies answer the request, or need a reply from the user? Answer in JSON, with "done".'
 
 
@@ -67,6 +69,7 @@ def graph(
             neighbour, text = outcome[0].to
             other = seat_for(neighbour, team, reply_to=(seat.address,))
             say(team, seat.address, (other.address,), text)  # Its author remembers it as the call that it made.
+            say(team, SYSTEM, (other.address,), IN_PRIVATE.format(name=member.name))
             await report(neighbour, other)
 
     async def play(seat: Seat) -> Outcome:

@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 
 from scrimmage.agents.member import Member
+from scrimmage.core.addresses import SYSTEM
 from scrimmage.core.conversation import Seat
 from scrimmage.core.events import Note, Round
 from scrimmage.teams.planners import WHOLE_TASK, Manager, Plan
 from scrimmage.teams.team import addresses, report, say, seat_for
 from scrimmage.teams.together import together
+
+YOUR_PART = "Only you heard these reports. Do whatever is left for you, and put all that matters in your reply."
 
 
 async def direct(top: Manager, managers: Mapping[Member, Manager], team: Seat, rounds: int) -> None:
@@ -36,6 +39,8 @@ async def _carry_out(plan: Plan, manager: Manager, managers: Mapping[Member, Man
         await report(worker, seat)
 
     await together(team, list(plan), work)
+    if plan and not manager.is_added:
+        say(team, SYSTEM, above, YOUR_PART)
 
 
 def _fallback(manager: Manager, team: Seat) -> Plan:

@@ -7,10 +7,11 @@ from typing import Any, Self
 
 from msgspec.structs import replace
 
+from scrimmage.agents import belongings
 from scrimmage.agents.member import Member
 from scrimmage.agents.result import Result
 from scrimmage.agents.turn import Answer
-from scrimmage.core.addresses import USER, Audience, address_of
+from scrimmage.core.addresses import SYSTEM, USER, Audience, address_of
 from scrimmage.core.conversation import Conversation, Seat
 from scrimmage.core.errors import InputError
 from scrimmage.core.events import Event, Round
@@ -59,8 +60,9 @@ class Hub:
         self._model = None if model is None else get_model(model)
         self._budgets = [Budget(limits)] if limits else []
         self._context = context
-        conversation = Conversation(state={} if context is None else context)
-        self._floor = Floor(Seat(conversation=conversation, address="hub", reply_to=()), is_in_a_run=False)
+        self._conversation = Conversation(state={} if context is None else context)
+        """Its own, which stays empty if it joins another's."""
+        self._floor = Floor(Seat(conversation=self._conversation, address="hub", reply_to=()), is_in_a_run=False)
         self._outer: Hub | None = None
         self._state = "new"
 
@@ -89,6 +91,7 @@ class Hub:
     async def __aexit__(self, *exception: object) -> None:
         self._state = "closed"
         _innermost.set(self._outer)
+        await belongings.close(self._conversation)
 
     @property
     def participants(self) -> list[Member]:
@@ -117,8 +120,9 @@ class Hub:
         """Say something to everyone, or only `to` some, as the user or in a participant's name."""
         seat = self._seat()
         audience = addresses(self._members if to is None else self._find(to), seat)
+        host = SYSTEM if self._floor.is_in_a_run else USER  # A team must not put words in its user's mouth.
         author = () if sender is None else addresses(self._find([sender]), seat)
-        say(seat, author[0] if author else USER, tuple(dict.fromkeys(author + audience)), _text(text))
+        say(seat, author[0] if author else host, tuple(dict.fromkeys(author + audience)), _text(text))
 
     def next_round(self) -> None:
         """Mark the start of a round in the log, for the viewer and for analysis."""
@@ -134,7 +138,7 @@ class Hub:
             if prompt is not None:
                 self.broadcast(prompt, to=speaker)
             answer = await reply_of(speaker, seat_for(speaker, seat, reply_to=_others(listeners, speaker, seat)))
-            return Result(answer.output, "ok", seat.log.events[start:])
+            return Result(answer.output, "ok", seat.log.events[start:], "max_steps" if answer.forced else "")
 
     async def speak_at_once(
         self, agents: Several | None = None, prompt: str | None = None, *, reveal: bool | None = None

@@ -49,7 +49,7 @@ PLANNERS = {
 
 
 def planner_named(name: str) -> Planner:
-    if name not in PLANNERS:
+    if str(name) not in PLANNERS:
         raise InputError.unknown("planner", str(name), PLANNERS)
     return PLANNERS[name]
 
@@ -91,7 +91,7 @@ class Manager:
         plan, data = decision
         notes = {name: str(data.get(name) or "") for name in self.planner.notes}
         tasks = {worker.name: task for worker, task in plan.items()}
-        desk.log.append(Note(sender=desk.address, kind="plan", data=notes | {"assignments": tasks}))
+        desk.log.append(Note(sender=desk.address, kind="assignments", data=notes | {"assignments": tasks}))
         return {worker: task for worker, task in plan.items() if worker is not self.member}
 
     async def _propose(self, worker: Member, team: Seat) -> None:
@@ -101,7 +101,7 @@ class Manager:
 
     def _question(self, desk: Seat, earlier: Sequence[Plan]) -> str:
         given = "\n".join(f"- {w.name}: {shortened(task, 300)}" for plan in earlier[-2:] for w, task in plan.items())
-        plans = desk.log.notes("plan", desk.address)
+        plans = desk.log.notes("assignments", desk.address)
         lessons = [shortened(plan["lesson"], 300) for plan in plans if plan.get("lesson")]
         expected = shortened(plans[-1].get("expected", ""), 600) if plans else ""
         return joined(

@@ -50,9 +50,14 @@ class StandIn(ScriptedModel):
 def _reply(request: Request) -> object:
     if request.prompt.output_schema:
         return json.dumps(example_of(request.prompt.output_schema))
-    last, tools = request.messages[-1], request.prompt.tools
+    if "final_answer(" in request.instructions:
+        return '```python\nfinal_answer("The record is in order.")\n```'
+    *earlier, last = request.messages
+    if earlier and earlier[-1].role == "tool" and last.text.startswith("[system]"):  # Its own thoughts, shown again.
+        last = earlier.pop()
+    tools = request.prompt.tools
     own = [tool for tool in tools if tool.name.startswith(LOOK_UP)]
-    just_called = [call.name for call in request.messages[-2].calls] if last.role == "tool" else []
+    just_called = [call.name for call in earlier[-1].calls] if last.role == "tool" else []
     if tools and (not just_called or (own and own[0].name not in just_called)):
         tool = (own or tools)[0]
         return ScriptedModel.call(tool.name, **example_of(tool.parameters))

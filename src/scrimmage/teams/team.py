@@ -1,12 +1,14 @@
 """A team: members, and an async function that gives them their turns."""
 
+import dataclasses
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
 from scrimmage.agents.agent import Agent
+from scrimmage.agents.checks import Rejected
 from scrimmage.agents.member import Member
-from scrimmage.agents.turn import Answer, Outcome
+from scrimmage.agents.turn import Answer, Outcome, OutOfSteps
 from scrimmage.core.addresses import SYSTEM, Audience, address_of, name_of
 from scrimmage.core.conversation import Seat
 from scrimmage.core.errors import AgentError, Halt, InputError
@@ -19,10 +21,13 @@ from scrimmage.models.registry import get_model
 
 MAX_DEPTH = 32
 SMALL_TEAM = 5
+OWN_FAULTS = (AgentError, OutOfSteps, Rejected)
+"""These end one member's turn, and need not end its team's."""
 
 REPORT = (
     "You speak for a team of agents. The user cannot see what they wrote. Answer the user's latest message from what "
-    "the agents found and did, with every question, id and amount. Leave out agents who had nothing to add."
+    "the agents found and did, with every question, id and amount. "
+    "Write in your own voice, without the agents' names, and leave out those who had nothing to add."
 )
 
 
@@ -177,7 +182,7 @@ def passed_on(answer: Answer, sender: str, audience: Audience, seat: Seat) -> An
     original = answer.message
     author = original.forwarded_from or original.sender
     message = Message(sender=sender, audience=audience, text=original.text, forwarded_from=author)
-    return Answer(seat.log.append(message), answer.output)
+    return dataclasses.replace(answer, message=seat.log.append(message))
 
 
 def note_failure(seat: Seat, error: Exception) -> str:
@@ -193,8 +198,6 @@ async def report(member: Member, seat: Seat) -> Outcome | None:
     """The member's turn. If it fails by its own fault, those who would have heard its reply hear that instead."""
     try:
         return await member.turn(seat)
-    except AgentError as error:
-        if error.status != "agent_error":
-            raise
+    except OWN_FAULTS as error:
         say(seat, SYSTEM, seat.reply_to, note_failure(seat, error))
         return None
