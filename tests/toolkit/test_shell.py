@@ -2,7 +2,7 @@ import pytest
 
 from scrimmage import Agent, ScriptedModel
 from scrimmage.sandbox.settings import Sandbox
-from scrimmage.toolkit.shell import shell
+from scrimmage.toolkit import shell
 from tests.support.sandboxes import BACKENDS, coder, track_workers
 from tests.support.scripts import call, results
 

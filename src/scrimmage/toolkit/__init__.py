@@ -1,0 +1,34 @@
+"""Ready-made tools. Each name is a function that returns a `Tool`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from scrimmage.toolkit.documents import document_search
+    from scrimmage.toolkit.images import image_generator
+    from scrimmage.toolkit.pages import page_reader
+    from scrimmage.toolkit.search import web_search
+    from scrimmage.toolkit.shell_tool import shell
+
+# Imported on first use, so that one tool does not load the libraries of the others.
+_HOMES = {
+    "document_search": "documents",
+    "image_generator": "images",
+    "page_reader": "pages",
+    "shell": "shell_tool",
+    "web_search": "search",
+}
+
+__all__ = ["document_search", "image_generator", "page_reader", "shell", "web_search"]
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'scrimmage.toolkit' has no attribute {name!r}")
+        return getattr(import_module(f"scrimmage.toolkit.{_HOMES[name]}"), name)

@@ -1,0 +1,125 @@
+"""Keyword search over the user's own documents."""
+
+import asyncio
+import codecs
+import os
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from scrimmage.core.errors import InputError
+from scrimmage.core.tools import Tool
+from scrimmage.toolkit.options import require_positive
+
+SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".txt")
+MAX_FILE_BYTES = 50_000_000
+
+# Chinese and Japanese have no spaces, so each character counts as a word.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+
+
+def document_search(
+    paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] = (),
+    *,
+    texts: str | Iterable[str] | Mapping[str, str] = (),
+    max_results: int = 5,
+    passage_characters: int = 1000,
+    name: str = "search_documents",
+    description: str | None = None,
+) -> Tool:
+    """The tool `search_documents(query)`, over text files, folders of them, and `texts` (a list, or by title)."""
+    import bm25s  # type: ignore[import-untyped]
+
+    require_positive(max_results=max_results, passage_characters=passage_characters)
+    documents = [*_read_files([paths] if isinstance(paths, str | os.PathLike) else paths), *_titled(texts)]
+    passages = [(title, passage) for title, text in documents for passage in _passages(text, passage_characters)]
+    words = [_words(passage) for _, passage in passages]
+    if not any(words):
+        raise InputError("document_search has no text to search. Pass files or folders, or texts=[...].")
+    index = bm25s.BM25()
+    index.index(words, show_progress=False)
+
+    async def search(query: str) -> str:
+        """Search the documents by keyword. Returns the best passages, each under the name of its source.
+
+        Args:
+            query: Words that the passage itself is likely to use.
+        """
+        known = [word for word in _words(query) if word in index.vocab_dict]
+        if not known:
+            return "No passage has any of those words. Try others."
+        scores = await asyncio.to_thread(index.get_scores, known)
+        best = [passages[place] for place in (-scores).argsort(kind="stable")[:max_results] if scores[place] > 0]
+        return "\n\n".join(f"[{title}]\n{passage}" for title, passage in best)
+
+    return Tool(search, name=name, description=description)
+
+
+def _titled(texts: str | Iterable[str] | Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    if not isinstance(texts, Mapping):
+        texts = {f"text {number}": text for number, text in enumerate([texts] if isinstance(texts, str) else texts, 1)}
+    for title, text in texts.items():
+        if not isinstance(text, str):
+            raise InputError(f"texts must hold strings, but {title!r} is a {type(text).__name__}.")
+        yield title, text
+
+
+def _read_files(paths: Iterable[str | os.PathLike[str]]) -> Iterator[tuple[str, str]]:
+    """Titles leave out the folders above the one given, which a model has no need to know."""
+    for path in (Path(path).expanduser() for path in paths):
+        if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a long text passed as a path.
+            yield path.name, _read(path)
+            continue
+        inside = [
+            file.relative_to(path) for file in path.rglob("*") if file.suffix.lower() in SUFFIXES and file.is_file()
+        ]
+        visible = sorted(file for file in inside if not any(part.startswith(".") for part in file.parts))
+        if not visible:
+            raise InputError(f"{path} has no {', '.join(SUFFIXES)} files. Name any other text files one by one.")
+        yield from ((file.as_posix(), _read(path / file)) for file in visible)
+
+
+def _read(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {str(path)[:200]!r}: {error.strerror}. For text itself, use texts=.") from None
+    if len(data) > MAX_FILE_BYTES:
+        raise InputError(f"{path} is over {MAX_FILE_BYTES / 1e6:g} MB. Split it.")
+    try:
+        text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = None
+    if text is None or "\0" in text or text.startswith("%PDF-"):
+        raise InputError(f"{path} is not UTF-8 text. Convert it, or extract its text and pass that as texts=.")
+    return text
+
+
+def _passages(text: str, size: int) -> Iterator[str]:
+    """Cut at the last heading that fits, or failing that at a paragraph, a line, a sentence or a word."""
+    text, start = text.replace("\r\n", "\n"), 0
+    while start < len(text):
+        end = start + size
+        if end < len(text):
+            cuts = (text.rfind(mark, start + size // 3, end) for mark in ("\n#", "\n\n", "\n", ". ", " "))
+            end = next((cut + 1 for cut in cuts if cut >= 0), end)
+        if passage := text[start:end].strip():
+            yield passage
+        start = end
+
+
+def _words(text: str) -> list[str]:
+    """Without case, accents and English plurals."""
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
+    return [_singular(word) for word in _WORD.findall(plain)]
+
+
+def _singular(word: str) -> str:
+    if len(word) < 4 or not word.endswith("s") or word.endswith(("ss", "us")):
+        return word
+    if word.endswith(("sses", "xes", "shes")):
+        return word[:-2]
+    return f"{word[:-3]}y" if word.endswith("ies") else word[:-1]
