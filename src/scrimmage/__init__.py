@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from scrimmage import teams
     from scrimmage.agents.agent import Agent
+    from scrimmage.agents.code_agent import CodeAgent
+    from scrimmage.agents.model_check import model_check
+    from scrimmage.agents.on_demand import worker_on_demand
     from scrimmage.agents.result import Result, RunError
     from scrimmage.analysis.verdict import verdict
     from scrimmage.core.conversation import Context
@@ -15,19 +18,26 @@ if TYPE_CHECKING:
     from scrimmage.experiment.compare import compare
     from scrimmage.harness.scoring import Episode, Score
     from scrimmage.harness.state_diff import compare_state
-    from scrimmage.harness.suite import Suite
+    from scrimmage.harness.suite import Lineup, Suite
     from scrimmage.harness.task import Task
     from scrimmage.models.registry import get_model
     from scrimmage.models.scripted import ScriptedModel
+    from scrimmage.report.console import watch
+    from scrimmage.sandbox.settings import Sandbox
+    from scrimmage.teams.hub import Hub
 
 # Imported on first use, so that `scrimmage --help` loads none of them.
 _HOMES = {
     "Agent": "agents.agent",
+    "CodeAgent": "agents.code_agent",
     "Context": "core.conversation",
     "Episode": "harness.scoring",
+    "Hub": "teams.hub",
     "Limits": "core.limits",
+    "Lineup": "harness.suite",
     "Result": "agents.result",
     "RunError": "agents.result",
+    "Sandbox": "sandbox.settings",
     "Score": "harness.scoring",
     "ScriptedModel": "models.scripted",
     "Suite": "harness.suite",
@@ -37,17 +47,24 @@ _HOMES = {
     "compare": "experiment.compare",
     "compare_state": "harness.state_diff",
     "get_model": "models.registry",
+    "model_check": "agents.model_check",
     "tool": "core.tools",
     "verdict": "analysis.verdict",
+    "watch": "report.console",
+    "worker_on_demand": "agents.on_demand",
 }
 
 __all__ = [
     "Agent",
+    "CodeAgent",
     "Context",
     "Episode",
+    "Hub",
     "Limits",
+    "Lineup",
     "Result",
     "RunError",
+    "Sandbox",
     "Score",
     "ScriptedModel",
     "Suite",
@@ -57,9 +74,12 @@ __all__ = [
     "compare",
     "compare_state",
     "get_model",
+    "model_check",
     "teams",
     "tool",
     "verdict",
+    "watch",
+    "worker_on_demand",
 ]
 
 
