@@ -69,7 +69,7 @@ async def _solve(suite: Suite, task: Task) -> Summary:
             return step
         return ToolCall("", *step)
 
-    agents = [agent for member in suite.agents for agent in member.walk() if isinstance(agent, Agent)]
+    agents = [agent for member in suite.lineup_for(task).agents for agent in member.walk() if isinstance(agent, Agent)]
     agents.sort(key=lambda agent: agent.name == task.agent)  # Among namesakes, the tool of the task's agent wins.
     solver = Agent("solver", tools={item.name: item for agent in agents for item in agent.tools}.values())
     return await _play(suite, solver, task, next_step, turns=1 + (hands_over < len(calls)))

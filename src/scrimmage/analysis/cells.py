@@ -47,11 +47,22 @@ class Cell:
     error_reasons: dict[str, int]
     flags: dict[str, int]
     score_by_tag: dict[str, float]
+    metrics: dict[str, "Metric"]
     frontier: bool = False
     """No other team at this level is both as good and as cheap."""
 
     def __getitem__(self, name: str) -> Any:
         return vars(self)[name]
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A figure's mean over the episodes that have it."""
+
+    mean: float | None
+    low: float | None
+    high: float | None
+    episodes: int
 
 
 def make_cells(episodes: Iterable[Summary]) -> list[Cell]:
@@ -121,6 +132,7 @@ def _cell(episodes: list[Summary]) -> Cell:
         error_reasons=dict(Counter(e.reason for e in episodes if e.score is None).most_common()),
         flags=dict(Counter(flag for episode in episodes for flag in episode.flags)),
         score_by_tag=_score_by_tag(scored),
+        metrics={name: _metric(episodes, name) for name in dict.fromkeys(n for e in episodes for n in e.metrics)},
     )
 
 
@@ -132,6 +144,12 @@ def _by_task(episodes: list[Summary], value_of: Callable[[Summary], float | None
             return []
         tasks.setdefault(episode.task, []).append(value)
     return list(tasks.values())
+
+
+def _metric(episodes: list[Summary], name: str) -> Metric:
+    known = [episode for episode in episodes if episode.metrics.get(name) is not None]
+    values = _by_task(known, lambda episode: episode.metrics[name])
+    return Metric(*mean_interval(values), len(known)) if known else Metric(None, None, None, 0)
 
 
 def _split(episodes: list[Summary]) -> Split | None:

@@ -35,7 +35,7 @@ def score_interval(scores_by_task: Sequence[Sequence[float]]) -> Interval:
 
 
 def mean_interval(values_by_task: Sequence[Sequence[float]]) -> Interval:
-    """The 95% interval of a non-negative quantity such as cost. One task gives a mean without bounds."""
+    """The 95% interval of a quantity such as cost. One task gives a mean without bounds."""
     means = _task_means(values_by_task)
     mean, tasks = float(means.mean()), len(means)
     if tasks == 1:
@@ -46,7 +46,8 @@ def mean_interval(values_by_task: Sequence[Sequence[float]]) -> Interval:
     # Costs have long right tails, which Student's interval misses; this is Johnson's correction for them.
     stretch = max(skewness, 0.0) * (2 * t**2 + 1) / (6 * sqrt(tasks))
     error = spread / sqrt(tasks)
-    return Interval(mean, max(mean - t * error, 0.0), mean + (t + stretch) * error)
+    least = 0.0 if means.min() >= 0 else -np.inf
+    return Interval(mean, max(mean - t * error, least), mean + (t + stretch) * error)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ def audit(
     suite: Annotated[str, Argument(help="A suite's name, a task file, or experiment.toml.")],
     agents: options.Agents = None,
     split: options.Split = None,
+    option: options.SuiteOptions = None,
     tasks: options.Tasks = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -25,8 +26,9 @@ def audit(
     from scrimmage.report.words import printable
 
     with redirect_stdout(sys.stderr):
-        experiment = Experiment.of(with_file({"suite": suite, "agents": agents, "split": split, "tasks": tasks}))
-        loaded = load_suite(experiment.suite, experiment.agents, experiment.split)
+        settings = {"suite": suite, "agents": agents, "split": split, "tasks": tasks}
+        experiment = Experiment.of(with_file(settings | {"options": options.parse_options(option)}))
+        loaded = load_suite(experiment)
         found = asyncio.run(run(loaded, loaded.tasks[: experiment.tasks]))
     if as_json:
         return options.print_json(asdict(found))

@@ -21,6 +21,7 @@ def compare(
     trials: Annotated[int | None, _text("K", "Times to play each task.  [default: 1]")] = None,
     agents: options.Agents = None,
     split: options.Split = None,
+    option: options.SuiteOptions = None,
     seed: Annotated[int | None, _text("S", "Places the real agents among the distractors.  [default: 0]")] = None,
     model: Annotated[str | None, _text("M", "Such as openai:gpt-4o.  [default: the agents' own, or local]")] = None,
     user_model: Annotated[str | None, _text("M", "Plays the user.  [default: --model]")] = None,
@@ -50,13 +51,13 @@ def compare(
     as_json: options.AsJson = False,
 ) -> None:
     """Run teams on a suite's tasks, and say which wins."""
-    settings = {name: value for name, value in locals().items() if name not in ("price", "as_json")}
+    settings = {name: value for name, value in locals().items() if name not in ("price", "option", "as_json")}
     from scrimmage.experiment.compare import compare as run
     from scrimmage.report.terminal import print_comparison
 
     try:
         with redirect_stdout(sys.stderr):  # The user's tools may print.
-            comparison = run(**settings, prices=options.parse_prices(price))
+            comparison = run(**settings, prices=options.parse_prices(price), options=options.parse_options(option))
     except KeyboardInterrupt:
         print("\nInterrupted. Finished episodes are kept, and the same command resumes.", file=sys.stderr)
         raise Exit(130) from None

@@ -2,11 +2,33 @@
 
 import os
 import sys
+from importlib import import_module
+from importlib.util import find_spec
 
 import typer
 
-from scrimmage.cli import audit, compare, data, init, report, rescore, verdict
+from scrimmage.cli import data
 from scrimmage.core.errors import InputError, ScrimmageError
+
+COMMANDS = (
+    "compare",
+    "init",
+    "report",
+    "view",
+    "export",
+    "verdict",
+    "forecast",
+    "audit",
+    "analyze",
+    "whatif",
+    "calibrate",
+    "rejudge",
+    "rescore",
+    "chat",
+    "serve",
+    "task",
+)
+"""Each is the function of that name in the module of that name."""
 
 app = typer.Typer(
     help="Define agents once, run them as any team, and learn which team wins on your tasks.",
@@ -15,8 +37,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # Its tracebacks show local variables, which may hold keys.
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (compare.compare, init.init, report.report, verdict.verdict, audit.audit, rescore.rescore):
-    app.command()(command)
+for name in COMMANDS:
+    if find_spec(f"scrimmage.cli.{name}"):
+        app.command()(getattr(import_module(f"scrimmage.cli.{name}"), name))
 app.add_typer(data.app, name="data")
 
 

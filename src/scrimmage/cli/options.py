@@ -12,7 +12,8 @@ Folder = Annotated[Path, Argument(metavar="DIR", help="A folder that compare wro
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Margin = Annotated[float | None, Option(help="The largest gap in score that counts as equivalent.  [default: 0.05]")]
 Agents = Annotated[str | None, Option(metavar="FILE.py", help="A file whose `agents` is a list.")]
-Split = Annotated[str | None, Option(help="For tau-bench: test, dev or train.  [default: test]")]
+Split = Annotated[str | None, Option(help="A part of the suite, such as test, dev or train for tau-bench.")]
+SuiteOptions = Annotated[list[str] | None, Option("--option", metavar="NAME=VALUE", help="One of the suite's own.")]
 Tasks = Annotated[int | None, Option(metavar="N", help="Only the first N tasks.")]
 Teams = Annotated[
     str | None, Option(metavar="A,B", help="Such as single,swarm,supervisor,as-tools, or package.module:function.")
@@ -35,6 +36,13 @@ def parse_prices(options: list[str] | None) -> dict[str, list[float]] | None:
         if not model:
             raise InputError(f"--price cannot be {option!r}. Write it like openai:gpt-4o=2.5,10")
     return prices or None
+
+
+def parse_options(options: list[str] | None) -> dict[str, str] | None:
+    for option in options or ():
+        if "=" not in option:
+            raise InputError(f"--option cannot be {option!r}. Write it like mode=cycle")
+    return dict(option.split("=", 1) for option in options or ()) or None
 
 
 def print_json(value: Any) -> None:

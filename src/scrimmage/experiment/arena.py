@@ -17,6 +17,7 @@ from scrimmage.experiment.user_code import UserCode
 from scrimmage.harness.episode import Contender, play
 from scrimmage.harness.record import Key, Record
 from scrimmage.harness.sweep import Player
+from scrimmage.harness.task import Task
 from scrimmage.models.cache import ReplyCache
 from scrimmage.models.policy import POLICY, CallPolicy
 from scrimmage.models.prices import Price
@@ -31,14 +32,16 @@ DEMO_TASKS = 9
 class Arena:
     def __init__(self, experiment: Experiment, sources: dict[str, str] | None = None) -> None:
         self.experiment, self.code = experiment, UserCode(sources)
-        self.suite = suite = load_suite(experiment.suite, experiment.agents, experiment.split, self.code)
+        self.suite = suite = load_suite(experiment, self.code)
         teams = experiment.teams if experiment.teams is not None else list(experiment.variants) or suite.teams
-        self.entrants = find_entrants(teams, experiment.variants, self.code)
+        self.entrants = find_entrants(teams, experiment.variants, self.code, suite)
         self.levels = experiment.levels
         ready_made = [entrant.architecture for entrant in self.entrants if isinstance(entrant.architecture, Member)]
+        self.agents = suite.lineup_for(suite.tasks[0]).agents
+        """The first task's, where each task brings its own."""
         self._check_agents(ready_made)
 
-        own = (inner.model for member in (*suite.agents, *ready_made) for inner in member.walk() if inner.model)
+        own = (inner.model for member in (*self.agents, *ready_made) for inner in member.walk() if inner.model)
         first_variants = (entrant.model for entrant in self.entrants if entrant.model)
         self.model = get_model(experiment.model or next(own, None) or next(first_variants, None) or "local")
         self.user_model = get_model(experiment.user_model or self.model)
@@ -49,7 +52,7 @@ class Arena:
             experiment.retries,
         )
         self.contenders = {
-            (entrant.label, level): self._contender(entrant, level)
+            (entrant.label, level): self._contender(entrant, level, suite.tasks[0])
             for level in self.levels
             for entrant in self.entrants
         }
@@ -73,14 +76,23 @@ class Arena:
 
     async def play(self, key: Key) -> Record:
         POLICY.set(self.policy)
-        return await play(self.suite, self.contenders[key.team, key.distractors], self._tasks_by_id[key.task], key)
+        return await play(self.suite, self.contender(key), self.task(key), key)
+
+    def task(self, key: Key) -> Task:
+        return self._tasks_by_id[key.task]
+
+    def contender(self, key: Key) -> Contender:
+        if not self.suite.lineup:
+            return self.contenders[key.team, key.distractors]
+        entrant = next(entrant for entrant in self.entrants if entrant.label == key.team)
+        return self._contender(entrant, key.distractors, self.task(key))
 
     def models_in_use(self) -> dict[str, list[Model]]:
         """By what they play."""
         models = {"model": [model for contender in self.contenders.values() for model in models_of(contender)]}
         if any(task.instruction for task in self.tasks):
             models["user model"] = [self.user_model]
-        if any(task.rubric for task in self.tasks):
+        if self.suite.judged or any(task.rubric for task in self.tasks):
             models["judge model"] = [self.judge_model]
         return {role: list(dict.fromkeys(found)) for role, found in models.items()}
 
@@ -101,21 +113,24 @@ class Arena:
     def _check_agents(self, ready_made: list[Member]) -> None:
         if ready_made and self.levels != [0]:
             raise InputError(f"Distractors cannot join {ready_made[0].name}, which is built. Name a function instead.")
-        if not self.suite.agents and len(ready_made) < len(self.entrants):
+        if self.suite.games and self.levels != [0]:
+            raise InputError(f"Distractors cannot join the game of {self.suite.name}. Leave out --distractors.")
+        if not self.agents and len(ready_made) < len(self.entrants):
             raise InputError(f"{self.suite.name} has no agents. Name a file that lists them: --agents FILE.py")
-        names = {inner.name: None for member in (*self.suite.agents, *ready_made) for inner in member.walk()}
+        names = {inner.name: None for member in (*self.agents, *ready_made) for inner in member.walk()}
         is_built_in = isinstance(self.experiment.suite, str) and self.experiment.suite in SUITES
-        for task in () if is_built_in else self.suite.tasks:
+        for task in () if is_built_in or self.suite.lineup else self.suite.tasks:
             if task.agent and task.agent not in names:
                 raise InputError(f"Task {task.id!r}: {InputError.unknown('agent', task.agent, names)}")
 
-    def _contender(self, entrant: Entrant, level: int) -> Contender:
+    def _contender(self, entrant: Entrant, level: int, task: Task) -> Contender:
         experiment, suite = self.experiment, self.suite
         model = entrant.model or self.model
-        agents = with_distractors(suite.agents, level, experiment.seed, suite.hand_to_human)
+        lineup = suite.lineup_for(task)
+        agents = with_distractors(lineup.agents, level, experiment.seed, suite.hand_to_human)
         temperature = suite.temperature if experiment.temperature is None else experiment.temperature
         return Contender(
-            team=entrant.build(agents, model),
+            team=entrant.build(replace(lineup, agents=agents), model),
             model=model,
             replace_models=bool(entrant.model or experiment.model) and not experiment.keep_models,
             user_model=self.user_model,

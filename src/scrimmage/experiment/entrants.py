@@ -2,8 +2,10 @@
 
 import inspect
 import pkgutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from scrimmage.agents.member import Member
@@ -11,6 +13,7 @@ from scrimmage.core.errors import InputError
 from scrimmage.core.model import Model
 from scrimmage.experiment.settings import listed
 from scrimmage.experiment.user_code import UserCode
+from scrimmage.harness.suite import Lineup, Suite
 from scrimmage.models.registry import get_model
 from scrimmage.teams.catalog import ARCHITECTURES
 
@@ -22,7 +25,7 @@ class Entrant:
     options: Mapping[str, Any] = field(default_factory=dict)
     model: Model | None = None
 
-    def build(self, agents: Sequence[Member], model: Model) -> Member:
+    def build(self, lineup: Lineup, model: Model) -> Member:
         if isinstance(self.architecture, Member):
             return self.architecture
         parameters = inspect.signature(self.architecture).parameters
@@ -30,9 +33,17 @@ class Entrant:
         for option in self.options:
             if option not in parameters and not takes_anything:
                 raise InputError.unknown(f"option of {self.label}", option, list(parameters)[1:])
-        options = {"model": model, **self.options} if takes_anything or "model" in parameters else self.options
+        options = {"model": model} if takes_anything or "model" in parameters else {}
+        rounds = {"rounds": lineup.rounds} if lineup.rounds and "rounds" in parameters else {}
+        build = partial(self.architecture, list(lineup.agents), **{**options, **rounds, **self.options})
+        if lineup.edges is not None and "edges" in parameters and "edges" not in self.options:
+            with suppress(InputError):  # A tree cannot use a complete graph, and then derives its own.
+                return self._built(partial(build, edges=lineup.edges))
+        return self._built(build)
+
+    def _built(self, build: Callable[[], object]) -> Member:
         try:
-            team = self.architecture(list(agents), **options)
+            team = build()
         except Exception as error:
             kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
             raise InputError(f"Cannot build the team {self.label}: {kind}{error}") from None
@@ -41,7 +52,7 @@ class Entrant:
         return team
 
 
-def find_entrants(teams: Any, variants: Mapping[str, Mapping[str, Any]], code: UserCode) -> list[Entrant]:
+def find_entrants(teams: Any, variants: Mapping[str, Mapping[str, Any]], code: UserCode, suite: Suite) -> list[Entrant]:
     """`teams` lists names, references, functions or ready-made teams, or maps labels to those."""
     labelled = teams.items() if isinstance(teams, Mapping) else [(_label(team), team) for team in listed(teams)]
     entrants: dict[str, Entrant] = {}
@@ -49,9 +60,9 @@ def find_entrants(teams: Any, variants: Mapping[str, Mapping[str, Any]], code: U
         if label in entrants:
             raise InputError(f"The team {label} is named twice. To run it in two ways, give each a variant's name.")
         if isinstance(team, str) and team in variants:
-            entrants[label] = replace(_variant(team, variants[team], code), label=label)
+            entrants[label] = replace(_variant(team, variants[team], code, suite), label=label)
         else:
-            entrants[label] = Entrant(label, _architecture(team, variants, code))
+            entrants[label] = Entrant(label, _architecture(team, variants, code, suite))
     if not entrants:
         raise InputError(f"--teams names no team. Choose from: {', '.join(ARCHITECTURES)}.")
     return list(entrants.values())
@@ -64,11 +75,11 @@ def _label(team: Any) -> str:
     return label.replace("_", "-") if label.replace("_", "-") in ARCHITECTURES else label
 
 
-def _variant(name: str, table: Mapping[str, Any], code: UserCode) -> Entrant:
-    if not isinstance(table, Mapping) or not ("team" in table or name in ARCHITECTURES):
+def _variant(name: str, table: Mapping[str, Any], code: UserCode, suite: Suite) -> Entrant:
+    if not isinstance(table, Mapping) or not ("team" in table or name in (suite.games or ARCHITECTURES)):
         raise InputError(f'The variant {name} must say which team it varies. Add a line like: team = "supervisor"')
     options = {key.replace("-", "_"): value for key, value in table.items()}
-    architecture = _architecture(options.pop("team", name), {}, code)
+    architecture = _architecture(options.pop("team", name), {}, code, suite)
     settings, model = options.pop("settings", {}), options.pop("model", None)
     if "price" in options:
         settings = {**settings, "price": options.pop("price")}
@@ -78,7 +89,14 @@ def _variant(name: str, table: Mapping[str, Any], code: UserCode) -> Entrant:
     return Entrant(name, architecture, options, None if model is None else get_model(model, **settings))
 
 
-def _architecture(team: Any, variants: Mapping[str, Any], code: UserCode) -> Callable[..., Any] | Member:
+def _architecture(team: Any, variants: Mapping[str, Any], code: UserCode, suite: Suite) -> Callable[..., Any] | Member:
+    if suite.games:
+        if not (isinstance(team, str) and team in suite.games):
+            raise InputError(
+                f"{suite.name} cannot be played by {_label(team)}, as its rules say who speaks when. "
+                f"Choose from: {', '.join(suite.games)}."
+            )
+        return suite.games[team]
     if isinstance(team, str):
         known = ARCHITECTURES.get(team.replace("_", "-"))
         if not known and ":" not in team:

@@ -19,7 +19,7 @@ def with_file(settings: dict[str, Any]) -> dict[str, Any]:
         return given
     del given["suite"]
     stored = _anchored(_read(Path(suite)), Path(suite).parent)
-    for table in ("prices", "variants"):
+    for table in ("prices", "variants", "options"):
         if isinstance(stored.get(table), dict):
             given[table] = stored[table] | dict(given.get(table, {}))
     return stored | given

@@ -33,16 +33,17 @@ def shared_facts(arena: Arena) -> Facts:
         "the limits": repr(contender.limits),
         "the temperature": str(contender.settings.get("temperature", "the provider's")),
         "--last-turn": str(contender.last_turn),
-        "the list of agents": ", ".join(agent.name for agent in suite.agents),
+        "the list of agents": ", ".join(agent.name for agent in arena.agents),
         "the scorers": _hash([_source(scorer) for scorer in suite.scorers]),
         "the environment": _hash(_source(suite.environment)),
     }
+    facts["the suite's options"] = ", ".join(f"{k}={v}" for k, v in sorted(arena.experiment.options.items())) or "none"
     if any(task.instruction for task in suite.tasks):
         facts["the user model"] = _model(arena.user_model, arena)
         facts["the simulated user's prompt"] = _hash(suite.user_prompt)
-    if any(task.rubric for task in suite.tasks):
+    if suite.judged or any(task.rubric for task in suite.tasks):
         facts["the judge model"] = _model(arena.judge_model, arena)
-    for member in suite.agents:
+    for member in arena.agents:
         facts |= _agent_facts(member)
     return facts
 

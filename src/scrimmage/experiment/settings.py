@@ -30,6 +30,7 @@ class Experiment:
 
     suite: Any = "helpdesk"
     split: str | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
     agents: Any = None
     teams: Any = None
     variants: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
@@ -107,7 +108,7 @@ def _wanted(name: str, value: object) -> str:
         return "" if fits else "a number of 0 or more" + (", below 1" if name == "margin" else "")
     if name in _SWITCHES:
         return "" if isinstance(value, bool) else "true or false"
-    if name in ("variants", "prices"):
+    if name in ("variants", "prices", "options"):
         return "" if isinstance(value, Mapping) else "a table, by name"
     if name in ("out", "gate", "cluster", "split"):
         return "" if isinstance(value, str | Path) else "text"

@@ -2,35 +2,40 @@
 
 import inspect
 import pkgutil
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import pydantic
+
 from scrimmage.agents.member import Member
 from scrimmage.core.errors import InputError
+from scrimmage.experiment.settings import Experiment
 from scrimmage.experiment.user_code import UserCode
 from scrimmage.harness.suite import Suite
 from scrimmage.suites.catalog import SUITES
 
 # What an agents file may define besides `agents`, for the tasks of a task file.
-SUITE_PARTS = ("environment", "scorers", "snapshot", "solution")
+SUITE_PARTS = ("environment", "scorers", "metrics", "snapshot", "solution")
 
 
-def load_suite(choice: Any, agents: Any = None, split: str | None = None, code: UserCode | None = None) -> Suite:
-    """`choice` is a built-in's name, a task file, a reference to a Suite, a Suite, or a list of tasks."""
+def load_suite(experiment: Experiment, code: UserCode | None = None) -> Suite:
+    """The `suite` setting is a built-in's name, a task file, a reference to a Suite, a Suite, or a list of tasks."""
     code = code or UserCode()
-    parts = _parts(agents, code)
+    choice, parts = experiment.suite, _parts(experiment.agents, code)
+    options = {name.replace("-", "_"): value for name, value in experiment.options.items()}
+    options |= {"split": experiment.split} if experiment.split else {}
     if isinstance(choice, str) and choice in SUITES:
-        make = pkgutil.resolve_name(SUITES[choice])
-        if split and "split" not in inspect.signature(make).parameters:
-            raise InputError(f"{choice} has no splits. Leave out --split.")
-        choice = make(split) if split else make()
-    elif split:
-        raise InputError("Only the tau-bench suites have splits. Leave out --split.")
+        choice = pkgutil.resolve_name(SUITES[choice])
     elif isinstance(choice, str) and ":" in choice and not Path(choice).exists():
-        found = code.resolve(choice)
-        choice = found() if callable(found) else found
+        choice = code.resolve(choice)
+    if callable(choice):
+        choice = _made(choice, options)
+    elif options:
+        raise InputError(f"This suite takes no options. Leave out {_flag(next(iter(options)))}.")
     if isinstance(choice, Suite):
-        return Suite(**vars(choice) | {"agents": parts["agents"]}) if parts else choice
+        return replace(choice, agents=parts["agents"], lineup=None) if parts else choice
     if isinstance(choice, list | tuple):
         return Suite("tasks", choice, **parts)
     if not isinstance(choice, str | Path):
@@ -41,6 +46,25 @@ def load_suite(choice: Any, agents: Any = None, split: str | None = None, code: 
     from scrimmage.suites.task_file.tasks import read_tasks
 
     return Suite(path.stem, read_tasks(path, scored=not parts.get("scorers")), **parts)
+
+
+def _made(make: Callable[..., Any], options: dict[str, Any]) -> Any:
+    """Options come as text from the command line, so each is converted to its parameter's type."""
+    parameters = inspect.signature(make, eval_str=True).parameters
+    for name, value in options.items():
+        if name not in parameters:
+            known = f"Its options: {', '.join(parameters)}." if parameters else "It has no options."
+            raise InputError(f"This suite does not take {_flag(name)}. {known}")
+        if (kind := parameters[name].annotation) is not inspect.Parameter.empty:
+            try:
+                options[name] = pydantic.TypeAdapter(kind).validate_python(value)
+            except pydantic.ValidationError as error:
+                raise InputError(f"{_flag(name)} cannot be {value!r}. {error.errors()[0]['msg']}.") from None
+    return make(**options)
+
+
+def _flag(option: str) -> str:
+    return "--split" if option == "split" else f"--option {option}"
 
 
 def _parts(agents: Any, code: UserCode) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 import pydantic
 
+from scrimmage.agents import belongings
 from scrimmage.agents.chat import Chat
 from scrimmage.agents.member import Member
 from scrimmage.agents.result import RunError
@@ -23,7 +24,7 @@ from scrimmage.core.model import Model
 from scrimmage.core.usage import total
 from scrimmage.harness import checks
 from scrimmage.harness.record import Key, Record, Summary, prompt_was_cut, spent, split_tokens, worked_on_it
-from scrimmage.harness.scoring import Episode, Score, Scorer, call_either, score
+from scrimmage.harness.scoring import Episode, Score, Scorer, call_either, measure, score
 from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task
 from scrimmage.harness.users import STOP, ScriptedUser, SimulatedUser, User, stopped_too_soon
@@ -70,9 +71,13 @@ class _Play:
         try:
             async with AsyncExitStack() as stack:
                 await self._open_environment(stack)
+                stack.push_async_callback(belongings.close, self._conversation)
                 status, result = await self._converse()
                 self._log_final_state()
-                result = result or await self._score()
+                episode = Episode(self._task, self._log.events, self._conversation.state, self._output)
+                result = result or await self._score(episode)
+                if result.value is not None:
+                    result = result._replace(metrics={**result.metrics, **await measure(episode, self._suite.metrics)})
         except Halt as halt:  # A judge's provider.
             status, result = halt.status, Score(None, halt.reason, str(halt))
         except InputError:
@@ -145,13 +150,13 @@ class _Play:
             state = msgspec.to_builtins(self._suite.snapshot(self._conversation.state), enc_hook=str, str_keys=True)
             self._log.append(FinalState(sender=SYSTEM, state=state))
 
-    async def _score(self) -> Score:
+    async def _score(self, episode: Episode) -> Score:
         task = self._task
         scorers: list[Scorer] = [checks.expected_calls] if task.calls else []
         scorers += [checks.expected_text] if task.phrases else []
         scorers += self._suite.scorers
         scorers += [checks.rubric_judge(self._contender.judge_model, self._conversation)] if task.rubric else []
-        return await score(Episode(task, self._log.events, self._conversation.state, self._output), scorers)
+        return await score(episode, scorers)
 
     def _summary(self, status: Status, result: Score) -> Summary:
         events, key, agent = self._log.events, self._key, self._task.agent
@@ -172,4 +177,5 @@ class _Play:
             routed=worked_on_it(agent, events) if routable else None,
             flags=(*self._flags, *(["prompt_cut"] if prompt_was_cut(calls) else [])),
             tags=tuple(self._task.tags),
+            metrics=dict(result.metrics),
         )

@@ -53,6 +53,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     """Whether the task's `agent` got to work on it. None where it names none, or the team has no such member."""
     flags: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
+    metrics: dict[str, float | None] = {}
 
     @property
     def key(self) -> Key:

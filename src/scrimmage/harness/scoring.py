@@ -2,15 +2,19 @@
 
 import asyncio
 import inspect
+import math
 import numbers
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from scrimmage.core.events import Event, Message, ToolResult
 from scrimmage.core.log import replies_to_user
 from scrimmage.harness.task import Task
+
+Metrics = Mapping[str, float | None]
 
 
 class Score(NamedTuple):
@@ -19,6 +23,8 @@ class Score(NamedTuple):
     reason: str = ""
     """A short name for what went wrong, which reports count."""
     detail: str = ""
+    metrics: Metrics = MappingProxyType({})
+    """Further figures that scoring turned up, by name."""
 
 
 class Call(NamedTuple):
@@ -55,20 +61,32 @@ class Episode:
 
 Verdict = Score | float | bool | None
 Scorer = Callable[[Episode], Verdict | Awaitable[Verdict]]
+Measure = Callable[[Episode], Metrics | Awaitable[Metrics]]
 
 
 async def score(episode: Episode, scorers: Sequence[Scorer]) -> Score:
     """The product of the scores. The first zero settles it, so no judge is paid for an episode that has failed."""
     total = Score(1.0)
+    metrics: dict[str, float | None] = {}
     for scorer in scorers:
         part = await _run(scorer, episode)
+        metrics |= part.metrics
         if part.value is None:
-            return part
+            return part._replace(metrics=metrics)
         if part.value < 1:
             total = Score((total.value or 0) * part.value, part.reason, f"{total.detail}\n{part.detail}".strip())
         if not total.value:
             break
-    return total
+    return total._replace(metrics=metrics)
+
+
+async def measure(episode: Episode, measures: Sequence[Measure]) -> dict[str, float | None]:
+    return {name: value for each in measures for name, value in _figures(await call_either(each, episode)).items()}
+
+
+def _figures(metrics: Metrics) -> dict[str, float | None]:
+    figures = {str(name): None if value is None else float(value) for name, value in metrics.items()}
+    return {name: value if value is not None and math.isfinite(value) else None for name, value in figures.items()}
 
 
 async def call_either(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -81,8 +99,8 @@ async def call_either(function: Callable[..., Any], *arguments: Any) -> Any:
 async def _run(scorer: Scorer, episode: Episode) -> Score:
     name = getattr(scorer, "__name__", type(scorer).__name__).strip("<>")
     given = await call_either(scorer, episode)
-    value, reason, detail = given if isinstance(given, Score) else (given, "", "")
+    value, reason, detail, metrics = given if isinstance(given, Score) else (given, "", "", {})
     value = getattr(value, "item", lambda: value)()  # numpy's booleans are no kind of number.
     if value is not None and not (isinstance(value, numbers.Real) and 0 <= float(value) <= 1):
         raise ValueError(f"the scorer {name} returned {value!r}, not True, False, None or a number from 0 to 1")
-    return Score(None if value is None else float(value), reason or name, detail)
+    return Score(None if value is None else float(value), reason or name, detail, _figures(metrics))

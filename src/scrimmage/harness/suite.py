@@ -10,11 +10,20 @@ from scrimmage.core.errors import InputError
 from scrimmage.core.limits import Limits
 from scrimmage.core.tools import Tool
 from scrimmage.harness.referee import Referee
-from scrimmage.harness.scoring import Scorer
+from scrimmage.harness.scoring import Measure, Scorer
 from scrimmage.harness.task import Task
 from scrimmage.harness.users import USER_PROMPT
 
 DEFAULT_LIMITS = Limits(model_calls=200)
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """The agents that one task brings. Architectures that take `edges` or `rounds` are given these, where they fit."""
+
+    agents: Sequence[Member]
+    edges: Sequence[tuple[str, str, str]] | None = None
+    rounds: int | None = None
 
 
 @dataclass(frozen=True)
@@ -28,6 +37,14 @@ class Suite:
     It may be async, or return a context manager, sync or async, which is left after scoring."""
     scorers: Sequence[Scorer] = ()
     """Functions of an `Episode`, sync or async. Their scores are multiplied, with those of the task's own checks."""
+    metrics: Sequence[Measure] = ()
+    """Functions of an `Episode` that return figures by name. They are reported beside the score, and do not move it."""
+    judged: bool = False
+    """Its scorers or metrics call the judge model."""
+    lineup: Callable[[Task], Lineup] | None = None
+    """For tasks that bring their own agents, in place of `agents`."""
+    games: Mapping[str, Callable[..., Member]] = field(default_factory=dict)
+    """Where the suite's rules say who speaks when: the only teams that it takes, each a function of the agents."""
     snapshot: Callable[[Any], Any] | None = None
     """Turns the final state into JSON values for the log."""
     solution: Callable[[Task], tuple[Sequence[tuple[str, Mapping[str, Any]]], str]] | None = None
@@ -43,6 +60,9 @@ class Suite:
     """The tool that distractor domains share with the suite's own agents."""
     notes: Mapping[str, str] = field(default_factory=dict)
     """Facts about the set-up that readers of the results should know."""
+
+    def lineup_for(self, task: Task) -> Lineup:
+        return self.lineup(task) if self.lineup else Lineup(self.agents)
 
     def __post_init__(self) -> None:
         if not self.tasks or not all(isinstance(task, Task) for task in self.tasks):

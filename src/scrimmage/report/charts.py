@@ -5,6 +5,7 @@ from typing import Any
 
 from scrimmage.analysis.cells import Cell, expense, is_priced
 from scrimmage.analysis.comparison import Comparison
+from scrimmage.report.words import printable
 
 Spec = dict[str, Any]
 Point = tuple[str, int, float, float | None, float | None]
@@ -126,10 +127,19 @@ def _chart(title: object, values: Sequence[Any], layers: Sequence[Any], *, heigh
 def svg(spec: Spec) -> str:
     import vl_convert
 
-    return vl_convert.vegalite_to_svg(spec)
+    return vl_convert.vegalite_to_svg(_drawable(spec))
 
 
 def png(spec: Spec) -> bytes:
     import vl_convert
 
-    return vl_convert.vegalite_to_png(spec, scale=2)
+    return vl_convert.vegalite_to_png(_drawable(spec), scale=2)
+
+
+def _drawable(part: Any) -> Any:
+    """vl-convert aborts the whole process on a character that XML does not allow."""
+    if isinstance(part, dict):
+        return {key: _drawable(value) for key, value in part.items()}
+    if isinstance(part, list):
+        return [_drawable(item) for item in part]
+    return printable(part) if isinstance(part, str) else part

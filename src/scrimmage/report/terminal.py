@@ -54,6 +54,11 @@ def print_comparison(comparison: Comparison) -> None:
             row += [words.dollars(cell.cost), words.dollars(cell.cost_per_success) if cell.score else words.NONE]
     print()
     print_table(headers, rows)
+    if names := dict.fromkeys(name for cell in cells for name in cell.metrics):
+        figures = ([name, *(words.figure(cell.metrics.get(name)) for cell in cells)] for name in names)
+        print_table(
+            ["", *(cell.team + (f" +{cell.distractors}" if cell.distractors else "") for cell in cells)], figures
+        )
     print_pairs(comparison.pairs)
     lines = ["* On the frontier: no other team scores as well for less."] if any(c.frontier for c in cells) else []
     if comparison.floor is not None:

@@ -2,7 +2,7 @@
 
 import re
 
-from scrimmage.analysis.cells import Cell
+from scrimmage.analysis.cells import Cell, Metric
 from scrimmage.analysis.pairs import Pair
 
 UNKNOWN = "unknown"
@@ -31,6 +31,12 @@ def score_range(cell: Cell) -> str:
     return NONE if cell.low is None else f"{cell.low * 100:.0f} to {percent(cell.high)}"
 
 
+def figure(metric: Metric | None) -> str:
+    if metric is None or metric.mean is None:
+        return NONE
+    return f"{metric.mean:.3g}" + ("" if metric.low is None else f" ({metric.low:.3g} to {metric.high:.3g})")
+
+
 def points(difference: float | None) -> str:
     return NONE if difference is None else f"{difference * 100:+.1f}"
 
@@ -41,4 +47,4 @@ def outcome(pair: Pair) -> str:
 
 def printable(text: str) -> str:
     """Without the control characters by which text from a model or a file could command a terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", "\ufffd", text)
