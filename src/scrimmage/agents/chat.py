@@ -18,6 +18,7 @@ from scrimmage.core.errors import Halt, InputError, LimitReached
 from scrimmage.core.events import Event, Handoff, Message, RunEnded
 from scrimmage.core.limits import Budget, Limits
 from scrimmage.core.messages import Image, encodable
+from scrimmage.core.observers import observed
 from scrimmage.core.usage import Usage
 
 if TYPE_CHECKING:
@@ -106,35 +107,42 @@ class Chat:
         if limits or not budgets:
             budgets.append(Budget(limits or Limits()))
         async with self._lock:
-            if self._closed:
-                raise InputError("This chat is closed. Start another with .chat().")
-            notice = "" if variables is None else self._give(variables)
-            start, self.result = len(seat.log.events), None
-            seat.log.listener = listener
-            try:
-                seat.log.append(message)
-                if notice:
-                    tell(seat, notice)
-                async with seat.conversation.meter.running(budgets):
-                    answer = await self._member.turn(seat)
-                assert isinstance(answer, Answer), "the outermost seat offers no routes"
-                kept = await belongings.collect(seat.conversation, seat.address, answer.message.sender)
-            except Halt as halt:
-                reason, detail = _explain(halt, seat.log.events[start:])
-                seat.log.append(RunEnded(sender=seat.address, status=halt.status, reason=reason, detail=detail))
-                kept = await belongings.collect(seat.conversation, seat.address, "")
-                self.result = Result(None, halt.status, seat.log.events[start:], reason, *kept)
-                raise RunError(detail, self.result) from halt.__cause__
-            except asyncio.CancelledError:
-                seat.log.append(RunEnded(sender=seat.address, status="cancelled"))
-                raise
-            else:
-                reason = "max_steps" if answer.forced else ""
-                seat.log.append(RunEnded(sender=seat.address, status="ok", reason=reason))
-                self.result = Result(answer.output, "ok", seat.log.events[start:], reason, *kept)
-                return self.result
-            finally:
-                seat.log.listener = None
+            with observed(seat.conversation, seat.address):
+                return await self._answer(message, variables, budgets, listener)
+
+    async def _answer(
+        self, message: Message, variables: Variables, budgets: list[Budget], listener: Callable[[Event], None] | None
+    ) -> Result:
+        seat = self._seat
+        if self._closed:
+            raise InputError("This chat is closed. Start another with .chat().")
+        notice = "" if variables is None else self._give(variables)
+        start, self.result = len(seat.log.events), None
+        seat.log.listener = listener
+        try:
+            seat.log.append(message)
+            if notice:
+                tell(seat, notice)
+            async with seat.conversation.meter.running(budgets):
+                answer = await self._member.turn(seat)
+            assert isinstance(answer, Answer), "the outermost seat offers no routes"
+            kept = await belongings.collect(seat.conversation, seat.address, answer.message.sender)
+        except Halt as halt:
+            reason, detail = _explain(halt, seat.log.events[start:])
+            seat.log.append(RunEnded(sender=seat.address, status=halt.status, reason=reason, detail=detail))
+            kept = await belongings.collect(seat.conversation, seat.address, "")
+            self.result = Result(None, halt.status, seat.log.events[start:], reason, *kept)
+            raise RunError(detail, self.result) from halt.__cause__
+        except asyncio.CancelledError:
+            seat.log.append(RunEnded(sender=seat.address, status="cancelled"))
+            raise
+        else:
+            reason = "max_steps" if answer.forced else ""
+            seat.log.append(RunEnded(sender=seat.address, status="ok", reason=reason))
+            self.result = Result(answer.output, "ok", seat.log.events[start:], reason, *kept)
+            return self.result
+        finally:
+            seat.log.listener = None
 
     def _give(self, variables: Mapping[str, Any]) -> str:
         if isinstance(variables, Mapping) and not variables:

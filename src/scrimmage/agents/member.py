@@ -23,6 +23,8 @@ class Member(ABC):
     description: str
     model: Model | None
     writes_code = False
+    opaque = False
+    """It runs elsewhere or in another framework, so it can only be given text and asked for a reply."""
 
     @abstractmethod
     async def turn(self, seat: Seat) -> Outcome:

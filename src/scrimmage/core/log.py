@@ -20,6 +20,7 @@ class Log:
         self.events: list[Event] = []
         self.prompts: dict[str, Prompt] = {}
         self.listener: Callable[[Event], None] | None = None
+        self.observers: list[Callable[[Event], None]] = []
         self._call_ids: set[str] = set()
         self._positions: defaultdict[str, list[int]] = defaultdict(list)
         self._indexed = 0
@@ -28,6 +29,8 @@ class Log:
         self.events.append(event)
         if self.listener:
             self.listener(event)
+        for observer in self.observers:
+            observer(event)
         return event
 
     def reaching(self, address: str) -> list[int]:

@@ -10,6 +10,7 @@ from scrimmage.core.conversation import Seat
 from scrimmage.core.errors import Halt
 from scrimmage.core.events import RunEnded
 from scrimmage.core.limits import Budget
+from scrimmage.core.observers import observed
 
 
 @dataclass
@@ -29,14 +30,15 @@ class Floor:
             if self.is_in_a_run:
                 yield start
                 return
-            try:
-                async with self.seat.conversation.meter.running(budgets):
-                    yield start
-            except Halt as halt:
-                log.append(RunEnded(sender=address, status=halt.status, reason=halt.reason, detail=str(halt)))
-                raise RunError(
-                    str(halt), Result(None, halt.status, log.events[start:], halt.reason)
-                ) from halt.__cause__
-            except asyncio.CancelledError:
-                log.append(RunEnded(sender=address, status="cancelled"))
-                raise
+            with observed(self.seat.conversation, address):
+                try:
+                    async with self.seat.conversation.meter.running(budgets):
+                        yield start
+                except Halt as halt:
+                    log.append(RunEnded(sender=address, status=halt.status, reason=halt.reason, detail=str(halt)))
+                    raise RunError(
+                        str(halt), Result(None, halt.status, log.events[start:], halt.reason)
+                    ) from halt.__cause__
+                except asyncio.CancelledError:
+                    log.append(RunEnded(sender=address, status="cancelled"))
+                    raise
