@@ -23,6 +23,7 @@ from scrimmage.core.messages import encodable
 from scrimmage.core.model import Model
 from scrimmage.core.usage import total
 from scrimmage.harness import checks
+from scrimmage.harness.judge import Judge
 from scrimmage.harness.record import Key, Record, Summary, prompt_was_cut, spent, split_tokens, worked_on_it
 from scrimmage.harness.scoring import Episode, Score, Scorer, call_either, measure, score
 from scrimmage.harness.suite import Suite
@@ -74,7 +75,8 @@ class _Play:
                 stack.push_async_callback(belongings.close, self._conversation)
                 status, result = await self._converse()
                 self._log_final_state()
-                episode = Episode(self._task, self._log.events, self._conversation.state, self._output)
+                judge = Judge(self._contender.judge_model, self._conversation)
+                episode = Episode(self._task, self._log.events, self._conversation.state, self._output, judge)
                 result = result or await self._score(episode)
                 if result.value is not None:
                     result = result._replace(metrics={**result.metrics, **await measure(episode, self._suite.metrics)})
@@ -155,7 +157,7 @@ class _Play:
         scorers: list[Scorer] = [checks.expected_calls] if task.calls else []
         scorers += [checks.expected_text] if task.phrases else []
         scorers += self._suite.scorers
-        scorers += [checks.rubric_judge(self._contender.judge_model, self._conversation)] if task.rubric else []
+        scorers += [checks.rubric] if task.rubric else []
         return await score(episode, scorers)
 
     def _summary(self, status: Status, result: Score) -> Summary:

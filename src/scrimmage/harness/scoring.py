@@ -5,13 +5,14 @@ import inspect
 import math
 import numbers
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from scrimmage.core.events import Event, Message, ToolResult
+from scrimmage.core.events import Event, FinalState, Message, ToolResult
 from scrimmage.core.log import replies_to_user
+from scrimmage.harness.judge import UNREADABLE, Judge
 from scrimmage.harness.task import Task
 
 Metrics = Mapping[str, float | None]
@@ -25,6 +26,9 @@ class Score(NamedTuple):
     detail: str = ""
     metrics: Metrics = MappingProxyType({})
     """Further figures that scoring turned up, by name."""
+
+
+NO_VERDICT = Score(None, UNREADABLE, "The judge's reply could not be read.")
 
 
 class Call(NamedTuple):
@@ -45,6 +49,12 @@ class Episode:
     """The environment, as the team left it."""
     output: Any
     """The team's last answer."""
+    judge: Judge = field(default_factory=Judge)
+
+    @cached_property
+    def final_state(self) -> Any:
+        """What the suite's `snapshot` kept. Unlike `state`, it is still there when a stored episode is judged again."""
+        return next((event.state for event in reversed(self.events) if isinstance(event, FinalState)), None)
 
     @cached_property
     def replies(self) -> list[str]:

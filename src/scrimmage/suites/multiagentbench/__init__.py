@@ -1,0 +1,1 @@
+"""MultiAgentBench (Zhu et al., ACL 2025): its tasks, on environments of our own."""
