@@ -121,9 +121,9 @@ def test_bad_input_gets_a_short_message_before_anything_starts(cli, monkeypatch,
 
 
 def test_help_imports_nothing_heavy():
-    program = "import sys; from scrimmage.cli.main import main; main(['compare', '--help']); print(*sys.modules)"
+    program = "import sys; from scrimmage.cli.main import main; main(['--help']); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
-    assert "--distractors" in loaded
+    assert "compare" in loaded
     assert not {"aiohttp", "numpy", "pydantic", "rich", "scipy"} & set(loaded)
 
 

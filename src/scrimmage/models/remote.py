@@ -61,7 +61,7 @@ class RemoteModel(Model):
         return f"{self.name} {self._settings_json}" if self.settings else self.name
 
     async def is_priced(self) -> bool:
-        return await self._price(Watcher()) is not None
+        return await self.current_price(Watcher()) is not None
 
     async def complete(self, request: Request) -> Reply:
         try:
@@ -132,11 +132,11 @@ class RemoteModel(Model):
     def _given_price(self) -> Price | None:
         return POLICY.get().prices.get(self.name, self.price)
 
-    async def _price(self, watcher: Watcher) -> Price | None:
+    async def current_price(self, watcher: Watcher) -> Price | None:
         return self._given_price() or (await listed_price(*self._listed_as, watcher) if self._listed_as else None)
 
     async def _priced(self, usage: Usage, watcher: Watcher) -> Usage:
         if usage.cost is not None and not self._given_price():  # The provider said what it charged, or the cache has.
             return usage
-        price = await self._price(watcher)
+        price = await self.current_price(watcher)
         return replace(usage, cost=price.cost_of(usage)) if price else usage
