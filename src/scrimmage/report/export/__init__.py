@@ -1,0 +1,1 @@
+"""A folder's episodes and charts, in formats that other programs read."""

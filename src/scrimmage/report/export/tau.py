@@ -1,0 +1,71 @@
+"""Episodes as a tau-bench result file, in which the whole team reads as one agent."""
+
+import json
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any
+
+from scrimmage.analysis.comparison import Plan
+from scrimmage.core.addresses import USER
+from scrimmage.core.errors import InputError
+from scrimmage.core.events import Event, Message, ModelCall, ToolResult
+from scrimmage.harness.record import Summary
+from scrimmage.harness.store import Store
+from scrimmage.report.export.tables import row
+from scrimmage.suites.tau.environment import TOOLS
+
+Json = dict[str, Any]
+
+
+def tau(store: Store, episodes: Sequence[Summary], warn: Callable[[str], None]) -> Iterator[bytes]:
+    scored = [episode for episode in episodes if episode.score is not None]
+    if not scored:
+        raise InputError("No episode has a score, which tau-bench's format needs. Use --format jsonl --events.")
+    if unscored := len(episodes) - len(scored):
+        warn(f"Unscored episodes are left out, as the format would count them as failures: {unscored}.")
+    cells = list(dict.fromkeys((episode.team, episode.distractors) for episode in scored))
+    if len(cells) > 1:
+        warn("The format has no teams, so they are pooled as further trials. Choose with --team and --distractors.")
+    trials = max(episode.trial for episode in scored) + 1
+    tools = TOOLS.get(Plan.of(store).suite.partition(" ")[0].removeprefix("tau-"))
+
+    def chunks() -> Iterator[bytes]:
+        for index, episode in enumerate(scored):
+            trial = cells.index((episode.team, episode.distractors)) * trials + episode.trial
+            yield (b",\n" if index else b"[\n") + json.dumps(_run(store, episode, trial, tools)).encode()
+        yield b"\n]\n"
+
+    return chunks()
+
+
+def _run(store: Store, episode: Summary, trial: int, tools: Collection[str] | None) -> Json:
+    events = store.events(episode.key)
+    traj, other_calls = _trajectory(events, tools)
+    if first := next((e for e in events if isinstance(e, ModelCall) and e.role == "worker"), None):
+        traj.insert(0, {"role": "system", "content": store.prompt(first.prompt).instructions})
+    info = {"user_cost": episode.user_usage.cost, "scrimmage": row(episode) | {"other_calls": other_calls}}
+    return {"task_id": episode.task, "reward": episode.score, "info": info, "traj": traj, "trial": trial}
+
+
+def _trajectory(events: Sequence[Event], tools: Collection[str] | None) -> tuple[list[Json], list[Json]]:
+    """What the user and the environment saw, a call to a message, and apart from it the calls that they did not."""
+    asked = {call.id: (event, call) for event in events if isinstance(event, Message) for call in event.calls}
+    traj: list[Json] = []
+    others: list[Json] = []
+    for event in events:
+        if isinstance(event, Message) and event.sender == USER:
+            traj.append({"role": "user", "content": event.text})
+        elif isinstance(event, Message) and event.to_user:
+            earlier = [traj.pop()["content"]] if traj and traj[-1]["role"] == "assistant" else []
+            traj.append({"role": "assistant", "content": "\n\n".join([*earlier, event.text])})
+        elif isinstance(event, ToolResult):
+            message, call = asked[event.call_id]
+            function = {"name": event.tool, "arguments": call.arguments}
+            # tau-bench's tools answer errors as text, so a failed call never ran, and a replay must not run it.
+            if event.routing or (tools and (event.failed or event.tool not in tools)):
+                others.append({"agent": event.agent, **function, "result": event.text})
+                continue
+            aside = message.text if call is message.calls[0] else ""
+            calls = [{"id": call.id, "type": "function", "function": function}]
+            traj.append({"role": "assistant", "content": aside or None, "tool_calls": calls})
+            traj.append({"role": "tool", "tool_call_id": call.id, "name": event.tool, "content": event.text})
+    return traj, others
