@@ -11,11 +11,14 @@ from scrimmage.teams.fanout import fanout
 from scrimmage.teams.graph import graph
 from scrimmage.teams.group_chat import group_chat
 from scrimmage.teams.person import person
+from scrimmage.teams.retrieval import retrieval
 from scrimmage.teams.sequential import sequential
 from scrimmage.teams.single import single
+from scrimmage.teams.skills import skills
 from scrimmage.teams.star import star
 from scrimmage.teams.supervisor import supervisor
 from scrimmage.teams.swarm import swarm
+from scrimmage.teams.switchboard import switchboard
 from scrimmage.teams.tree import tree
 
 __all__ = [
@@ -30,10 +33,13 @@ __all__ = [
     "graph",
     "group_chat",
     "person",
+    "retrieval",
     "sequential",
     "single",
+    "skills",
     "star",
     "supervisor",
     "swarm",
+    "switchboard",
     "tree",
 ]

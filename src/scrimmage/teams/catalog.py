@@ -13,5 +13,8 @@ ARCHITECTURES = {
     "tree": "scrimmage.teams.tree:tree",
     "graph": "scrimmage.teams.graph:graph",
     "chain": "scrimmage.teams.chain:chain",
+    "switchboard": "scrimmage.teams.switchboard:switchboard",
+    "skills": "scrimmage.teams.skills:skills",
+    "retrieval": "scrimmage.teams.retrieval:retrieval",
     "code": "scrimmage.teams.code:code",
 }

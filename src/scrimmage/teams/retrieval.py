@@ -1,0 +1,53 @@
+"""One agent that searches for the tools that it needs."""
+
+from collections.abc import Iterable
+
+from scrimmage.agents.member import Member
+from scrimmage.core.errors import ToolError
+from scrimmage.core.model import Model
+from scrimmage.teams.keywords import matching
+from scrimmage.teams.loading import Load, domains, loader, loading_team
+from scrimmage.teams.team import Team, counted, roster
+
+INSTRUCTIONS = (
+    "You have many more tools than you can see. Whenever you lack one, find it with search_tools, and search again "
+    "with other words before you say that something cannot be done. Do not mention searching to the user."
+)
+QUERY = {"type": "string", "description": "A few words for what the tool should do."}
+FOUND = "Added to your tools: {names}. The request has not been handled yet."
+
+
+def retrieval(
+    agents: Iterable[Member],
+    *,
+    model: Model | str | None = None,
+    results: int = 5,
+    name: str = "retrieval",
+    description: str = "",
+) -> Team:
+    """A tool that is found stays, and brings its agent's instructions. Those of agents without tools are always there.
+
+    Args:
+        results: The most tools that one search adds.
+    """
+    members = roster(agents)
+    counted("results", results)
+    parts = domains("retrieval", members)
+    entries = [(agent, position, item) for agent in parts for position, item in enumerate(agent.all_tools)]
+    # A name says the most about a tool, so it counts twice.
+    texts = [f"{item.name} {item.name} {item.description} {agent.name}" for agent, _, item in entries]
+
+    def find(query: str) -> tuple[Load, str]:
+        found = [entries[index] for index in matching(query, texts, results)]
+        if not found:
+            raise ToolError(f"no tool matches {query[:200]!r}. Try other words.")
+        load: dict[str, list[int]] = {}
+        for agent, position, _ in found:
+            load.setdefault(agent.name, []).append(position)
+        return load, FOUND.format(names=", ".join(dict.fromkeys(item.name for _, _, item in found)))
+
+    route = loader("search_tools", "Search for tools, and add the best matches to yours.", "query", QUERY, find)
+    toolless: Load = {agent.name: [] for agent in parts if not agent.all_tools}
+    return loading_team(
+        "retrieval", members, INSTRUCTIONS, route, toolless, model=model, name=name, description=description
+    )

@@ -1,0 +1,75 @@
+"""Choosing the member that should answer, from names and descriptions alone."""
+
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+
+from scrimmage.agents.agent import Agent
+from scrimmage.agents.frame import Frame
+from scrimmage.agents.member import Member
+from scrimmage.agents.memory import Memory
+from scrimmage.agents.view import heard_in
+from scrimmage.core.addresses import SYSTEM, is_within
+from scrimmage.core.conversation import Seat
+from scrimmage.core.model import Model
+from scrimmage.core.tools import call_function
+from scrimmage.teams.decisions import decide, named, one_of
+from scrimmage.teams.keywords import matching
+from scrimmage.teams.team import find, free_name, listed
+
+Choice = Member | str | None
+Router = Callable[[str, Sequence[Member]], Choice | Awaitable[Choice]]
+
+MESSAGES_SHOWN = 6
+LONGEST_MESSAGE = 2000
+WIDENING = 4
+LONGEST_LIST = 200
+
+ROUTE = """\
+You route each user to the agent whose work it is. These are the agents:
+{agents}
+- {none}: none of these, or the user has not yet said what it is about."""
+WHO = 'Which agent should answer the user\'s latest message? Reply with JSON: {"agent": its name}.'
+
+
+class Latest(Memory):
+    """Only the end of the conversation, so that routing costs the same however long that grows."""
+
+    async def frame(self, model: Model, seat: Seat, reserved: int = 0) -> Frame:
+        heard, _ = heard_in(seat.log, seat.address)
+        return Frame(start=max(0, len(heard) - MESSAGES_SHOWN), longest=LONGEST_MESSAGE)
+
+
+async def ask_model(desk: Agent, seat: Seat, shown: Sequence[Member], refused: Sequence[Member]) -> Member | None:
+    """Those who refused are left out of the schema but stay in the list, so that the provider's cache still hits."""
+    offered = [member for member in shown if member not in refused]
+    none = free_name("none", shown)
+    if not offered:
+        return None
+    return await decide(
+        desk,
+        seat,
+        WHO + (f" It is not for: {', '.join(member.name for member in refused)}." if refused else ""),
+        {"agent": one_of(offered, none)},
+        lambda data: None if str(data.get("agent", "")).lower() == none else named(data.get("agent"), offered),
+        ROUTE.format(agents=listed(shown), none=none),
+    )
+
+
+async def ask_function(router: Router, message: str, offered: Sequence[Member]) -> Member | None:
+    choice = await call_function(router, message, offered) if offered else None
+    return None if choice is None else find(choice, offered, "choice of the router")
+
+
+def shortlists(message: str, members: Sequence[Member], size: int) -> Iterator[Sequence[Member]]:
+    """The best matches, then ever longer lists of the next best, until everyone has been offered."""
+    best = matching(message, [f"{member.name} {member.description}" for member in members], len(members))
+    ranked = [members[index] for index in dict.fromkeys([*best, *range(len(members))])]
+    while ranked:
+        yield ranked[:size]
+        ranked, size = ranked[size:], max(size, min(size * WIDENING, LONGEST_LIST))
+
+
+def latest_request(team: Seat) -> str:
+    """The last thing that the team was told from outside."""
+    heard = reversed(heard_in(team.log, team.address)[0].values())
+    outside = (m for m in heard if not m.calls and m.sender != SYSTEM and not is_within(m.sender, team.address))
+    return next((message.text for message in outside), "")

@@ -1,0 +1,125 @@
+"""One small call picks a specialist, who then works as it would alone until it hands the conversation back."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from scrimmage.agents.agent import Agent
+from scrimmage.agents.member import Member
+from scrimmage.agents.turn import Answer, Outcome
+from scrimmage.core.addresses import address_of
+from scrimmage.core.conversation import Seat
+from scrimmage.core.errors import InputError
+from scrimmage.core.events import Event, Handoff, Message, ToolResult
+from scrimmage.core.model import Model
+from scrimmage.core.routes import Route, Transfer
+from scrimmage.teams.router import LONGEST_LIST, Latest, Router, ask_function, ask_model, latest_request, shortlists
+from scrimmage.teams.team import Team, conclude, counted, free_name, listed, roster, say, seat_for
+
+MAX_REFUSALS = 3
+
+FRONT_DESK = (
+    "You are a receptionist, and cannot handle requests yourself. No colleague has taken the user's latest message. "
+    "If you cannot tell what the user needs, ask one short question. If it is something that nobody here does, use a "
+    "tool to pass it on if you have one, and otherwise say plainly that you cannot help with it. "
+    "Tell the user anything that a colleague has marked as not yet told."
+)
+NOT_YET_TOLD = "Not yet told to the user: "
+
+
+async def _hand_back(done: object = "", **ignored: Any) -> Transfer:
+    return Transfer(HAND_BACK, None, str(done or "").strip())
+
+
+HAND_BACK: Route = Route(
+    _hand_back,
+    name="hand_back",
+    description="Pass the user to a colleague. Use this first if they ask about a service other than yours.",
+    parameters={"type": "object", "properties": {"done": {"type": "string", "description": "Your results, if any."}}},
+    exclusive=True,
+    result="hidden",
+)
+
+
+def switchboard(
+    agents: Iterable[Member],
+    *,
+    model: Model | str | None = None,
+    router: Router | None = None,
+    router_model: Model | str | None = None,
+    shortlist: int | None = None,
+    sticky: bool = True,
+    name: str = "switchboard",
+    description: str = "",
+) -> Team:
+    """Members hear the user and each other's answers, but neither the routing nor each other's tool calls.
+
+    Args:
+        router: Chooses in place of a model. It is a function, sync or async, of the user's latest message and the
+            members on offer, and returns one of them, its name, or None.
+        router_model: The model that routes, and answers what no member takes. By default, the team's.
+        shortlist: Offer only this many members at first, those whose descriptions best match the message.
+        sticky: A specialist keeps the conversation until it hands it back. Otherwise every message is routed.
+    """
+    members = roster(agents)
+    if router is not None and not callable(router):
+        raise InputError(f"router= takes a function of a message and a list of agents, not {router!r}.")
+    if shortlist is not None:
+        counted("shortlist", shortlist)
+    colleagues = f"\n\nYour colleagues:\n{listed(members)}" if len(members) <= LONGEST_LIST else ""
+    desk = Agent(free_name("reception", members), "", FRONT_DESK + colleagues, model=router_model, memory=Latest())
+
+    async def choose(team: Seat, place: Seat, refused: Sequence[Member]) -> Member | None:
+        message = latest_request(team)
+        for shown in shortlists(message, members, shortlist) if shortlist else [members]:
+            if router:
+                chosen = await ask_function(router, message, [member for member in shown if member not in refused])
+            else:
+                chosen = await ask_model(desk, place, shown, refused)
+            if chosen:
+                return chosen
+        return None
+
+    async def play(seat: Seat) -> Outcome:
+        front = seat_for(desk, seat, reply_to=(), role="coordinator")
+        active = _active(seat, front, members)
+        refused: list[Member] = []
+        if active and not (sticky and _hands_back(active)):
+            active = await choose(seat, front, refused) or active
+        while len(refused) < MAX_REFUSALS and (active := active or await choose(seat, front, refused)):
+            routes = (HAND_BACK,) if _hands_back(active) else ()
+            place = seat_for(active, seat, reply_to=(seat.address, *seat.reply_to), routes=routes)
+            if active is not _active(seat, front, members):
+                seat.log.append(Handoff(sender=front.address, to=place.address))
+            start = len(seat.log.events)
+            outcome = await active.turn(place)
+            if isinstance(outcome, Answer):
+                return outcome
+            if results := _results(active, outcome[0], seat.log.events[start:]):
+                say(seat, place.address, (seat.address,), NOT_YET_TOLD + results)
+                refused.clear()  # What it found may be what the others lacked.
+            seat.log.append(Handoff(sender=place.address, to=front.address))
+            refused.append(active)
+            active = None
+        return await conclude(desk, seat)
+
+    return Team("switchboard", members, play, lead=desk, name=name, description=description, model=model)
+
+
+def _active(team: Seat, front: Seat, members: Sequence[Member]) -> Member | None:
+    for event in reversed(team.log.events):
+        if isinstance(event, Handoff) and front.address in (event.sender, event.to):
+            return next((member for member in members if address_of(member.name, team.address) == event.to), None)
+    return None
+
+
+def _hands_back(member: Member) -> bool:
+    return all(map(_hands_back, member.members)) if isinstance(member, Team) else not member.opaque
+
+
+def _results(member: Member, transfer: Transfer, turn: Sequence[Event]) -> str:
+    """What it says that it did. From one that did nothing, that could only be talk about the routing."""
+    used_a_tool = any(isinstance(event, ToolResult) and not (event.routing or event.failed) for event in turn)
+    if not (used_a_tool or member.writes_code):
+        return ""
+    with_the_call = (e.text for e in turn if isinstance(e, Message) and any(c.id == transfer.call_id for c in e.calls))
+    return transfer.note or next(with_the_call, "").strip()
