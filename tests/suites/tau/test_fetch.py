@@ -11,11 +11,12 @@ from urllib.parse import urlsplit
 import pytest
 
 from scrimmage.core.errors import InputError
-from scrimmage.suites.tau import fetch as fetching
+from scrimmage.suites import upstream
 from scrimmage.suites.tau import manifest
 from scrimmage.suites.tau.data import Action, load_domain, upstream_user_prompt
-from scrimmage.suites.tau.fetch import fetch
+from scrimmage.suites.tau.fetch import DATA
 
+fetch = DATA.fetch
 RETAIL = "tau_bench/envs/retail"
 USERS = f"{RETAIL}/data/users.json"
 NEVER_RUN = "raise SystemExit('this file was run')\n"
@@ -85,7 +86,7 @@ def server(tmp_path, monkeypatch):
     listing = {"repository": "x/y", "commit": "abc123", "files": pinned(SOURCES), "derived": pinned(DERIVED)}
     (tmp_path / "manifest.json").write_text(json.dumps(listing))
     monkeypatch.setattr(manifest, "MANIFEST_FILE", tmp_path / "manifest.json")
-    monkeypatch.setattr(fetching, "RETRY_PAUSES", (0,))
+    monkeypatch.setattr(upstream, "RETRY_PAUSES", (0,))
     for name in ["SCRIMMAGE_DATA", *(name for name in os.environ if name.lower().endswith("_proxy"))]:
         monkeypatch.delenv(name, raising=False)
     with ThreadingHTTPServer(("127.0.0.1", 0), Upstream) as server:
@@ -140,7 +141,7 @@ def test_passing_failures_are_retried(server, mishap):
 
 
 def test_a_silent_server_times_out_and_leaves_nothing(server, tmp_path, monkeypatch):
-    monkeypatch.setattr(fetching, "SILENCE_SECONDS", 0.2)
+    monkeypatch.setattr(upstream, "SILENCE_SECONDS", 0.2)
     server.mishaps[USERS] = "silence"
     with pytest.raises(InputError, match="timed out"):
         fetch(destination=tmp_path / "out")

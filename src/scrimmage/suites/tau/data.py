@@ -1,6 +1,5 @@
 """Loads a domain's policy, tool schemas, tasks and database, each checked against its pinned hash."""
 
-import os
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path, PurePosixPath
@@ -10,8 +9,8 @@ import msgspec
 
 from scrimmage.core.errors import InputError
 from scrimmage.suites.tau.database import Base
-from scrimmage.suites.tau.fetch import FETCH_COMMAND, fetch_once
-from scrimmage.suites.tau.manifest import USER_PROMPT, PinnedFile, load_manifest
+from scrimmage.suites.tau.fetch import DATA
+from scrimmage.suites.tau.manifest import USER_PROMPT, load_manifest
 
 SPLITS = {"retail": ("test", "dev", "train"), "airline": ("test",)}
 
@@ -44,7 +43,7 @@ class Domain:
         stored = load_manifest().stored()
         self._files = {path.removeprefix(prefix): file for path, file in stored.items() if path.startswith(prefix)}
         self._tasks: dict[str, tuple[TauTask, ...]] = {}
-        self.policy = _read(folder, self._files["wiki.md"]).decode()
+        self.policy = DATA.read(folder, self._files["wiki.md"]).decode()
         self.tool_schemas: list[dict[str, Any]] = self._json("tools.json")
         self.base = Base(
             {PurePosixPath(path).stem: self._json(path) for path in self._files if path.startswith("data/")}
@@ -58,48 +57,26 @@ class Domain:
         return self._tasks[split]
 
     def _json(self, path: str) -> Any:
-        return msgspec.json.decode(_read(self._folder, self._files[path]))
+        return msgspec.json.decode(DATA.read(self._folder, self._files[path]))
 
 
 def load_domain(name: str) -> Domain:
     if name not in SPLITS:
         raise InputError.unknown("tau-bench domain", name, SPLITS)
-    return _load_domain(name, _data_folder())
+    return _load_domain(name, DATA.folder())
 
 
 def upstream_user_prompt() -> str | None:
     """tau-bench's own prompt for the simulated user, if it was fetched. Fill `{instruction}` with `str.replace`."""
-    folder = _data_folder()
+    folder = DATA.folder()
     if not (folder / USER_PROMPT).exists():
         return None
-    return _read(folder, load_manifest().stored()[USER_PROMPT]).decode()
+    return DATA.read(folder, load_manifest().stored()[USER_PROMPT]).decode()
 
 
 @cache
 def _load_domain(name: str, folder: Path) -> Domain:
     return Domain(name, folder)
-
-
-def _data_folder() -> Path:
-    given = os.environ.get("SCRIMMAGE_DATA")
-    return Path(given, "tau-bench").expanduser().absolute() if given else fetch_once()
-
-
-def _read(folder: Path, file: PinnedFile) -> bytes:
-    path = folder / file.path
-    try:
-        content = file.verified(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.\n{_remedy()}") from error
-    if content is None:
-        raise InputError(f"{path} is damaged or from another version of tau-bench.\n{_remedy()}")
-    return content
-
-
-def _remedy() -> str:
-    if os.environ.get("SCRIMMAGE_DATA"):
-        return f"Point SCRIMMAGE_DATA at a folder that holds a good tau-bench/, or unset it and run `{FETCH_COMMAND}`."
-    return f"Run `{FETCH_COMMAND}` to repair it."
 
 
 def _task(position: int, fields: dict[str, Any]) -> TauTask:
