@@ -2,6 +2,7 @@
 
 import copy
 
+from scrimmage.core.errors import InputError
 from scrimmage.core.limits import Limits
 from scrimmage.harness.referee import Referee
 from scrimmage.harness.scoring import Episode, Score
@@ -9,13 +10,18 @@ from scrimmage.harness.state_diff import compare_state
 from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task
 from scrimmage.suites.helpdesk.desks import AGENTS, Records
+from scrimmage.suites.helpdesk.linked import make_linked_tasks
 from scrimmage.suites.helpdesk.tasks import make_tasks
 
+SPLITS = {"test": make_tasks, "linked": make_linked_tasks}
 
-def helpdesk() -> Suite:
+
+def helpdesk(split: str = "test") -> Suite:
+    if split not in SPLITS:
+        raise InputError.unknown("helpdesk split", split, SPLITS)
     return Suite(
-        name="helpdesk",
-        tasks=make_tasks(),
+        name="helpdesk" if split == "test" else f"helpdesk ({split})",
+        tasks=SPLITS[split](),
         agents=AGENTS,
         environment=_fresh_records,
         scorers=[_final_state],

@@ -85,9 +85,9 @@ STORIES = {
         ),
     ),
 }
-_TABLES = {"orders": "orders", "cards": "cards", "hotel": "bookings"}
+TABLES = {"orders": "orders", "cards": "cards", "hotel": "bookings"}
 # What each tool is given besides the id, and what else it changes. Stated apart from the tools, as a check on them.
-_EFFECTS: dict[str, tuple[str | None, Record]] = {
+EFFECTS: dict[str, tuple[str | None, Record]] = {
     "cancel_order": (None, {"status": "cancelled"}),
     "return_order": (None, {"status": "returned"}),
     "change_delivery_address": ("address", {}),
@@ -112,17 +112,13 @@ def make_tasks() -> list[Task]:
 
 
 def _task(number: int, desk: str, story: Story, draw: random.Random) -> Task:
-    table, records = _TABLES[desk], _records(draw)
+    table, records = TABLES[desk], draw_records(draw)
     record_id = draw.choice(list(records[table]))
     records[table][record_id]["status"] = story.status
-    wishes = {
-        "address": f"{draw.randint(2, 99)} {draw.choice(['Elm', 'Harbor', 'Mill', 'Station'])} Road",
-        "limit": draw.randrange(1100, 5000, 100),
-        "date": f"2027-06-{draw.randint(10, 28)}",
-    }
+    wishes = draw_wishes(draw)
     expected, solution = copy.deepcopy(records), []
     for step in story.steps:
-        wish, changes = _EFFECTS[step]
+        wish, changes = EFFECTS[step]
         arguments = {wish: wishes[wish]} if wish else {}
         expected[table][record_id] |= arguments | changes
         solution.append((step, {f"{table[:-1]}_id": record_id, **arguments}))
@@ -130,7 +126,15 @@ def _task(number: int, desk: str, story: Story, draw: random.Random) -> Task:
     return Task(number, lines, agent=desk, tags=(desk,), data=Case(records, expected, tuple(solution)))
 
 
-def _records(draw: random.Random) -> Records:
+def draw_wishes(draw: random.Random) -> Record:
+    return {
+        "address": f"{draw.randint(2, 99)} {draw.choice(['Elm', 'Harbor', 'Mill', 'Station'])} Road",
+        "limit": draw.randrange(1100, 5000, 100),
+        "date": f"2027-06-{draw.randint(10, 28)}",
+    }
+
+
+def draw_records(draw: random.Random) -> Records:
     def ids(letter: str) -> list[str]:
         return [f"{letter}{number}" for number in draw.sample(range(100, 1000), 3)]
 
