@@ -1,0 +1,202 @@
+"""A log read once into what every rule needs: who said, did and passed on what, in which round."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from scrimmage.analysis.coordination.wording import terms
+from scrimmage.core.addresses import USER, heard_by, name_of
+from scrimmage.core.events import Event, Handoff, Message, ModelCall, Note, Round, ToolResult
+from scrimmage.core.messages import ToolCall
+
+EXPECTED = "expected"
+"""The kind of note that says what the task called for: its `agent`, its `calls`, and the ids that the user `knows`."""
+
+
+@dataclass
+class Speech:
+    event: int
+    agent: str
+    address: str
+    to: tuple[str, ...]
+    """The agents that it was meant for. A worker's answer is meant for whoever asked, though others may overhear."""
+    text: str
+    to_user: bool
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return terms(self.text)
+
+
+@dataclass
+class Act:
+    """A call to the environment."""
+
+    event: int
+    result_event: int
+    agent: str
+    address: str
+    tool: str
+    call: ToolCall
+    result: str
+    failed: bool
+
+    @cached_property
+    def step(self) -> tuple[str, str]:
+        """Equal for calls that ask the same, however their arguments are ordered or spaced."""
+        arguments = self.call.parsed()
+        return self.tool, self.call.arguments if arguments is None else repr(sorted(arguments.items()))
+
+
+@dataclass
+class Pass:
+    """Work given to another: a handoff, or with `task` a delegation or an assignment."""
+
+    event: int
+    agent: str
+    to: str
+    address: str
+    """The receiver's, which may be a whole team's."""
+    task: str | None = None
+
+
+class Transcript:
+    def __init__(self, events: Sequence[Event]) -> None:
+        self.events = events
+        self.speeches: list[Speech] = []
+        self.acts: list[Act] = []
+        self.passes: list[Pass] = []
+        self.user: list[tuple[int, str]] = []
+        self.coordinators: set[str] = set()
+        self._notes: defaultdict[str, list[tuple[int, Note]]] = defaultdict(list)
+        self._addresses = _addresses(events)
+        self._audiences: dict[tuple[str, ...], tuple[str, ...]] = {}
+        self._calls: dict[str, tuple[int, ToolCall]] = {}
+        self._asked_by: dict[str, str] = {}
+        self._assigned: set[tuple[str, str]] = set()
+        for index, event in enumerate(events):
+            self._read(index, event)
+        self._turn_starts = [index for index, _ in self.user]
+        self.round_starts = self._round_starts() if events else []
+
+    @cached_property
+    def agents(self) -> list[str]:
+        return list(dict.fromkeys([*map(name_of, self._addresses), *self.sides]))
+
+    @cached_property
+    def sides(self) -> dict[str, str]:
+        return {agent: str(side) for _, data in self.notes("sides") for agent, side in data.items()}
+
+    @cached_property
+    def expected(self) -> dict[str, Any]:
+        return next((data for _, data in self.notes(EXPECTED)), {})
+
+    @cached_property
+    def replies(self) -> list[Speech]:
+        return [speech for speech in self.speeches if speech.to_user]
+
+    @cached_property
+    def talk(self) -> list[Speech]:
+        """What agents said to each other."""
+        return [speech for speech in self.speeches if speech.to and not speech.to_user]
+
+    def notes(self, *kinds: str) -> list[tuple[int, dict[str, Any]]]:
+        found = [(index, note.data) for kind in kinds for index, note in self._notes.get(kind, ())]
+        return sorted(((index, data) for index, data in found if isinstance(data, dict)), key=lambda pair: pair[0])
+
+    def round_of(self, event: int) -> int:
+        return bisect_right(self.round_starts, event)
+
+    def turn_of(self, event: int) -> int:
+        return bisect_right(self._turn_starts, event)
+
+    def are_opponents(self, a: str, b: str) -> bool:
+        return a in self.sides and b in self.sides and self.sides[a] != self.sides[b]
+
+    def _read(self, index: int, event: Event) -> None:
+        if type(event) is Message:
+            self._read_message(index, event)
+        elif type(event) is ToolResult and not event.routing and event.call_id in self._calls:
+            made, call = self._calls[event.call_id]
+            self.acts.append(Act(made, index, event.agent, event.sender, event.tool, call, event.text, event.failed))
+        elif type(event) is ModelCall and event.role == "coordinator":
+            self.coordinators.add(event.agent)
+        elif type(event) is Handoff:
+            self._pass(index, event.agent, event.to, None)
+        elif type(event) is Note:
+            self._notes[event.kind].append((index, event))
+            if event.kind == "assignments" and isinstance(event.data, dict):
+                self._assigned |= {(event.agent, worker) for worker in names(event.data.get("assignments"))}
+
+    def _read_message(self, index: int, message: Message) -> None:
+        if message.sender == USER:
+            self.user.append((index, message.text))
+            self._asked_by.clear()
+        if message.sender.startswith("@"):
+            return
+        self._calls.update((call.id, (index, call)) for call in message.calls)
+        if (message.calls and not message.to_user) or message.text.strip(" \n.*").upper() in ("", "PASS"):
+            return
+        agent = message.agent
+        to = tuple(name for name in self._listeners(message.audience) if name != agent)
+        if len(to) == 1 and (message.is_task or (agent, to[0]) in self._assigned):
+            self._assigned.discard((agent, to[0]))
+            self._pass(index, agent, message.audience[-1], message.text)
+        elif len(to) != 1 and (asker := self._asker(message.sender, to)):
+            to = (asker,)
+        self.speeches.append(Speech(index, agent, message.sender, to, message.text, message.to_user))
+
+    def _asker(self, address: str, listeners: tuple[str, ...]) -> str | None:
+        """A team that was asked answers through one of its members, in words that reach beyond the team."""
+        team = address.rpartition("/")[0]
+        if address not in self._asked_by and team in self._asked_by:
+            inside = self._listeners((team,))
+            return self._asked_by[team] if "#" in team or any(name not in inside for name in listeners) else None
+        return self._asked_by.get(address)
+
+    def _pass(self, index: int, agent: str, address: str, task: str | None) -> None:
+        self.passes.append(Pass(index, agent, name_of(address), address, task))
+        if task is not None or agent in self.coordinators:
+            self._asked_by[address] = agent
+
+    def _listeners(self, audience: tuple[str, ...]) -> tuple[str, ...]:
+        if audience not in self._audiences:
+            heard = (name_of(address) for address in self._addresses if not heard_by(address).isdisjoint(audience))
+            self._audiences[audience] = tuple(dict.fromkeys(heard))
+        return self._audiences[audience]
+
+    def _round_starts(self) -> list[int]:
+        """Numbered through the whole episode, as teams count afresh for each message from the user."""
+        marks = [(index, event.sender) for index, event in enumerate(self.events) if type(event) is Round]
+        if not marks:
+            starts = [index for index in self._turn_starts if getattr(self.events[index], "audience", ())]
+            return [0, *starts[1:]]
+        depth = min(sender.count("/") for _, sender in marks)
+        starts = [index for index, sender in marks if sender.count("/") == depth]
+        # The message that sets a round off belongs to it.
+        return [0, *(index - 1 if index - 1 in self._turn_starts else index for index in starts[1:])]
+
+
+def names(value: object) -> tuple[str, ...]:
+    """The agents that a note's field names, whether it holds one, several or none."""
+    items = value if isinstance(value, list | tuple | dict) else [value]
+    return tuple(item for item in items if isinstance(item, str) and item)
+
+
+def _addresses(events: Sequence[Event]) -> list[str]:
+    """Of agents: whoever spoke, and whoever was spoken to and is no team."""
+    spoke: dict[str, None] = {}
+    audiences: dict[tuple[str, ...], None] = {}
+    for event in events:
+        if type(event) is Message and event.sender != USER:
+            spoke[event.sender] = audiences[event.audience] = None
+        elif type(event) is ModelCall:
+            spoke[event.sender] = None
+        elif type(event) is Handoff:
+            spoke[event.sender] = audiences[event.to,] = None
+    everyone = spoke | {address: None for audience in audiences for address in audience}
+    teams = {address.rpartition("/")[0] for address in everyone}
+    return [a for a in everyone if a and not a.startswith("@") and (a in spoke or a not in teams)]
