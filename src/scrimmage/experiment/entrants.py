@@ -12,7 +12,7 @@ from scrimmage.agents.member import Member
 from scrimmage.core.errors import InputError
 from scrimmage.core.model import Model
 from scrimmage.experiment.settings import listed
-from scrimmage.experiment.user_code import UserCode
+from scrimmage.experiment.user_code import UserCode, as_member
 from scrimmage.harness.suite import Lineup, Suite
 from scrimmage.models.registry import get_model
 from scrimmage.teams.catalog import ARCHITECTURES
@@ -43,7 +43,7 @@ class Entrant:
 
     def _built(self, build: Callable[[], object]) -> Member:
         try:
-            team = build()
+            team = as_member(build(), self.label)
         except Exception as error:
             kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
             raise InputError(f"Cannot build the team {self.label}: {kind}{error}") from None
@@ -71,7 +71,7 @@ def find_entrants(teams: Any, variants: Mapping[str, Mapping[str, Any]], code: U
 def _label(team: Any) -> str:
     if isinstance(team, str):
         return team
-    label = team.name if isinstance(team, Member) else str(getattr(team, "__name__", "team"))
+    label = str(getattr(team, "name", None) or getattr(team, "__name__", "team"))
     return label.replace("_", "-") if label.replace("_", "-") in ARCHITECTURES else label
 
 
@@ -101,7 +101,8 @@ def _architecture(team: Any, variants: Mapping[str, Any], code: UserCode, suite:
         known = ARCHITECTURES.get(team.replace("_", "-"))
         if not known and ":" not in team:
             raise InputError.unknown("team", team, [*ARCHITECTURES, *variants, "package.module:function"])
-        team = pkgutil.resolve_name(known) if known else code.resolve(team)
+        team = pkgutil.resolve_name(known) if known else as_member(code.resolve(team), team)
+    team = as_member(team, _label(team))
     if isinstance(team, Member) or callable(team):
         return team  # type: ignore[no-any-return]
     raise InputError(f"{team!r:.80} is not a team, nor a function that builds one from a list of agents.")

@@ -1,5 +1,6 @@
 """Loading the user's Python: an agents file, `FILE.py:name`, or `package.module:name`."""
 
+import inspect
 import linecache
 import pkgutil
 import sys
@@ -11,6 +12,7 @@ from typing import Any
 
 from scrimmage.core.errors import InputError
 from scrimmage.core.prompt import digest
+from scrimmage.toolkit.foreign.member import foreign_agent, library_kind
 
 
 class UserCode:
@@ -49,6 +51,12 @@ class UserCode:
             raise InputError(
                 f"Cannot load {reference} ({type(error).__name__}: {error}). Write package.module:name or FILE.py:name."
             ) from None
+
+
+def as_member(value: Any, label: str) -> Any:
+    """Another library's agent, or an async function, as one of ours. Anything else stays as it is."""
+    is_foreign = library_kind(value) or inspect.iscoroutinefunction(value)
+    return foreign_agent(value, label.rpartition(":")[2]) if is_foreign else value
 
 
 def _run(path: str, source: str) -> ModuleType:

@@ -20,6 +20,7 @@ from scrimmage.teams.team import (
     counted,
     find,
     listed,
+    refuse_opaque,
     report,
     roster,
     say,
@@ -50,6 +51,7 @@ def chain(
         rounds: The most agents that work on one message. Each one's turn is a round.
     """
     members = roster(agents)
+    refuse_opaque(members, "chain has each member choose the next in JSON")
     first = members[0] if start is None else find(start, members, "start agent")
     links = AgentGraph(members, edges)
     links.check_connected(first)

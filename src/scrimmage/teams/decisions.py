@@ -17,7 +17,7 @@ from scrimmage.core.errors import InputError
 from scrimmage.core.events import Note
 from scrimmage.core.prompt import Prompt
 from scrimmage.core.tools import legal_name
-from scrimmage.teams.team import free_name
+from scrimmage.teams.team import free_name, refuse_opaque
 
 Json = dict[str, Any]
 Decision = TypeVar("Decision")
@@ -34,6 +34,7 @@ class Unusable(Exception):
 
 async def consult(member: Member, seat: Seat, question: str, schema: Json | None = None, instructions: str = "") -> str:
     """The member's answer, from all that it has heard. Neither question nor answer joins its history."""
+    refuse_opaque([member], "This architecture puts questions to a member's model", "Use an Agent in its place")
     conversation = seat.conversation
     model = conversation.model if conversation.replace_models else member.model or seat.model
     model = model or next((inner.model for inner in member.walk() if inner.model), None)

@@ -20,11 +20,13 @@ from scrimmage.teams.team import (
     conclude,
     coordinator,
     counted,
+    refuse_opaque,
     report,
     roster,
     rounds_for,
     say,
     seat_for,
+    speaker_of,
 )
 
 ADVICE = "They hear your replies. Do the part of the user's request that falls to you, if any."
@@ -53,7 +55,8 @@ def graph(
     links = AgentGraph(members, edges)
     links.check_connected(members[0])
     last_round = rounds_for(members, rounds)
-    counted("talks", talks, least=0)
+    if counted("talks", talks, least=0):
+        refuse_opaque(map(speaker_of, members), "graph gives each member a tool to talk to neighbours", "Pass talks=0")
     lead = coordinator("coordinator", members, REPORT)
     neighbours = {member: links.neighbours(member) for member in members}
     routes = {member: (_talk_route(others),) if others else () for member, others in neighbours.items()}

@@ -10,7 +10,7 @@ from scrimmage.core.conversation import Seat
 from scrimmage.core.errors import InputError
 from scrimmage.core.events import Note
 from scrimmage.teams.decisions import FLAG, TEXT, Json, Unusable, consult, decide, flag, named, one_of, record
-from scrimmage.teams.team import say, seat_for
+from scrimmage.teams.team import refuse_opaque, say, seat_for
 from scrimmage.teams.together import together
 
 PlannerName = Literal["vanilla", "cot", "group_discussion", "cognitive"]
@@ -65,6 +65,11 @@ class Manager:
     is_added: bool = False
     """It is no member of the user's, so it cannot keep any work for itself."""
     instructions: str = ""
+
+    def __post_init__(self) -> None:
+        refuse_opaque([self.member], "A parent in a tree writes plans in JSON", "Make it a leaf, with edges=")
+        if self.planner.hears_proposals:
+            refuse_opaque(self.workers, "group_discussion asks for proposals without tools", "Choose another planner")
 
     def seat_in(self, team: Seat) -> Seat:
         return seat_for(self.member, team, reply_to=(), role="coordinator" if self.is_added else "worker")

@@ -11,7 +11,7 @@ from scrimmage.core.conversation import Seat
 from scrimmage.core.errors import InputError
 from scrimmage.core.model import Model
 from scrimmage.core.tools import Tool
-from scrimmage.teams.team import Team, roster, seat_for
+from scrimmage.teams.team import Team, refuse_opaque, roster, seat_for
 
 if TYPE_CHECKING:
     from scrimmage.agents.code_agent import CodeAgent
@@ -54,6 +54,7 @@ def _agents_in(members: Iterable[Member]) -> Iterator[Agent]:
         elif isinstance(member, Team):
             yield from _agents_in(member.members)
         else:
+            refuse_opaque([member], "Merging agents takes their instructions and tools")
             raise InputError(f"single needs the instructions and tools of {member.name!r}, which it cannot see.")
 
 

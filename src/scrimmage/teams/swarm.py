@@ -11,7 +11,7 @@ from scrimmage.core.errors import InputError
 from scrimmage.core.events import Handoff
 from scrimmage.core.model import Model
 from scrimmage.teams.handoffs import handoff_route
-from scrimmage.teams.team import Team, free_name, roster, seat_for, teammates
+from scrimmage.teams.team import Team, free_name, refuse_opaque, roster, seat_for, speaker_of, teammates
 
 TRIAGE = (
     "You are the front desk. You cannot handle requests yourself: call the tool of the agent who can, at once, "
@@ -38,6 +38,7 @@ def swarm(
         tools: The triage agent's, besides its handoffs.
     """
     members = roster(agents)
+    refuse_opaque(map(speaker_of, members), "swarm gives each member handoff tools")
     triage = None if start else Agent(free_name("triage", members), instructions=instructions, tools=tools)
     first = triage or _find(start, members)
     everyone = (triage, *members) if triage else members

@@ -107,7 +107,10 @@ def roster(agents: Iterable[Member]) -> tuple[Member, ...]:
     members: dict[str, Member] = {}
     for member in agents:
         if not isinstance(member, Member):
-            raise InputError(f"A team's members must be agents or teams, not {member!r}.")
+            raise InputError(
+                f"A team's members must be agents or teams, not {member!r:.80}. "
+                "One from another library goes in toolkit.foreign_agent(...)."
+            )
         key = legal_name(member.name)
         if key in members:
             raise InputError(
@@ -117,6 +120,19 @@ def roster(agents: Iterable[Member]) -> tuple[Member, ...]:
     if not members:
         raise InputError("A team needs at least one agent.")
     return tuple(members.values())
+
+
+def refuse_opaque(members: Iterable[Member], need: str, fix: str = "") -> None:
+    """For an architecture that needs more of these members than a reply to a text."""
+    for member in members:
+        if member.opaque:
+            fix = fix or "Use supervisor, as_tools, star, group_chat, sequential or fanout"
+            raise InputError(f"{need}, and the foreign agent {member.name!r} only answers text. {fix}.")
+
+
+def speaker_of(member: Member) -> Member:
+    """Who gives the member's answer, and so would be offered its routes."""
+    return speaker_of(member.members[-1]) if isinstance(member, Team) and member.kind == "sequential" else member
 
 
 def free_name(wanted: str, members: Sequence[Member]) -> str:

@@ -1,11 +1,14 @@
-"""Ready-made tools. Each name is a function that returns a `Tool`."""
+"""Ready-made tools, and the ways to bring the tools and agents that you have."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from scrimmage.toolkit.documents import document_search
+    from scrimmage.toolkit.foreign.member import foreign_agent
     from scrimmage.toolkit.images import image_generator
+    from scrimmage.toolkit.langchain_bridge import for_langchain
+    from scrimmage.toolkit.mcp_server import mcp_tools
     from scrimmage.toolkit.pages import page_reader
     from scrimmage.toolkit.search import web_search
     from scrimmage.toolkit.shell_tool import shell
@@ -13,13 +16,25 @@ if TYPE_CHECKING:
 # Imported on first use, so that one tool does not load the libraries of the others.
 _HOMES = {
     "document_search": "documents",
+    "for_langchain": "langchain_bridge",
+    "foreign_agent": "foreign.member",
     "image_generator": "images",
+    "mcp_tools": "mcp_server",
     "page_reader": "pages",
     "shell": "shell_tool",
     "web_search": "search",
 }
 
-__all__ = ["document_search", "image_generator", "page_reader", "shell", "web_search"]
+__all__ = [
+    "document_search",
+    "for_langchain",
+    "foreign_agent",
+    "image_generator",
+    "mcp_tools",
+    "page_reader",
+    "shell",
+    "web_search",
+]
 
 
 def __dir__() -> list[str]:

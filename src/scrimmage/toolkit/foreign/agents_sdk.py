@@ -1,0 +1,91 @@
+"""An agent of the OpenAI Agents SDK."""
+
+import time
+from typing import Any
+
+from agents import RunHooks, Runner
+from agents.models import get_default_model
+from msgspec.structs import replace
+
+from scrimmage.core.conversation import Seat
+from scrimmage.core.messages import ChatMessage
+from scrimmage.toolkit.foreign.recorder import Recorder, reported
+
+FAILED = "An error occurred while "
+"""How the SDK begins to tell a model that a tool raised."""
+
+Memory = tuple[Any, list[Any]]
+"""The active agent, and the items so far."""
+
+
+class SdkPeer:
+    def __init__(self, agent: Any, **options: Any) -> None:
+        self._agent, self._options = agent, options
+
+    async def __call__(
+        self, history: list[ChatMessage], memory: Memory | None, recorder: Recorder
+    ) -> tuple[object, Memory]:
+        active, items = memory or (self._agent, [])
+        news = [_item(message) for message in (history[-1:] if memory else history)]
+        hooks = _Hooks(recorder, self._agent, getattr(self._options.get("run_config"), "model", None))
+        # Its default of ten turns would be a tighter limit than our teams play under.
+        options = {"context": recorder.seat.conversation.state, "max_turns": None} | self._options
+        result = await Runner.run(active, [*items, *news], hooks=hooks, **options)
+        return result.final_output, (result.last_agent, result.to_input_list())
+
+
+def _item(message: ChatMessage) -> dict[str, Any]:
+    pictures = [{"type": "input_image", "image_url": image.url, "detail": "auto"} for image in message.images]
+    content = [{"type": "input_text", "text": message.text}, *pictures] if pictures else message.text
+    return {"role": message.role, "content": content}
+
+
+class _Hooks(RunHooks[Any]):
+    def __init__(self, recorder: Recorder, first: Any, model: object) -> None:
+        self._recorder, self._first, self._model = recorder, first, model
+        self._started = time.monotonic()
+        self._counted = (0, 0, 0)
+
+    async def on_llm_start(self, context: Any, agent: Any, system_prompt: Any, input_items: Any) -> None:
+        self._started = await self._recorder.do(self._recorder.model_starts())
+
+    async def on_llm_end(self, context: Any, agent: Any, response: Any) -> None:
+        used, model = response.usage, self._model or agent.model or get_default_model()
+        usage = reported(used.input_tokens, used.output_tokens, used.input_tokens_details.cached_tokens)
+        name = model if isinstance(model, str) else str(getattr(model, "model", ""))
+        self._counted = _totals(context)
+        await self._recorder.do(self._recorder.model_ended(self._seat(agent), name, usage, self._started))
+
+    async def on_tool_start(self, context: Any, agent: Any, tool: Any) -> None:
+        arguments = getattr(context, "tool_arguments", "") or "{}"
+        await self._recorder.do(
+            self._recorder.tool_starts(_key(context, tool), self._seat(agent), tool.name, arguments)
+        )
+
+    async def on_tool_end(self, context: Any, agent: Any, tool: Any, result: object) -> None:
+        recorder = self._recorder
+        # An agent called as a tool has hooks of its own, so its calls show only in the run's totals.
+        calls, read, written = (now - then for now, then in zip(_totals(context), self._counted, strict=True))
+        if calls > 0:
+            self._counted = _totals(context)
+            usage = replace(reported(read, written), model_calls=calls)
+            await recorder.do(recorder.made_already(recorder.inside(tool.name), "", usage, 0))
+        failed = isinstance(result, str) and result.startswith(FAILED)
+        await recorder.do(recorder.tool_ended(_key(context, tool), result, failed=failed, routing=calls > 0))
+
+    async def on_handoff(self, context: Any, from_agent: Any, to_agent: Any) -> None:
+        recorder, seat, key = self._recorder, self._seat(from_agent), object()
+        await recorder.do(recorder.tool_starts(key, seat, f"transfer_to_{to_agent.name}", {}))
+        await recorder.do(recorder.tool_ended(key, "Transferred.", routing=True))
+        await recorder.do(recorder.handed_off(seat, self._seat(to_agent)))
+
+    def _seat(self, agent: Any) -> Seat:
+        return self._recorder.inside(agent.name) if self._first.handoffs else self._recorder.seat
+
+
+def _key(context: Any, tool: Any) -> tuple[str, str]:
+    return tool.name, getattr(context, "tool_call_id", "")
+
+
+def _totals(context: Any) -> tuple[int, int, int]:
+    return context.usage.requests, context.usage.input_tokens, context.usage.output_tokens
