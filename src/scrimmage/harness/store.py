@@ -105,6 +105,14 @@ class Store:
         with self._explained():
             return [_SUMMARY.decode(row[0]) for row in self._db.execute("SELECT summary FROM episodes ORDER BY id")]
 
+    def revision(self) -> str:
+        """Changes whenever an episode is added or replaced."""
+        count = checksum = 0
+        with self._explained():
+            for (summary,) in self._db.execute("SELECT CAST(summary AS BLOB) FROM episodes ORDER BY id"):
+                count, checksum = count + 1, zlib.crc32(summary, checksum)
+        return f"{count}-{checksum}"
+
     def summary(self, key: Key) -> Summary | None:
         rows = self._query(f"SELECT summary FROM episodes WHERE {_BY_KEY}", *msgspec.structs.astuple(key))
         return _SUMMARY.decode(rows[0][0]) if rows else None

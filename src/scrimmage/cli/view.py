@@ -1,0 +1,28 @@
+import os
+import sys
+from contextlib import suppress
+from typing import Annotated
+
+from typer import Option
+
+from scrimmage.cli import options
+
+
+def view(
+    folder: options.Folder,
+    port: Annotated[int | None, Option(min=0, max=65535, help="[default: 7575, or a free one]")] = None,
+    browser: Annotated[bool, Option(help="Open a browser, when run from a desktop's terminal.")] = True,
+) -> None:
+    """Browse a folder's episodes, a lane per agent. Only this machine can connect."""
+    import threading
+    import webbrowser
+
+    from scrimmage.report.viewer.server import Viewer
+
+    with Viewer(folder, port) as viewer, suppress(KeyboardInterrupt):
+        print(viewer.url, flush=True)
+        print("The viewer is running. Ctrl-C stops it.", file=sys.stderr)
+        has_desktop = sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+        if browser and has_desktop and sys.stdout.isatty():
+            threading.Thread(target=webbrowser.open, args=[viewer.url], daemon=True).start()
+        viewer.serve_forever()

@@ -1,0 +1,66 @@
+"""A log as the page draws it: each event in its sender's lane, with those who heard it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
+from urllib.parse import unquote
+
+import msgspec
+
+from scrimmage.agents.frame import FRAME
+from scrimmage.core.addresses import SYSTEM, USER, Audience, heard_by, name_of
+from scrimmage.core.events import Event, Handoff, Message, ModelCall, Note, Retry, ToolResult
+
+
+def in_lanes(events: Sequence[Event]) -> dict[str, Any]:
+    acting = dict.fromkeys(address for event in events for address in _actors(event))
+    named = dict.fromkeys(address for e in events if isinstance(e, Message) for address in e.audience)
+    teams = {address.rpartition("/")[0] for address in acting | named}
+    listeners = [address for address in acting | named if address in acting or address not in teams]
+    labels = _labels(listeners)
+    first = sorted(acting, key=lambda address: (address != USER, address.startswith("@")))
+    lanes = list(dict.fromkeys(labels[address] for address in first if address != SYSTEM))
+    results = {event.call_id: event for event in events if isinstance(event, ToolResult)}
+
+    @cache
+    def hearing(audience: Audience) -> list[str]:
+        reached = frozenset(audience)
+        return list(dict.fromkeys(labels[each] for each in listeners if heard_by(each) & reached))
+
+    def drawn(index: int, event: Event) -> dict[str, Any]:
+        who = labels.get(event.sender) or event.agent
+        fields: dict[str, Any] = msgspec.to_builtins(event) | {"index": index, "who": who}
+        fields["lane"] = lanes.index(who) if event.sender in acting and who in lanes else None
+        if isinstance(event, Message | ToolResult):
+            heard = hearing(event.audience)
+            if isinstance(event, Message) and event.calls:  # A call is seen only with its result.
+                told = {name for c in event.calls if c.id in results for name in hearing(results[c.id].audience)}
+                heard = [name for name in heard if name in told]
+            fields["heard"] = [name for name in heard if name != who]
+            del fields["audience"]
+        if isinstance(event, Message) and event.forwarded_from:
+            fields["forwarded_from"] = name_of(event.forwarded_from)
+        if isinstance(event, Handoff):
+            fields["to"] = labels[event.to]
+        return fields
+
+    shown = [drawn(index, e) for index, e in enumerate(events) if not (isinstance(e, Note) and e.kind == FRAME)]
+    return {"lanes": lanes, "events": shown}
+
+
+def _actors(event: Event) -> Iterator[str]:
+    if isinstance(event, Message | ToolResult | ModelCall | Retry | Handoff):
+        yield event.sender
+    if isinstance(event, Handoff):
+        yield event.to
+
+
+def _labels(addresses: list[str]) -> dict[str, str]:
+    """An agent's fresh threads share its lane. Namesakes are told apart by their teams."""
+    paths = {address: re.sub(r"#\d+", "", address) for address in addresses}
+    namesakes = Counter(map(name_of, set(paths.values())))
+    return {
+        address: name_of(path) if namesakes[name_of(path)] == 1 else unquote(path) for address, path in paths.items()
+    }

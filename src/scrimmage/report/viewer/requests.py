@@ -1,0 +1,36 @@
+"""What a model call was sent, rebuilt from the log and checked against the length that was logged with it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from scrimmage.agents.frame import rebuild
+from scrimmage.core.addresses import USER
+from scrimmage.core.events import Event, Message, ModelCall
+from scrimmage.core.messages import ChatMessage
+from scrimmage.core.model import Request
+from scrimmage.core.prompt import Prompt
+from scrimmage.harness.users import GREETING
+
+
+def request_of(events: Sequence[Event], call: ModelCall, prompt: Prompt) -> dict[str, Any]:
+    """Its `messages` are None when the log does not hold them, as a guess would pass for the truth."""
+    messages = _mirrored(events[: call.seen]) if call.role == "user" else rebuild(events, call)
+    return {
+        "instructions": prompt.instructions,
+        "tools": prompt.tools,
+        "output_schema": prompt.output_schema,
+        "messages": messages if Request(prompt, messages).characters == call.characters else None,
+        "message_characters": call.characters - prompt.characters,
+    }
+
+
+def _mirrored(events: Sequence[Event]) -> list[ChatMessage]:
+    """A simulated user is sent the last reply of each of the team's turns, with the roles swapped."""
+    history: list[ChatMessage] = []
+    reply = GREETING
+    for event in events:
+        if isinstance(event, Message) and event.sender == USER:
+            history += [ChatMessage("user", reply), ChatMessage("assistant", event.text)]
+        elif isinstance(event, Message) and event.to_user:
+            reply = event.text
+    return [*history, ChatMessage("user", reply)]
