@@ -1,0 +1,1 @@
+"""Diagnosing a real PostgreSQL database."""

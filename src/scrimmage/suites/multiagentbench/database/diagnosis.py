@@ -1,0 +1,39 @@
+"""The first phase: the one tool, and the score."""
+
+from scrimmage.core.conversation import Context
+from scrimmage.core.errors import ToolError
+from scrimmage.core.tools import tool
+from scrimmage.harness.scoring import Episode, Score
+from scrimmage.suites.multiagentbench.database.guesses import read_guesses
+from scrimmage.suites.multiagentbench.database.incident import Case, Incident
+
+MAX_SQL = 20_000
+
+
+@tool
+async def query_db(sql: str, context: Context[Incident]) -> str:
+    """Run one read-only statement on the PostgreSQL database, as a monitoring role. Gives up to 50 rows.
+
+    Args:
+        sql: The statement.
+    """
+    if not sql.strip() or len(sql) > MAX_SQL or "\0" in sql:
+        raise ToolError(f"give one SQL statement, of at most {MAX_SQL:,} characters.")
+    with context.seat.conversation.meter.waiting():
+        await context.state.ready()
+    return await context.state.query(sql)
+
+
+async def diagnosis(episode: Episode) -> Score:
+    case: Case = episode.task.data
+    # What is said after the repairs is no part of the diagnosis.
+    answer = episode.replies[0] if episode.replies else ""
+    named = read_guesses(answer)
+    is_over = len(named) > case.guesses
+    right = 0 if is_over else len(set(named) & set(case.causes))
+    f1 = 2 * right / (len(named) + len(case.causes))
+    chance = case.guesses / len(case.labels)
+    figures = {"recall": right / len(case.causes), "recall_by_chance": chance, "exact_match": float(f1 == 1)}
+    reason = "too_many_guesses" if is_over else "wrong_causes" if named else "no_diagnosis"
+    detail = f"Named: {', '.join(named) or 'nothing'} (of at most {case.guesses}). True: {', '.join(case.causes)}."
+    return Score(f1, reason, detail, figures)
