@@ -36,5 +36,5 @@ async def test_its_tools_work_and_check_their_arguments():
 
 
 def test_too_many_are_refused():
-    with pytest.raises(ValueError, match="from 0 to 6"):
-        with_distractors([shop], 7, 0, None)
+    with pytest.raises(ValueError, match="from 0 to 100"):
+        with_distractors([shop], 101, 0, None)

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 from scrimmage.agents.agent import Agent
@@ -12,31 +12,30 @@ from scrimmage.core.errors import InputError
 from scrimmage.core.tools import Tool, legal_name
 from scrimmage.suites.distractors import engine
 from scrimmage.suites.distractors.domains import NAMES, Domain, Operation, load
+from scrimmage.suites.distractors.generated import generate, trades
 from scrimmage.suites.humans import transfer_to_human_agents
+
+MAX_DISTRACTORS = 100
 
 
 def with_distractors(agents: Sequence[Member], count: int, seed: int, hand_to_human: Tool | None) -> list[Member]:
     """The agents among `count` distractors, each in a position that the seed decides."""
     taken = {legal_name(agent.name) for agent in agents}
-    free = [name for name in NAMES if name not in taken]
+    free = [name for name in (*NAMES, *trades(seed)) if name not in taken][:MAX_DISTRACTORS]
     if not 0 <= count <= len(free):
         raise InputError(f"Cannot add {count} distractors. Give a number from 0 to {len(free)}.")
-    members: list[Member] = [_agent(name, hand_to_human or transfer_to_human_agents) for name in free[:count]]
+    members: list[Member] = [_agent(name, seed, hand_to_human or transfer_to_human_agents) for name in free[:count]]
     positions = random.Random(f"{seed} {count}").sample(range(count + len(agents)), len(agents))
     for position, agent in zip(sorted(positions), agents, strict=True):
         members.insert(position, agent)
     return members
 
 
-def _agent(name: str, hand_to_human: Tool) -> Agent:
-    domain = load(name)
-    return Agent(name, domain.description, domain.policy, [*_tools(name), hand_to_human])
-
-
-@cache
-def _tools(name: str) -> list[Tool]:
-    domain = load(name)
-    return [_tool(domain, operation) for operation in domain.tools]
+@lru_cache(maxsize=4 * MAX_DISTRACTORS)
+def _agent(name: str, seed: int, hand_to_human: Tool) -> Agent:
+    domain = load(name) if name in NAMES else generate(name, seed)
+    tools = [_tool(domain, operation) for operation in domain.tools]
+    return Agent(name, domain.description, domain.policy, [*tools, hand_to_human])
 
 
 def _tool(domain: Domain, operation: Operation) -> Tool:

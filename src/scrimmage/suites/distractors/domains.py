@@ -94,9 +94,16 @@ class _DomainFile(msgspec.Struct, forbid_unknown_fields=True):
 def load(name: str) -> Domain:
     if name not in NAMES:
         raise InputError.unknown("distractor domain", name, NAMES)
-    text = (files(__package__) / "data" / f"{name}.yaml").read_text(encoding="utf-8")
-    loader = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
-    file = msgspec.convert(yaml.load(text, loader), _DomainFile)
+    return domain_from(name, read(f"{name}.yaml"))
+
+
+def read(*path: str) -> Any:
+    text = files(__package__).joinpath("/".join(("data", *path))).read_text(encoding="utf-8")
+    return yaml.load(text, yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader)
+
+
+def domain_from(name: str, content: Any) -> Domain:
+    file = msgspec.convert(content, _DomainFile)
     tools = tuple(
         Operation(
             name=tool_name,

@@ -1,5 +1,6 @@
 """tau-bench as a suite."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -30,7 +31,7 @@ CALLS_PER_STEP = 5
 
 def tau_suite(name: str, split: str = "test") -> Suite:
     domain = load_domain(name)
-    tools = [_tool(schema["function"]) for schema in domain.tool_schemas]
+    agent = agent_of(domain, lambda state: state)
     upstream_prompt = upstream_user_prompt()
 
     async def environment(task: Task) -> Environment:
@@ -39,7 +40,7 @@ def tau_suite(name: str, split: str = "test") -> Suite:
     return Suite(
         name=f"tau-{name}" if split == "test" else f"tau-{name} ({split})",
         tasks=[Task(task.id, instruction=task.instruction, agent=name, data=task) for task in domain.tasks(split)],
-        agents=[Agent(name, DESCRIPTIONS[name], domain.policy, tools)],
+        agents=[agent],
         environment=environment,
         scorers=[reward],
         snapshot=lambda state: state.database.changes(),
@@ -48,7 +49,7 @@ def tau_suite(name: str, split: str = "test") -> Suite:
         temperature=0,
         user_prompt=upstream_prompt or USER_PROMPT,
         referee=partial(Referee, MAX_STEPS),
-        hand_to_human=next(tool for tool in tools if tool.name == TERMINATING_TOOL),
+        hand_to_human=next(tool for tool in agent.tools if tool.name == TERMINATING_TOOL),
         notes={"user prompt": "tau-bench's own" if upstream_prompt else "scrimmage's, not tau-bench's"},
     )
 
@@ -82,8 +83,16 @@ def _records(domain: Domain, side: Changes, *touched: Changes) -> Changes:
     return records
 
 
-def _tool(schema: dict[str, Any]) -> Tool:
-    async def call(_context: Context[Environment], **arguments: Any) -> str:
-        return _context.state.call(schema["name"], arguments)
+def agent_of(domain: Domain, environment_in: Callable[[Any], Environment]) -> Agent:
+    """`environment_in` finds the domain's environment in an episode's state."""
 
-    return Tool(call, name=schema["name"], description=schema["description"], parameters=schema["parameters"])
+    def tool(schema: dict[str, Any]) -> Tool:
+        async def call(_context: Context[Any], **arguments: Any) -> str:
+            return environment_in(_context.state).call(schema["name"], arguments)
+
+        made = Tool(call, name=schema["name"], description=schema["description"], parameters=schema["parameters"])
+        made.owner = domain.name  # Also of the tool that distractors borrow.
+        return made
+
+    tools = [tool(schema["function"]) for schema in domain.tool_schemas]
+    return Agent(domain.name, DESCRIPTIONS[domain.name], domain.policy, tools)
