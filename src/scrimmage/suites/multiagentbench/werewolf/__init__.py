@@ -1,0 +1,1 @@
+"""Werewolf for nine players."""

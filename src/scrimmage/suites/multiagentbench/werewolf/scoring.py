@@ -1,0 +1,45 @@
+"""The village's score, read from the log."""
+
+from typing import Any
+
+from scrimmage.core.events import Note
+from scrimmage.harness.coordination import Milestone
+from scrimmage.harness.scoring import Episode, Score
+from scrimmage.suites.multiagentbench.werewolf.game import VILLAGE, WOLVES
+from scrimmage.suites.multiagentbench.werewolf.moderator import GOAL_POINTS
+
+
+async def village_score(episode: Episode) -> Score:
+    outcomes = _notes(episode, "outcome")
+    if not outcomes:
+        return Score(0.0, "not_played", "No game was played.")
+    outcome, (sides,) = outcomes[0], _notes(episode, "sides")
+    points, forfeits = outcome["points"], [sides[note["agent"]] for note in _notes(episode, "forfeit")]
+    metrics = {
+        "village_points": points[VILLAGE],
+        "wolf_points": points[WOLVES],
+        "net_score": round(points[VILLAGE] - points[WOLVES], 1),
+        "result_score": outcome["lead"],
+        "village_forfeits": forfeits.count(VILLAGE),
+        "wolf_forfeits": forfeits.count(WOLVES),
+    }
+    if episode.task.data["mode"] == "cycle":
+        goals = outcome["goals"]
+        share = sum(GOAL_POINTS[goal] for goal in goals if goals[goal]) / sum(GOAL_POINTS[goal] for goal in goals)
+        missed = ", ".join(goal for goal in goals if not goals[goal])
+        return Score(share, "goals_missed", f"Goals missed: {missed}.", metrics | {"cycle_completion": share})
+    won, reason = float(outcome["winner"] == VILLAGE), "wolves_won" if outcome["winner"] else outcome["ending"]
+    detail = f"Alive after day {outcome['day']}: {', '.join(outcome['alive'])}."
+    return Score(won, reason, detail, metrics | {"village_win": won})
+
+
+def village_milestones(episode: Episode) -> list[Milestone]:
+    return [
+        Milestone(event.data["text"], event.data["agents"], index, event.data["undone"])
+        for index, event in enumerate(episode.events)
+        if isinstance(event, Note) and event.kind == "milestone" and event.data.get("side") == VILLAGE
+    ]
+
+
+def _notes(episode: Episode, kind: str) -> list[Any]:
+    return [event.data for event in episode.events if isinstance(event, Note) and event.kind == kind]
