@@ -41,7 +41,7 @@ def main():
     print(f"Completed: {len(episodes) - len(missed)} of {len(episodes)}, in {time.monotonic() - started:.0f} s")
     for episode in sorted(missed, key=lambda episode: episode.task):
         print(f"  task {episode.task}: {episode.detail}")
-    buildable = {task.id for task in suite.tasks if all(map(can_be_built, task.data.values()))}
+    buildable = {task.id for task in suite.tasks if all(can_be_built(block) for _, block in task.data)}
     return any(episode.task in buildable for episode in missed)
 
 

@@ -33,18 +33,21 @@ def minecraft(server: str = "") -> Suite:
 
     async def environment(task: Task) -> Site:
         crew = [agent.id for agent in by_id[int(task.id)].agents]
-        return Site(task.data, crew, Bridge(*address) if address else None)
+        return Site(dict(task.data), crew, Bridge(*address) if address else None)
 
     return Suite(
         name="mab-minecraft",
-        tasks=[Task(row.id, f"{row.content}\n\n{SETTING}", data=read_blueprint(row.content)) for row in by_id.values()],
+        tasks=[
+            Task(row.id, f"{row.content}\n\n{SETTING}", data=[*read_blueprint(row.content).items()])
+            for row in by_id.values()
+        ],
         lineup=lambda task: lineup(by_id[int(task.id)], lambda _: TOOLS),
         environment=environment,
         scorers=[_hit_rate],
         metrics=[coordination()],
         judged=True,
         snapshot=_snapshot,
-        solution=lambda task: (plan(task.data), "Built."),
+        solution=lambda task: (plan(dict(task.data)), "Built."),
         teams=("single", "star", "tree", "graph", "chain"),
         limits=Limits(model_calls=1000),
         notes={"world": "a Minecraft server" if server else "the block world"},
