@@ -7,14 +7,14 @@ from scrimmage.harness.coordination import coordination
 from scrimmage.harness.scoring import Episode, Score
 from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task
-from scrimmage.suites.multiagentbench.minecraft.blueprint import can_be_built, hits, read_blueprint
+from scrimmage.suites.multiagentbench.minecraft.blueprint import MARK, can_be_built, hits, read_blueprint
 from scrimmage.suites.multiagentbench.minecraft.bridge import Bridge, find_server
 from scrimmage.suites.multiagentbench.minecraft.builder import plan
 from scrimmage.suites.multiagentbench.minecraft.picture import picture
 from scrimmage.suites.multiagentbench.minecraft.site import Site
 from scrimmage.suites.multiagentbench.minecraft.tools import TOOLS
 from scrimmage.suites.multiagentbench.minecraft.world import CHEST
-from scrimmage.suites.multiagentbench.tasks import lineup, rows
+from scrimmage.suites.multiagentbench.tasks import Row, lineup, rows
 
 SETTING = (
     f"The chest at {list(CHEST)} holds the materials, and dirt and ladders for scaffolding. "
@@ -37,10 +37,7 @@ def minecraft(server: str = "") -> Suite:
 
     return Suite(
         name="mab-minecraft",
-        tasks=[
-            Task(row.id, f"{row.content}\n\n{SETTING}", data=[*read_blueprint(row.content).items()])
-            for row in by_id.values()
-        ],
+        tasks=[_task(row) for row in by_id.values()],
         lineup=lambda task: lineup(by_id[int(task.id)], lambda _: TOOLS),
         environment=environment,
         scorers=[_hit_rate],
@@ -52,6 +49,11 @@ def minecraft(server: str = "") -> Suite:
         limits=Limits(model_calls=1000),
         notes={"world": "a Minecraft server" if server else "the block world"},
     )
+
+
+def _task(row: Row) -> Task:
+    text = row.content.replace(MARK, f"{SETTING}\n{MARK}")
+    return Task(row.id, text, data=list(read_blueprint(row.content).items()))
 
 
 async def _hit_rate(episode: Episode) -> Score:
