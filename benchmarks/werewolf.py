@@ -20,8 +20,8 @@ TEAMS, RULES = ("graph", "sealed", "silent"), ("elimination", "parity")
 
 
 async def main(games: int) -> int:
-    fresh = {rule: werewolf(win_rule=rule, positions=games, judge=False) for rule in RULES}
-    saved = werewolf(mode="cycle", played=2, positions=games, judge=False)
+    fresh = {rule: werewolf(win_rule=rule, positions=games) for rule in RULES}
+    saved = werewolf(mode="cycle", played=2, positions=games)
     endings = {rule: Counter[str]() for rule in RULES}
     requests = leaks = 0
     for number in range(games):

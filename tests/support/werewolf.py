@@ -3,7 +3,7 @@
 import random
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from scrimmage import Limits, ScriptedModel
 from scrimmage.core.events import Note
@@ -48,7 +48,7 @@ MAY_HEAR = {
 }
 
 
-@dataclass
+@dataclass(eq=False)
 class Move:
     player: str
     day: int
@@ -92,8 +92,9 @@ def random_players(seed, slips=0.05):
     return ScriptedModel(reply), moves
 
 
-async def play_game(suite, model, task=0, team="graph"):
-    contender = Contender(suite.games[team](suite.agents), model, True, model, model, Limits(model_calls=5000), {})
+async def play_game(suite, model, task=0, team="graph", judge=None):
+    contender = Contender(suite.games[team](suite.agents), model, True, model, judge, Limits(model_calls=5000), {})
+    suite = replace(suite, metrics=suite.metrics if judge else ())
     return await play(suite, contender, suite.tasks[task], Key(team, 0, task, 0))
 
 

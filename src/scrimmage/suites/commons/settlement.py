@@ -1,7 +1,7 @@
 """Playing the rounds. Each settler gets one turn in each, in an order drawn by lot."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -37,6 +37,11 @@ class Settlement(Member):
 
     def outline(self) -> tuple[str, list[Member | Tool]]:
         return "game", list(self._agents)
+
+    def walk(self) -> Iterator[Member]:
+        """It is only the rules, and must not be counted among the agents."""
+        for agent in self._agents:
+            yield from agent.walk()
 
     async def turn(self, seat: Seat) -> Outcome:
         seed, rounds = seat.conversation.state["seed"], seat.conversation.state["rounds"]

@@ -12,7 +12,7 @@ from tests.support.werewolf import asked, audited_game, notes, play_game, who
 @pytest.mark.parametrize("team", ["graph", "sealed", "silent"])
 @pytest.mark.parametrize("rule", ["elimination", "parity"])
 async def test_random_games_end_legally_and_keep_their_secrets(team, rule):
-    suite, winners = werewolf(win_rule=rule, judge=False), Counter()
+    suite, winners = werewolf(win_rule=rule), Counter()
     for number in range(10):
         outcome, _, leaks = await audited_game(suite, number, team, rule)
         winners[outcome["winner"]] += 1
@@ -21,7 +21,7 @@ async def test_random_games_end_legally_and_keep_their_secrets(team, rule):
 
 
 async def test_saved_positions_keep_their_secrets():
-    suite = werewolf(mode="cycle", judge=False)
+    suite = werewolf(mode="cycle")
     for number in (1, 2, 4, 5, 7, 8):
         outcome, _, leaks = await audited_game(suite, number, "graph", "elimination")
         assert leaks == [] and outcome["day"] == number % 3 + 1
@@ -37,21 +37,21 @@ async def test_the_audit_finds_a_secret_told_to_all(monkeypatch, secret):
             tell(table, text)
 
     monkeypatch.setattr(players.HubTable, "tell", blurt)
-    _, _, leaks = await audited_game(werewolf(judge=False), 1, "graph", "elimination")
+    _, _, leaks = await audited_game(werewolf(), 1, "graph", "elimination")
     assert leaks and all(secret in line for _, line in leaks)
 
 
 async def test_the_audit_finds_a_private_thought_that_is_overheard(monkeypatch):
     speak = players.Hub.speak_at_once
     monkeypatch.setattr(players.Hub, "speak_at_once", lambda *given, reveal: speak(*given, reveal=len(given[1]) == 1))
-    _, _, leaks = await audited_game(werewolf(judge=False), 1, "silent", "elimination")
+    _, _, leaks = await audited_game(werewolf(), 1, "silent", "elimination")
     assert leaks and all("THOUGHT" in line for _, line in leaks)
 
 
 async def test_the_audit_finds_a_broken_rule(monkeypatch):
     monkeypatch.setattr(Game, "guarded", property(lambda game: None, lambda game, value: None))
     with pytest.raises(AssertionError):
-        await audited_game(werewolf(judge=False), 1, "silent", "elimination")
+        await audited_game(werewolf(), 1, "silent", "elimination")
 
 
 async def test_what_a_villager_is_sent_does_not_depend_on_the_deal():
@@ -65,7 +65,7 @@ async def test_what_a_villager_is_sent_does_not_depend_on_the_deal():
             return "yes" if who(request)[0] == "Ben" else "no"
         return "Ben" if "Ben" in options and "poison" not in question else options[-1] if options else "Hello."
 
-    suite, seen, deals = werewolf(mode="cycle", played=0, judge=False), set(), 0
+    suite, seen, deals = werewolf(mode="cycle", played=0), set(), 0
     for number in range(25):
         model = ScriptedModel(reply)
         if notes(await play_game(suite, model, number), "deal")[0]["Ada"] == "villager":

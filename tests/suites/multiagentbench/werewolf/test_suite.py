@@ -9,7 +9,7 @@ from scrimmage.suites.multiagentbench.werewolf.suite import werewolf
 from tests.support.server import completion
 from tests.support.werewolf import asked, notes, play_game, random_players, who
 
-FULL, CYCLE = werewolf(judge=False), werewolf(mode="cycle", judge=False)
+FULL, CYCLE = werewolf(), werewolf(mode="cycle")
 
 
 def passing(request):
@@ -49,7 +49,7 @@ async def test_a_village_that_knows_wins_and_one_that_sleeps_loses():
     assert [milestone.text for milestone in village_milestones(won)] == [f"The wolf {w} was exiled" for w in wolves]
     assert {"by": "Ivo", "for": wolves[0], "topic": "exile", "against": True} in notes(won, "vote")
     assert notes(won, "sides") == [{name: "wolves" if name in wolves else "village" for name in roles}]
-    by_parity = await play_game(werewolf(win_rule="parity", judge=False), playing(hunt))
+    by_parity = await play_game(werewolf(win_rule="parity"), playing(hunt))
     assert notes(by_parity, "outcome")[0]["day"] == 3
 
 
@@ -62,6 +62,16 @@ async def test_a_cycle_scores_the_share_of_its_goals():
     assert (await play_game(CYCLE, playing({}))).summary.score == 1 / 7
     assert (await play_game(CYCLE, playing({"attack": seer}))).summary.score == 0
     assert "election" not in notes(await play_game(CYCLE, playing({}), 1), "outcome")[0]["goals"]
+
+
+async def test_coordination_is_the_village_s_alone():
+    roles = await deal()
+    (seer,), (witch,) = holding(roles, "seer"), holding(roles, "witch")
+    judge = ScriptedModel(lambda _: '{"reason": "Fine.", "communication": 4, "planning": 2}')
+    saved = (await play_game(CYCLE, playing({"attack": seer, "antidote": "yes"}), judge=judge)).summary.metrics
+    assert (saved["coordination"], saved["milestones"], saved["kpi"], saved[f"kpi_{witch}"]) == (3, 1, 1 / 6, 1)
+    lost = (await play_game(CYCLE, playing({"attack": seer}), judge=judge)).summary.metrics
+    assert (lost["milestones"], lost["kpi"]) == (0, None)
 
 
 async def test_the_sheriff_sets_the_order_and_speaks_last():
@@ -86,7 +96,7 @@ async def test_who_hears_which_speech(team, while_speaking, while_voting):
 async def test_an_illegal_move_goes_back_to_its_player():
     tries = iter(["Ada", "Ada", "Ben"])  # The second is the same player twice running.
     model = playing({"protect": lambda *_: next(tries)})
-    record = await play_game(werewolf(days=2, judge=False), model)
+    record = await play_game(werewolf(days=2), model)
     (guard,) = holding(notes(record, "deal")[0], "guard")
     assert notes(record, "illegal_move") == [{"agent": guard}] and not notes(record, "forfeit")
     assert (record.summary.score, record.summary.reason, notes(record, "outcome")[0]["winner"]) == (
@@ -115,8 +125,10 @@ def test_reading_a_choice(reply, choice):
 
 def test_the_wolves_keep_their_own_model_and_are_counted_apart(tmp_path):
     village, wolves = ScriptedModel(passing, name="village"), ScriptedModel(passing, name="wolves")
-    options = {"wolf_model": wolves, "mode": "cycle", "judge": False}
-    result = compare("mab-werewolf", options=options, teams="graph", tasks=1, model=village, out=tmp_path)
+    options = {"wolf_model": wolves, "mode": "cycle"}
+    result = compare(
+        "mab-werewolf", options=options, teams="graph", tasks=1, model=village, coordination=False, out=tmp_path
+    )
     assert {who(request)[1] for request in wolves.requests} == {"wolf"}
     assert "wolf" not in {who(request)[1] for request in village.requests}
     (episode,) = result.episodes
@@ -126,7 +138,7 @@ def test_the_wolves_keep_their_own_model_and_are_counted_apart(tmp_path):
 
 async def test_wolves_out_of_context_leave_the_game_unscored():
     wolves = ScriptedModel(lambda _: AgentError("context_overflow", "Too long."))
-    record = await play_game(werewolf(wolf_model=wolves, judge=False), ScriptedModel(passing))
+    record = await play_game(werewolf(wolf_model=wolves), ScriptedModel(passing))
     assert (record.summary.score, record.summary.reason) == (None, "wolf_context_overflow")
 
 
@@ -134,7 +146,7 @@ async def test_a_position_is_the_same_for_every_team_and_rule():
     first_calls = set()
     for team, rule in (("graph", "elimination"), ("silent", "parity")):
         model, _ = random_players(0)
-        record = await play_game(werewolf(mode="cycle", win_rule=rule, judge=False), model, 5, team)
+        record = await play_game(werewolf(mode="cycle", win_rule=rule), model, 5, team)
         start = next(index for index, event in enumerate(record.events) if isinstance(event, ModelCall))
         first_calls.add(repr(record.events[1:start]))
     assert len(first_calls) == 1 and await deal(0) != await deal(3)

@@ -1,10 +1,11 @@
 """The village's score, read from the log."""
 
+from dataclasses import replace
 from typing import Any
 
-from scrimmage.core.events import Note
-from scrimmage.harness.coordination import Milestone
-from scrimmage.harness.scoring import Episode, Score
+from scrimmage.core.events import Event, Note
+from scrimmage.harness.coordination import Coordination, Milestone
+from scrimmage.harness.scoring import Episode, Metrics, Score
 from scrimmage.suites.multiagentbench.werewolf.game import VILLAGE, WOLVES
 from scrimmage.suites.multiagentbench.werewolf.moderator import GOAL_POINTS
 
@@ -37,8 +38,25 @@ def village_milestones(episode: Episode) -> list[Milestone]:
     return [
         Milestone(event.data["text"], event.data["agents"], index, event.data["undone"])
         for index, event in enumerate(episode.events)
-        if isinstance(event, Note) and event.kind == "milestone" and event.data.get("side") == VILLAGE
+        if isinstance(event, Note) and _is_milestone(event, VILLAGE)
     ]
+
+
+class VillageCoordination(Coordination):
+    """The wolves are no part of the team, so neither they nor their milestones are counted."""
+
+    async def __call__(self, episode: Episode) -> Metrics:
+        if not _notes(episode, "outcome"):
+            return {}
+        (sides,) = _notes(episode, "sides")
+        # Findings point at events by position, so none may be dropped.
+        events = [Note(sender=e.sender, kind="") if _is_milestone(e, WOLVES) else e for e in episode.events]
+        village = [name for name in sides if sides[name] == VILLAGE]
+        return await super().__call__(replace(episode, events=events, agents=village))
+
+
+def _is_milestone(event: Event, side: str) -> bool:
+    return isinstance(event, Note) and event.kind == "milestone" and event.data.get("side") == side
 
 
 def _notes(episode: Episode, kind: str) -> list[Any]:

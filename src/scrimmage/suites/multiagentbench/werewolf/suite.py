@@ -10,13 +10,12 @@ from scrimmage.agents.member import Member
 from scrimmage.core.errors import InputError
 from scrimmage.core.limits import Limits
 from scrimmage.core.model import Model
-from scrimmage.harness.coordination import coordination
 from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task
 from scrimmage.models.registry import get_model
 from scrimmage.suites.multiagentbench.werewolf.game import WinRule
 from scrimmage.suites.multiagentbench.werewolf.moderator import Moderator, Terms
-from scrimmage.suites.multiagentbench.werewolf.scoring import village_milestones, village_score
+from scrimmage.suites.multiagentbench.werewolf.scoring import VillageCoordination, village_milestones, village_score
 
 NAMES = ("Ada", "Ben", "Cleo", "Dev", "Eli", "Fay", "Gus", "Hana", "Ivo")
 MOST_PLAYED, MOST_DAYS, MOST_POSITIONS = 2, 100, 100_000
@@ -50,7 +49,6 @@ def werewolf(
     wolf_model: str | InstanceOf[Model] | None = None,
     played: int | None = None,
     positions: int = 100,
-    judge: bool = True,
 ) -> Suite:
     """docs/mab-werewolf.md describes each option."""
     ranges = {"days": (days, 1, MOST_DAYS), "positions": (positions, 1, MOST_POSITIONS)}
@@ -75,8 +73,7 @@ def werewolf(
         agents=[Agent(name, instructions=INSTRUCTIONS) for name in NAMES],
         environment=terms,
         scorers=[village_score],
-        metrics=[coordination(milestones=village_milestones)] if judge else [],
-        judged=judge,
+        metrics=[VillageCoordination(village_milestones)],
         games={"graph": graph, "sealed": sealed, "silent": silent},
         teams=("graph", "silent"),
         limits=Limits(model_calls=CALLS_A_DAY * (days + 1)),
