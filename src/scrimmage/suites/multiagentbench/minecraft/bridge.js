@@ -69,9 +69,9 @@ async function join ({ host, port, lowest, highest }) {
       await until(() => bot.blockAt(new Vec3(x, middle.y, z)), 'the site never loaded')
     }
   }
-  const corner = new Vec3(lowest[0], bot.game.minY, lowest[2])
-  while (!isAir(corner)) corner.y++
-  lift = corner.y - lowest[1]
+  const corner = new Vec3(lowest[0], bot.game.minY + bot.game.height - 1, lowest[2])
+  while (corner.y > bot.game.minY && isAir(corner)) corner.y--
+  lift = corner.y + 1 - lowest[1]
   const [first] = blocksOn({ lowest, highest })
   if (first) throw new Error(`the site must be flat and empty, but has ${first[3]} at ${at(first)}. Use a superflat world.`)
   site = { lowest, highest } // Only now is whatever stands there ours to clear.
