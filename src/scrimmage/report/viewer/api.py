@@ -50,6 +50,13 @@ def call(store: Store, query: Mapping[str, str]) -> Json:
     return request_of(events, chosen, store.prompt(chosen.prompt))
 
 
+def coordination(store: Store, query: Mapping[str, str]) -> object:
+    from scrimmage.analysis.coordination import analyze_episode
+
+    summary = _find(store, query)
+    return analyze_episode(summary, store.events(summary.key))
+
+
 def _brief(summary: Summary) -> Json:
     task = str(summary.task)
     return {
@@ -65,6 +72,7 @@ def _brief(summary: Summary) -> Json:
         "tags": summary.tags,
         "calls": summary.usage.model_calls,
         "tokens": summary.usage.tokens,
+        "seconds": summary.seconds,
     }
 
 

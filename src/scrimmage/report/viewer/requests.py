@@ -14,7 +14,7 @@ from scrimmage.harness.users import GREETING
 
 def request_of(events: Sequence[Event], call: ModelCall, prompt: Prompt) -> dict[str, Any]:
     """Its `messages` are None when the log does not hold them, as a guess would pass for the truth."""
-    messages = _mirrored(events[: call.seen]) if call.role == "user" else rebuild(events, call)
+    messages = _mirrored(events[: call.seen]) if call.sender == USER else rebuild(events, call)
     return {
         "instructions": prompt.instructions,
         "tools": prompt.tools,

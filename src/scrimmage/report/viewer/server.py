@@ -27,6 +27,7 @@ _ANSWERS: dict[str, Callable[[Store, Mapping[str, str]], object]] = {
     "/api/sweep": api.sweep,
     "/api/episode": api.episode,
     "/api/call": api.call,
+    "/api/coordination": api.coordination,
 }
 
 

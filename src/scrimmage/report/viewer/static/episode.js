@@ -1,12 +1,13 @@
 // One episode: how it ended and why, what it cost, and its lanes.
 
 import { link } from "./address.js";
+import { coordination } from "./coordination.js";
 import { el, folded, json, prose } from "./dom.js";
 import { lanes } from "./lanes.js";
 import { count, dollars, figure, joined, mark, outcomeOf, seconds, spaced, teamOf, tokens } from "./words.js";
 
 /** The element, and a function that scrolls to an event. */
-export function episodeView(episode, { linkTo }) {
+export function episodeView(episode, { linkTo, hasRoom }) {
   const { summary } = episode;
   const { pictures, state } = finalState(episode.events);
   const { node, reveal } = lanes(episode, linkTo);
@@ -24,7 +25,7 @@ export function episodeView(episode, { linkTo }) {
       summary.tags.map((tag) => el("a.chip", { href: link({ tag }) }, `#${tag}`))),
     (summary.reason || summary.detail) && failure(episode),
     pictures.length > 0 && el("div.pictures", pictures.map(picture)),
-    node,
+    el("div.story", coordination(episode, { linkTo, reveal, open: hasRoom }), el("div.log", node)),
     state !== undefined && el("div.state", folded("Final state", () => json(state, 20000))));
   return { node: view, reveal };
 }

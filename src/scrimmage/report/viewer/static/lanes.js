@@ -3,15 +3,14 @@
 import { showCall } from "./call.js";
 import { el, paged } from "./dom.js";
 import { piece } from "./pieces.js";
-import { colour } from "./words.js";
+import { laneColour } from "./words.js";
 
 const NAMED_LISTENERS = 6;
 const ROOM_FOR_A_NAME = 72;
 
 export function lanes(episode, linkTo) {
   const names = episode.lanes;
-  const colourOf = (lane) => (["user", "judge"].includes(names[lane]) ? "var(--quiet)" : colour(lane + 7));
-  const at = (lane) => ({ "--lane": lane, "--colour": colourOf(lane) });
+  const at = (lane) => ({ "--lane": lane, "--colour": laneColour(names, lane) });
   const rows = grouped(episode.events);
   const context = { linkTo, open: (event) => showCall(episode, event, reveal) };
 
@@ -19,7 +18,7 @@ export function lanes(episode, linkTo) {
   function wire(from, to, kind) {
     const targets = to.map((name) => names.indexOf(name)).filter((lane) => lane >= 0);
     const span = { "--lane": Math.min(from, ...targets), "--to": Math.max(from, ...targets) };
-    return targets.length > 0 && el(`div.wire.${kind}`, { "aria-hidden": true, "--colour": colourOf(from) },
+    return targets.length > 0 && el(`div.wire.${kind}`, { "aria-hidden": true, "--colour": laneColour(names, from) },
       el("span.line", span), targets.map((lane) => el(lane < from ? "i.left" : "i", { "--lane": lane })));
   }
 

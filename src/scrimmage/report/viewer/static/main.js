@@ -9,6 +9,8 @@ import { overview } from "./overview.js";
 import { joined, titleOf } from "./words.js";
 
 const POLL_MS = 1500;
+const ROOM_FOR_A_PANEL = 930;
+const MOST_RIVALS = 500;
 const main = $("main");
 let sweep, listed, views = [];
 const drawn = {};
@@ -19,6 +21,8 @@ function isStale(part, state) {
   drawn[part] = JSON.stringify(state);
   return drawn[part] !== before;
 }
+
+const byId = (id) => sweep.episodes.find((episode) => episode.id === id);
 
 async function draw() {
   if (!sweep) return;
@@ -36,7 +40,7 @@ async function draw() {
   $("#home").href = link({}, chosen);
   document.body.classList.toggle("reading", Boolean(here.episode));
   const ids = here.episode ? [here.episode, here.beside].filter(Boolean) : [];
-  const current = ids.map((id) => sweep.episodes.find((episode) => episode.id === id));
+  const current = ids.map(byId);
   document.title = joined(current[0] && titleOf(current[0]), sweep.name, "scrimmage");
   if (isStale("main", ids.length ? [ids, current] : [chosen, sweep.revision])) {
     const mine = drawn.main;
@@ -47,6 +51,8 @@ async function draw() {
     const rows = main.querySelectorAll(".overview tbody tr").length;
     put(main, ids.length ? [el("div.toolbar"), el("div.sides", views.map((view) => view.node))] : overview(sweep, listed, chosen, rows));
     main.scrollTop = top;
+    // So that the arrow keys scroll it, and Tab does not have to pass the whole list.
+    if (moved && !document.activeElement.matches("input, select")) main.focus({ preventScroll: true });
     drawn.event = drawn.toolbar = undefined;
   }
   const others = rivals(current[0]);
@@ -56,14 +62,15 @@ async function draw() {
 
 function viewOf(episode, beside) {
   if (episode instanceof Error) return { node: el("p.empty", episode.message) };
-  return episodeView(episode, { linkTo: (event) => link({ episode: episode.id, beside, event }) });
+  const linkTo = (event) => link({ episode: episode.id, beside, event });
+  return episodeView(episode, { linkTo, hasRoom: !beside && main.clientWidth >= ROOM_FOR_A_PANEL });
 }
 
 /** The same task's other episodes, the most telling comparison first. */
 function rivals(episode) {
   const distance = (other) =>
     8 * (other.team === episode.team) + 4 * (other.distractors !== episode.distractors) + 2 * (other.outcome === episode.outcome) + (other.trial !== episode.trial);
-  return sweep.episodes.filter((other) => other.task === episode?.task && other !== episode).sort((a, b) => distance(a) - distance(b));
+  return sweep.episodes.filter((other) => other.task === episode?.task && other !== episode).sort((a, b) => distance(a) - distance(b)).slice(0, MOST_RIVALS);
 }
 
 function toolbar(others, here) {
@@ -114,7 +121,7 @@ function step(by) {
 const KEYS = {
   j: () => step(1),
   k: () => step(-1),
-  c: () => go({ beside: place().beside ? null : $("[name=beside]")?.options[1].value }),
+  c: () => go({ beside: place().beside ? null : rivals(byId(place().episode))[0]?.id }),
   m: () => $("button.model")?.click(),
   o: () => go(opening(null)),
   "/": () => $("[name=search]").focus(),

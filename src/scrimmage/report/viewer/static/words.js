@@ -14,6 +14,7 @@ export const tokens = (usage) => (usage.input_tokens === null || usage.output_to
 export const joined = (...parts) => parts.filter(Boolean).join(" · ");
 export const spaced = (name) => name.replaceAll("_", " ");
 export const colour = (index) => `var(--c${index % 8})`;
+export const laneColour = (names, lane) => (lane < 0 || ["user", "judge"].includes(names[lane]) ? "var(--quiet)" : colour(lane + 7));
 
 export const mark = ({ outcome }) => el(`span.mark.${outcome}`, { role: "img", "aria-label": OUTCOMES[outcome] }, MARKS[outcome]);
 export const teamOf = (episode) => episode.team + (episode.distractors ? ` +${episode.distractors}` : "");

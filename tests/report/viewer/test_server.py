@@ -1,0 +1,134 @@
+import http.client
+import json
+import signal
+import socket
+import subprocess
+import sys
+from urllib.parse import urlencode, urlsplit
+
+import msgspec
+import pytest
+
+from scrimmage import Agent, ScriptedModel, Task, compare
+from scrimmage.core.events import Message, ToolResult
+from scrimmage.core.messages import ToolCall
+from scrimmage.harness.record import Record, Summary
+from scrimmage.harness.store import Store
+from scrimmage.report.viewer.lanes import in_lanes
+from scrimmage.report.viewer.server import Viewer
+from tests.support.scripts import call, shop, travel
+
+
+def fetch(url, path, host=None, **query):
+    connection = http.client.HTTPConnection(urlsplit(url).netloc)
+    connection.request("GET", f"{path}?{urlencode(query)}", headers={"Host": host} if host else {})
+    response = connection.getresponse()
+    body = response.read().decode()
+    return response.status, json.loads(body) if "json" in response.headers["Content-Type"] else body
+
+
+def save(folder, task, score=1.0, status="ok", **fields):
+    summary = Summary(team="a/b", distractors=0, task=task, trial=0, status=status, score=score, **fields)
+    with Store(folder, write=True) as store:
+        store.save(Record(summary, [], {}))
+
+
+@pytest.mark.parametrize(
+    "team", ["single", "swarm", "supervisor", "supervisor-naive", "as-tools", "star", "group-chat"]
+)
+def test_every_call_is_shown_as_it_was_sent_or_said_to_be_lost(viewer, tmp_path, team):
+    def answer(request):
+        if request.messages[-1].role == "user" and request.tool_names and len(model.requests) % 4:
+            name = request.tool_names[0]
+            return call(name, **({"order_id": "17"} if name == "order_status" else {"task": "Find it."}))
+        return f"Réponse {len(model.requests)}"
+
+    model, judge = ScriptedModel(answer), ScriptedModel(['{"reason": "", "verdict": "pass"}'])
+    user = ScriptedModel(["Order 17?", "", "And then?", "###STOP###"])
+    planner = Agent("planner", "Plans", planning_interval=1)
+    task = Task(0, instruction="Ask about order 17.", rubric="Polite")
+    models = {"model": model, "user_model": user, "judge_model": judge}
+    compare([task], agents=[shop, travel, planner], teams=team, **models, out=tmp_path, progress=False, floor=False)
+    url, name = viewer(tmp_path), f"{team}/0/0/0"
+    calls = [event for event in fetch(url, "/api/episode", id=name)[1]["events"] if event["type"] == "ModelCall"]
+    shown = [fetch(url, "/api/call", id=name, event=each["index"])[1] for each in calls]
+    sent = [
+        [request.instructions, request.prompt.tools, request.messages] for request in model.requests + user.requests
+    ]
+    sent.append([judge.requests[0].instructions, [], None])
+    parts = [[each["instructions"], each["tools"], each["messages"]] for each in shown]
+    assert sorted(map(msgspec.json.encode, parts)) == sorted(map(msgspec.json.encode, sent))
+
+
+def test_who_heard_follows_teams_threads_and_hidden_results():
+    said = [
+        Message(sender="@user", audience=("team",), text="To all."),
+        Message(sender="team/a", audience=("team/a/b#1",), text="A task.", is_task=True),
+        Message(sender="team/a/b#1", audience=("team/a/b#1",), text="Alone."),
+        Message(sender="team/b", audience=("team",), text="", calls=(ToolCall("1", "look", "{}"),)),
+        ToolResult(sender="team/b", audience=("team/b",), call_id="1", tool="look", text="Secret."),
+        Message(sender="team/b", audience=("team/quiet", "@user"), text="Done."),
+    ]
+    drawn = in_lanes(said)
+    assert drawn["lanes"] == ["user", "a", "team/a/b", "team/b"]
+    heard = [["a", "team/b", "quiet"], ["team/a/b"], [], [], [], ["user", "quiet"]]
+    assert [event["heard"] for event in drawn["events"]] == heard
+
+
+def test_any_task_id_can_be_opened_and_only_a_fault_is_an_error(viewer, tmp_path):
+    save(tmp_path, -7)
+    save(tmp_path, "007", 0.5)
+    save(tmp_path, "a/b%20 #é?", 0.0)
+    save(tmp_path, "9" * 30, None)
+    save(tmp_path, "x", None, reason="suite_error")
+    save(tmp_path, "y", None, "provider_error")
+    url = viewer(tmp_path)
+    episodes = fetch(url, "/api/sweep")[1]["episodes"]
+    assert [each["outcome"] for each in episodes] == ["passed", "partial", "failed", "unscored", "error", "error"]
+    for each in episodes:
+        assert fetch(url, "/api/episode", id=each["id"])[1]["task"] == each["task"]
+        assert fetch(url, "/api/coordination", id=each["id"])[0] == 200
+
+
+def test_a_replaced_episode_is_a_new_revision(viewer, tmp_path):
+    save(tmp_path, 0, 0.0)
+    url = viewer(tmp_path)
+    revision = fetch(url, "/api/sweep")[1]["revision"]
+    assert fetch(url, "/api/sweep", revision=revision) == (200, None)
+    save(tmp_path, 0, 1.0)
+    assert fetch(url, "/api/sweep", revision=revision)[1]["episodes"][0]["score"] == 1
+
+
+def test_it_answers_only_its_own_names_and_pages(viewer, tmp_path):
+    save(tmp_path, 0)
+    url = viewer(tmp_path)
+    for host, status in [("localhost:9000", 200), ("example.test", 403), ("127.0.0.1.example.test", 403)]:
+        assert [fetch(url, path, host)[0] for path in ("/", "/api/sweep")] == [status, status]
+    for path in ("/runs.sqlite", "/../api.py", "/report.html", "/api/episode"):
+        assert fetch(url, path)[0] == 404
+    assert fetch(url, "/api/call", id="a%2Fb/0/0/0", event="-1") == (404, "This episode has no such model call.")
+
+
+def test_a_busy_default_port_is_passed_over_and_a_chosen_one_is_refused(cli, tmp_path, monkeypatch):
+    assert "no runs.sqlite" in cli("view", tmp_path).err
+    save(tmp_path, 0)
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        port = busy.getsockname()[1]
+        monkeypatch.setattr("scrimmage.report.viewer.server.DEFAULT_PORT", port)
+        with Viewer(tmp_path) as other:
+            assert other.socket.getsockname()[0] == "127.0.0.1" and f":{port}/" not in other.url
+        done = cli("view", tmp_path, "--port", port)
+    assert done.code == 2 and "another --port" in done.err
+
+
+def test_the_command_prints_its_address_and_stops_on_ctrl_c(tmp_path):
+    save(tmp_path, 0)
+    command = [sys.executable, "-m", "scrimmage", "view", tmp_path, "--port", "0"]
+    # A shell's background job hands down a SIGINT that is ignored.
+    heed = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **heed) as process:
+        try:
+            assert fetch(process.stdout.readline().strip(), "/api/sweep")[1]["name"] == tmp_path.name
+        finally:
+            process.send_signal(signal.SIGINT)
+    assert process.returncode == 0
