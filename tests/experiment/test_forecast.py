@@ -88,10 +88,18 @@ def test_without_a_vocabulary_it_estimates_and_says_so(retail, monkeypatch, tmp_
 
 
 def test_an_earlier_run_is_routed_between_agents_and_no_tool_runs(cli, earlier_run):
-    teams = "single,swarm,supervisor,as-tools"
+    teams = "single,swarm,supervisor,as-tools,switchboard,skills,retrieval"
     cells = by_cell(cli("forecast", earlier_run, "--agents", "agents.py", "--teams", teams, "--json"))
     calls = {team: cell["model_calls"] for (team, _), cell in cells.items()}
-    assert calls == {"single": 5, "swarm": 8, "supervisor": 11, "as-tools": 11}
+    assert calls == {
+        "single": 5,
+        "swarm": 8,
+        "supervisor": 11,
+        "as-tools": 11,
+        "switchboard": 10,
+        "skills": 7,
+        "retrieval": 7,
+    }
 
 
 def test_the_chart_is_drawn(retail, tmp_path):

@@ -50,6 +50,8 @@ class Understudy(Model):
     def _next(self, request: Request) -> Said:
         step = self._ahead[0]
         agent, route = self._agents[step.agent], self._route(request, step)
+        if "search_tools" in request.tool_names and not any(tool.name == "search_tools" for tool in agent.tools):
+            return _search(agent, step, request) or self._work(self._ahead.popleft(), request)
         # An agent with neither instructions nor tools cannot be told from a router, except by the route to it.
         if _speaks_as(agent, request) and (agent.instructions or agent.tools or not route):
             return self._work(self._ahead.popleft(), request)
@@ -70,11 +72,19 @@ class Understudy(Model):
 
     def _route(self, request: Request, step: Step) -> Said | None:
         target = legal_name(step.agent)
+        asked = (request.prompt.output_schema or {}).get("properties", {})
+        if list(asked) == ["agent"]:  # The switchboard's question. Its last choice is "none of these".
+            choices = asked["agent"]["enum"]
+            return json.dumps({"agent": step.agent if step.agent in choices else choices[-1]}), ()
         for tool in request.prompt.tools:
             if tool.name == target and "task" in tool.parameters.get("properties", ()):
                 return _call(tool.name, task=self._turn.message)
             if tool.name.endswith(f"_to_{target}"):
                 return _call(tool.name)
+            if tool.name == "load_skill":
+                return _call(tool.name, name=step.agent)
+            if tool.name == "hand_back":
+                return _call(tool.name, **({"done": PART_DONE} if self._last else {}))
         return None
 
     def _relay(self, request: Request) -> Said:
@@ -92,6 +102,14 @@ def _speaks_as(agent: Agent, request: Request) -> bool:
     offered = set(request.tool_names)
     has_tools = all(_called(tool.name, agent.name, offered) in offered for tool in agent.tools)
     return has_tools and agent.instructions in request.instructions
+
+
+def _search(agent: Agent, step: Step, request: Request) -> Said | None:
+    """A search by name for a tool that the step lacks, or for any that brings the agent's instructions."""
+    offered = set(request.tool_names)
+    if missing := [use.tool for use in step.uses if _called(use.tool, agent.name, offered) not in offered]:
+        return _call("search_tools", query=f"{missing[0]} {agent.name}")
+    return None if agent.instructions in request.instructions else _call("search_tools", query=agent.name)
 
 
 def _called(tool: str, owner: str, offered: set[str]) -> str:

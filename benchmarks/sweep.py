@@ -1,0 +1,95 @@
+"""The harness's own cost, through the command line, against a model server on 127.0.0.1.
+
+python -m benchmarks.sweep memory          # 10,000 helpdesk episodes, 500 at a time
+python -m benchmarks.sweep retail FILE     # CPU per episode, playing a tau-bench retail result file
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+
+from scrimmage.suites.tau.data import load_domain
+from tests.support.players import RecordedRuns, helpdesk_player
+from tests.support.server import ModelServer
+
+EPISODES = 10_000
+
+
+@contextmanager
+def comparing(player, *flags):
+    server = ModelServer(
+        lambda body: (server.bodies.clear(), server.requests.clear(), player(body))[-1], validate=False
+    )
+    environment = os.environ | {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "mock", "no_proxy": "127.0.0.1"}
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "scrimmage", "compare", *map(str, flags), "--model", "openai:gpt-4o"]
+        with Path(folder, "out.json").open("w") as out:
+            process = subprocess.Popen(
+                [*command, "--out", folder, "--json"], env=environment, stdout=out, stderr=subprocess.DEVNULL
+            )
+        try:
+            yield process, Path(folder)
+        finally:
+            process.kill()
+            server.stop()
+
+
+def scored(folder):
+    return sum(cell["scored"] for cell in json.loads((folder / "out.json").read_text())["cells"])
+
+
+def memory():
+    openings = []
+
+    def player(body):
+        if len(body["messages"]) == 2:
+            openings.append(None)
+        return helpdesk_player(body)
+
+    flags = ("--teams", "single", "--tasks", 50, "--trials", EPISODES // 50, "--concurrency", 500)
+    peaks = dict.fromkeys(range(1, 11), 0)
+    started = time.monotonic()
+    with comparing(player, *flags) as (process, folder):
+        watched = psutil.Process(process.pid)
+        while len(openings) < EPISODES and process.poll() is None:
+            tenth = min(10, len(openings) * 10 // EPISODES + 1)
+            peaks[tenth] = max(peaks[tenth], watched.memory_info().rss >> 20)
+            time.sleep(0.1)
+        _, _, usage = os.wait4(process.pid, 0)
+        print(
+            f"{scored(folder):,} episodes scored in {time.monotonic() - started:.0f} s, {usage.ru_utime:.0f} s of CPU"
+        )
+        print("Peak MB in each tenth of the sweep:", *peaks.values())
+        print(f"The store: {(folder / 'runs.sqlite').stat().st_size >> 20} MB")
+        return scored(folder) == EPISODES and peaks[10] <= 1.1 * peaks[3]
+
+
+def retail(file):
+    """The difference between two sweeps, which leaves out start-up, the report and the first hashing of gold states."""
+    runs, tasks = json.loads(Path(file).read_text()), load_domain("retail").tasks("test")
+    met = True
+    for team, distractors in (("single", 0), ("supervisor", 6)):
+        seconds = []
+        for trials in (1, 5):
+            flags = ("tau-retail", "--tasks", 100, "--teams", team, "--distractors", distractors, "--trials", trials)
+            with comparing(RecordedRuns(runs, tasks), *flags) as (process, folder):
+                _, _, usage = os.wait4(process.pid, 0)
+                assert scored(folder) == 100 * trials
+            seconds.append(usage.ru_utime + usage.ru_stime)
+        each = 1000 * (seconds[1] - seconds[0]) / 400
+        print(f"{team}, {distractors} distractors: {each:.1f} ms of CPU an episode, HTTP and the store included")
+        met &= each <= 25 or team != "single"
+    return met
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] not in (["memory"], ["retail"]):
+        sys.exit(__doc__)
+    sys.exit(not {"memory": memory, "retail": retail}[sys.argv[1]](*sys.argv[2:]))
