@@ -14,7 +14,8 @@ INSTRUCTIONS = (
     "with other words before you say that something cannot be done. Do not mention searching to the user."
 )
 QUERY = {"type": "string", "description": "A few words for what the tool should do."}
-FOUND = "Added to your tools: {names}. The request has not been handled yet."
+ADDED = "Added to your tools: {names}. The request has not been handled yet."
+OTHERS = " If these are wrong, search for one of: {names}."
 
 
 def retrieval(
@@ -28,7 +29,7 @@ def retrieval(
     """A tool that is found stays, and brings its agent's instructions. Those of agents without tools are always there.
 
     Args:
-        results: The most tools that one search adds.
+        results: The most tools that one search finds. It adds those of the best one's agent, and names the rest.
     """
     members = roster(agents)
     counted("results", results)
@@ -41,10 +42,12 @@ def retrieval(
         found = [entries[index] for index in matching(query, texts, results)]
         if not found:
             raise ToolError(f"no tool matches {query[:200]!r}. Try other words.")
-        load: dict[str, list[int]] = {}
-        for agent, position, _ in found:
-            load.setdefault(agent.name, []).append(position)
-        return load, FOUND.format(names=", ".join(dict.fromkeys(item.name for _, _, item in found)))
+        # Instructions are long, so a stray match from another agent is only named.
+        best = found[0][0]
+        added = {position: item.name for agent, position, item in found if agent is best}
+        others = ", ".join(f"{item.name} ({agent.name})" for agent, _, item in found if agent is not best)
+        note = ADDED.format(names=", ".join(added.values())) + (others and OTHERS.format(names=others))
+        return {best.name: list(added)}, note
 
     route = loader("search_tools", "Search for tools, and add the best matches to yours.", "query", QUERY, find)
     toolless: Load = {agent.name: [] for agent in parts if not agent.all_tools}

@@ -1,6 +1,7 @@
 """Choosing the member that should answer, from names and descriptions alone."""
 
 from collections.abc import Awaitable, Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 from scrimmage.agents.agent import Agent
 from scrimmage.agents.frame import Frame
@@ -9,11 +10,12 @@ from scrimmage.agents.memory import Memory
 from scrimmage.agents.view import heard_in
 from scrimmage.core.addresses import SYSTEM, is_within
 from scrimmage.core.conversation import Seat
+from scrimmage.core.errors import InputError
 from scrimmage.core.model import Model
 from scrimmage.core.tools import call_function
 from scrimmage.teams.decisions import decide, named, one_of
 from scrimmage.teams.keywords import matching
-from scrimmage.teams.team import find, free_name, listed
+from scrimmage.teams.team import counted, find, free_name, listed
 
 Choice = Member | str | None
 Router = Callable[[str, Sequence[Member]], Choice | Awaitable[Choice]]
@@ -38,28 +40,47 @@ class Latest(Memory):
         return Frame(start=max(0, len(heard) - MESSAGES_SHOWN), longest=LONGEST_MESSAGE)
 
 
-async def ask_model(desk: Agent, seat: Seat, shown: Sequence[Member], refused: Sequence[Member]) -> Member | None:
-    """Those who refused are left out of the schema but stay in the list, so that the provider's cache still hits."""
-    offered = [member for member in shown if member not in refused]
-    none = free_name("none", shown)
-    if not offered:
+@dataclass(frozen=True)
+class Chooser:
+    members: Sequence[Member]
+    desk: Agent
+    """Whose model is asked, unless there is a router."""
+    router: Router | None
+    shortlist: int | None
+
+    def __post_init__(self) -> None:
+        if self.router is not None and not callable(self.router):
+            raise InputError(f"router= takes a function of a message and a list of agents, not {self.router!r}.")
+        if self.shortlist is not None:
+            counted("shortlist", self.shortlist)
+
+    async def __call__(self, team: Seat, desk: Seat, refused: Sequence[Member]) -> Member | None:
+        message = _latest_request(team)
+        for shown in _shortlists(message, self.members, self.shortlist) if self.shortlist else [self.members]:
+            if not (offered := [member for member in shown if member not in refused]):
+                continue
+            if self.router:
+                choice = await call_function(self.router, message, offered)
+            else:
+                choice = await self._ask(desk, shown, offered)
+            if choice is not None:
+                return find(choice, offered, "choice of the router")
         return None
-    return await decide(
-        desk,
-        seat,
-        WHO + (f" It is not for: {', '.join(member.name for member in refused)}." if refused else ""),
-        {"agent": one_of(offered, none)},
-        lambda data: None if str(data.get("agent", "")).lower() == none else named(data.get("agent"), offered),
-        ROUTE.format(agents=listed(shown), none=none),
-    )
+
+    async def _ask(self, seat: Seat, shown: Sequence[Member], offered: Sequence[Member]) -> Member | None:
+        """Those who refused leave the schema but stay in the list, so that the provider's cache still hits."""
+        none, refused = free_name("none", shown), ", ".join(member.name for member in shown if member not in offered)
+        return await decide(
+            self.desk,
+            seat,
+            WHO + (f" It is not for: {refused}." if refused else ""),
+            {"agent": one_of(offered, none)},
+            lambda data: None if str(data.get("agent", "")).lower() == none else named(data.get("agent"), offered),
+            ROUTE.format(agents=listed(shown), none=none),
+        )
 
 
-async def ask_function(router: Router, message: str, offered: Sequence[Member]) -> Member | None:
-    choice = await call_function(router, message, offered) if offered else None
-    return None if choice is None else find(choice, offered, "choice of the router")
-
-
-def shortlists(message: str, members: Sequence[Member], size: int) -> Iterator[Sequence[Member]]:
+def _shortlists(message: str, members: Sequence[Member], size: int) -> Iterator[Sequence[Member]]:
     """The best matches, then ever longer lists of the next best, until everyone has been offered."""
     best = matching(message, [f"{member.name} {member.description}" for member in members], len(members))
     ranked = [members[index] for index in dict.fromkeys([*best, *range(len(members))])]
@@ -68,7 +89,7 @@ def shortlists(message: str, members: Sequence[Member], size: int) -> Iterator[S
         ranked, size = ranked[size:], max(size, min(size * WIDENING, LONGEST_LIST))
 
 
-def latest_request(team: Seat) -> str:
+def _latest_request(team: Seat) -> str:
     """The last thing that the team was told from outside."""
     heard = reversed(heard_in(team.log, team.address)[0].values())
     outside = (m for m in heard if not m.calls and m.sender != SYSTEM and not is_within(m.sender, team.address))

@@ -8,12 +8,11 @@ from scrimmage.agents.member import Member
 from scrimmage.agents.turn import Answer, Outcome
 from scrimmage.core.addresses import address_of
 from scrimmage.core.conversation import Seat
-from scrimmage.core.errors import InputError
 from scrimmage.core.events import Event, Handoff, Message, ToolResult
 from scrimmage.core.model import Model
 from scrimmage.core.routes import Route, Transfer
-from scrimmage.teams.router import LONGEST_LIST, Latest, Router, ask_function, ask_model, latest_request, shortlists
-from scrimmage.teams.team import Team, conclude, counted, free_name, listed, roster, say, seat_for
+from scrimmage.teams.router import LONGEST_LIST, Chooser, Latest, Router
+from scrimmage.teams.team import Team, conclude, free_name, listed, roster, say, seat_for
 
 MAX_REFUSALS = 3
 
@@ -58,35 +57,22 @@ def switchboard(
             members on offer, and returns one of them, its name, or None.
         router_model: The model that routes, and answers what no member takes. By default, the team's.
         shortlist: Offer only this many members at first, those whose descriptions best match the message.
-        sticky: A specialist keeps the conversation until it hands it back. Otherwise every message is routed.
+        sticky: An agent keeps the conversation until it hands it back. Otherwise every message is routed, as it
+            is while a team or a foreign agent has the conversation.
     """
     members = roster(agents)
-    if router is not None and not callable(router):
-        raise InputError(f"router= takes a function of a message and a list of agents, not {router!r}.")
-    if shortlist is not None:
-        counted("shortlist", shortlist)
     colleagues = f"\n\nYour colleagues:\n{listed(members)}" if len(members) <= LONGEST_LIST else ""
     desk = Agent(free_name("reception", members), "", FRONT_DESK + colleagues, model=router_model, memory=Latest())
-
-    async def choose(team: Seat, place: Seat, refused: Sequence[Member]) -> Member | None:
-        message = latest_request(team)
-        for shown in shortlists(message, members, shortlist) if shortlist else [members]:
-            if router:
-                chosen = await ask_function(router, message, [member for member in shown if member not in refused])
-            else:
-                chosen = await ask_model(desk, place, shown, refused)
-            if chosen:
-                return chosen
-        return None
+    choose = Chooser(members, desk, router, shortlist)
 
     async def play(seat: Seat) -> Outcome:
         front = seat_for(desk, seat, reply_to=(), role="coordinator")
         active = _active(seat, front, members)
         refused: list[Member] = []
-        if active and not (sticky and _hands_back(active)):
+        if active and not (sticky and isinstance(active, Agent)):  # Only an agent is sure to be shown the tool.
             active = await choose(seat, front, refused) or active
         while len(refused) < MAX_REFUSALS and (active := active or await choose(seat, front, refused)):
-            routes = (HAND_BACK,) if _hands_back(active) else ()
+            routes = () if active.opaque else (HAND_BACK,)
             place = seat_for(active, seat, reply_to=(seat.address, *seat.reply_to), routes=routes)
             if active is not _active(seat, front, members):
                 seat.log.append(Handoff(sender=front.address, to=place.address))
@@ -110,10 +96,6 @@ def _active(team: Seat, front: Seat, members: Sequence[Member]) -> Member | None
         if isinstance(event, Handoff) and front.address in (event.sender, event.to):
             return next((member for member in members if address_of(member.name, team.address) == event.to), None)
     return None
-
-
-def _hands_back(member: Member) -> bool:
-    return all(map(_hands_back, member.members)) if isinstance(member, Team) else not member.opaque
 
 
 def _results(member: Member, transfer: Transfer, turn: Sequence[Event]) -> str:

@@ -29,7 +29,7 @@ async def test_its_tools_work_and_check_their_arguments():
     agent, domain = agents["restaurant"], load("restaurant")
     operation = next(tool for tool in domain.tools if tool.effect.action == "get")
     (parameter,) = operation.parameters["required"]
-    known = next(iter(domain.new_state()[operation.effect.table]))
+    known = domain.new_state()[operation.effect.table]["rows"][0][parameter]
     script = [[call(operation.name, **{parameter: known}), call(operation.name)], "Done."]
     found, refused = results((await agent.replace(model=ScriptedModel(script)).run("go")).events)
     assert (found.failed, refused.failed) == (False, True)
