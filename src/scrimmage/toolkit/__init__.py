@@ -1,4 +1,4 @@
-"""Ready-made tools, and the ways to bring the tools and agents that you have."""
+"""Ready-made tools, and the links to what you already have: tools, agents and a trace collector."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from scrimmage.toolkit.pages import page_reader
     from scrimmage.toolkit.search import web_search
     from scrimmage.toolkit.shell_tool import shell
+    from scrimmage.toolkit.tracing import trace
 
 # Imported on first use, so that one tool does not load the libraries of the others.
 _HOMES = {
@@ -22,6 +23,7 @@ _HOMES = {
     "mcp_tools": "mcp_server",
     "page_reader": "pages",
     "shell": "shell_tool",
+    "trace": "tracing",
     "web_search": "search",
 }
 
@@ -33,6 +35,7 @@ __all__ = [
     "mcp_tools",
     "page_reader",
     "shell",
+    "trace",
     "web_search",
 ]
 

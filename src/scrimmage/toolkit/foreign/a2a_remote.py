@@ -25,7 +25,7 @@ from scrimmage.toolkit.foreign.member import as_one_text
 from scrimmage.toolkit.foreign.outages import blame
 from scrimmage.toolkit.foreign.recorder import Recorder
 
-POLL_SECONDS = 0.5
+FIRST_PAUSE, LONGEST_PAUSE = 0.05, 1.0
 CANCEL_SECONDS = 2
 UNDER_WAY = (TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING)
 ASKING = TaskState.TASK_STATE_INPUT_REQUIRED
@@ -54,7 +54,7 @@ class A2APeer:
         work = _Work(context)
         try:
             async with httpx.AsyncClient(headers=self._headers, timeout=self._timeout, verify=_tls()) as http:
-                await work.follow(await self._client(http), message)
+                await work.follow(await self._client(http, is_new_task=not task), message)
             return work.answer(f"The A2A agent at {self._origin}"), (work.context, work.task * (work.state == ASKING))
         except (A2AError, ValueError, ProviderError, AgentError) as error:
             halt = blame(error, f"the A2A agent at {self._origin}")
@@ -63,7 +63,7 @@ class A2APeer:
             hide(halt, [self._url.password, *self._url.query.values(), *self._headers.values()])
             raise halt from None
 
-    async def _client(self, http: httpx.AsyncClient) -> Client:
+    async def _client(self, http: httpx.AsyncClient, is_new_task: bool) -> Client:
         if self._card is None:
             base = str(self._url).partition("/.well-known/")[0]
             card = await A2ACardResolver(http, base).get_agent_card()
@@ -71,8 +71,10 @@ class A2APeer:
             if self._headers and elsewhere:
                 raise InputError(f"The card at {self._origin} would send your headers to {elsewhere.pop()}. Give that.")
             self._card = card
-        bindings = ["JSONRPC", "HTTP+JSON"]
-        return await create_client(self._card, ClientConfig(httpx_client=http, supported_protocol_bindings=bindings))
+        # Without a stream, only polling tells us a new task's id in time to cancel it.
+        polling = is_new_task and not self._card.capabilities.streaming
+        config = ClientConfig(httpx_client=http, polling=polling, supported_protocol_bindings=["JSONRPC", "HTTP+JSON"])
+        return await create_client(self._card, config)
 
 
 @dataclass
@@ -94,8 +96,9 @@ class _Work:
                 async for update in updates:
                     kind = update.WhichOneof("payload")
                     self._read(kind, getattr(update, kind))
+            pause = FIRST_PAUSE
             while self.state in UNDER_WAY:
-                await asyncio.sleep(POLL_SECONDS)
+                await asyncio.sleep(pause := min(pause * 1.5, LONGEST_PAUSE))
                 self._read("task", await client.get_task(GetTaskRequest(id=self.task)))
         except asyncio.CancelledError:
             if self.task:

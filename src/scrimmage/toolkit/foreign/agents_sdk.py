@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from scrimmage.core.conversation import Seat
 from scrimmage.core.messages import ChatMessage
+from scrimmage.toolkit.foreign.loops import on_a_lasting_loop
 from scrimmage.toolkit.foreign.recorder import Recorder, reported
 
 FAILED = "An error occurred while "
@@ -30,7 +31,7 @@ class SdkPeer:
         hooks = _Hooks(recorder, self._agent, getattr(self._options.get("run_config"), "model", None))
         # Its default of ten turns would be a tighter limit than our teams play under.
         options = {"context": recorder.seat.conversation.state, "max_turns": None} | self._options
-        result = await Runner.run(active, [*items, *news], hooks=hooks, **options)
+        result = await on_a_lasting_loop(Runner.run(active, [*items, *news], hooks=hooks, **options))
         return result.final_output, (result.last_agent, result.to_input_list())
 
 
@@ -47,20 +48,18 @@ class _Hooks(RunHooks[Any]):
         self._counted = (0, 0, 0)
 
     async def on_llm_start(self, context: Any, agent: Any, system_prompt: Any, input_items: Any) -> None:
-        self._started = await self._recorder.do(self._recorder.model_starts())
+        self._started = self._recorder.model_starts()
 
     async def on_llm_end(self, context: Any, agent: Any, response: Any) -> None:
         used, model = response.usage, self._model or agent.model or get_default_model()
         usage = reported(used.input_tokens, used.output_tokens, used.input_tokens_details.cached_tokens)
         name = model if isinstance(model, str) else str(getattr(model, "model", ""))
         self._counted = _totals(context)
-        await self._recorder.do(self._recorder.model_ended(self._seat(agent), name, usage, self._started))
+        self._recorder.model_ended(self._seat(agent), name, usage, self._started)
 
     async def on_tool_start(self, context: Any, agent: Any, tool: Any) -> None:
         arguments = getattr(context, "tool_arguments", "") or "{}"
-        await self._recorder.do(
-            self._recorder.tool_starts(_key(context, tool), self._seat(agent), tool.name, arguments)
-        )
+        self._recorder.tool_starts(_key(context, tool), self._seat(agent), tool.name, arguments)
 
     async def on_tool_end(self, context: Any, agent: Any, tool: Any, result: object) -> None:
         recorder = self._recorder
@@ -69,15 +68,15 @@ class _Hooks(RunHooks[Any]):
         if calls > 0:
             self._counted = _totals(context)
             usage = replace(reported(read, written), model_calls=calls)
-            await recorder.do(recorder.made_already(recorder.inside(tool.name), "", usage, 0))
+            recorder.made_already(recorder.inside(tool.name), "", usage, 0)
         failed = isinstance(result, str) and result.startswith(FAILED)
-        await recorder.do(recorder.tool_ended(_key(context, tool), result, failed=failed, routing=calls > 0))
+        recorder.tool_ended(_key(context, tool), result, failed=failed, routing=calls > 0)
 
     async def on_handoff(self, context: Any, from_agent: Any, to_agent: Any) -> None:
         recorder, seat, key = self._recorder, self._seat(from_agent), object()
-        await recorder.do(recorder.tool_starts(key, seat, f"transfer_to_{to_agent.name}", {}))
-        await recorder.do(recorder.tool_ended(key, "Transferred.", routing=True))
-        await recorder.do(recorder.handed_off(seat, self._seat(to_agent)))
+        recorder.tool_starts(key, seat, f"transfer_to_{to_agent.name}", {})
+        recorder.tool_ended(key, "Transferred.", routing=True)
+        recorder.handed_off(seat, self._seat(to_agent))
 
     def _seat(self, agent: Any) -> Seat:
         return self._recorder.inside(agent.name) if self._first.handoffs else self._recorder.seat

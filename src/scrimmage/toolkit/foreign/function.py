@@ -16,6 +16,7 @@ from scrimmage.core.prompt import Prompt
 from scrimmage.core.signatures import Signature
 from scrimmage.core.tools import call_function
 from scrimmage.core.usage import Usage
+from scrimmage.toolkit.foreign.loops import on_a_lasting_loop
 from scrimmage.toolkit.foreign.member import as_dicts
 from scrimmage.toolkit.foreign.recorder import Recorder
 
@@ -52,11 +53,12 @@ class FunctionPeer:
         positional = [history[-1].text] if self._text else []
         if self._text and self._text.kind in (self._text.POSITIONAL_OR_KEYWORD, self._text.KEYWORD_ONLY):
             named[self._text.name] = positional.pop()
-        try:
-            return await call_function(self._function, *positional, **named), None
+        work = call_function(self._function, *positional, **named)
+        try:  # What a Context holds may belong to the conversation's loop.
+            return await (work if self._contexts else on_a_lasting_loop(work)), None
         finally:
             for model, usage, ended in calls[:]:
-                await recorder.made_already(seat, model, usage, ended - started)
+                recorder.made_already(seat, model, usage, ended - started)
                 started = ended
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from langchain_core.callbacks import AsyncCallbackHandler
+from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import convert_to_messages
 from langchain_core.outputs import LLMResult
 from langchain_core.runnables.config import merge_configs
@@ -14,6 +14,7 @@ from langgraph.types import Command
 from scrimmage.core.conversation import Seat
 from scrimmage.core.errors import InputError
 from scrimmage.core.messages import ChatMessage
+from scrimmage.toolkit.foreign.loops import on_a_lasting_loop
 from scrimmage.toolkit.foreign.member import as_dicts
 from scrimmage.toolkit.foreign.recorder import Recorder, reported
 
@@ -48,7 +49,8 @@ class GraphPeer:
         ours: Any = {"callbacks": [_Callbacks(recorder)], "configurable": {"thread_id": thread.id}}
         context = recorder.seat.conversation.state
         options = {"context": context} if getattr(self._graph, "context_schema", None) and context != {} else {}
-        state = dict(await self._graph.ainvoke(start, merge_configs(self._config, ours), **options | self._options))
+        work = self._graph.ainvoke(start, merge_configs(self._config, ours), **options | self._options)
+        state = dict(await on_a_lasting_loop(work))
         if interrupts := state.pop("__interrupt__", None):
             if not self._remembers:
                 raise InputError("The graph was interrupted, and cannot resume. Compile it with a checkpointer.")
@@ -68,7 +70,7 @@ def seat_at(recorder: Recorder, metadata: dict[str, Any] | None, *below: str) ->
     return recorder.inside(*names[: -1 if below else None], *below)
 
 
-class _Callbacks(AsyncCallbackHandler):
+class _Callbacks(BaseCallbackHandler):
     raise_error = run_inline = True
 
     def __init__(self, recorder: Recorder) -> None:
@@ -76,36 +78,36 @@ class _Callbacks(AsyncCallbackHandler):
         self._models: dict[uuid.UUID, tuple[Seat, str, float]] = {}
         self._tools: dict[uuid.UUID, dict[str, Any] | None] = {}
 
-    async def on_llm_start(self, serialized: Any, prompts: Any, *, run_id: uuid.UUID, **more: Any) -> None:
+    def on_llm_start(self, serialized: Any, prompts: Any, *, run_id: uuid.UUID, **more: Any) -> None:
         recorder, metadata = self._recorder, more.get("metadata") or {}
         if LENT not in metadata:
             model = str(metadata.get("ls_model_name") or "")
-            self._models[run_id] = seat_at(recorder, metadata), model, await recorder.do(recorder.model_starts())
+            self._models[run_id] = seat_at(recorder, metadata), model, recorder.model_starts()
 
-    async def on_chat_model_start(self, serialized: Any, messages: Any, *, run_id: uuid.UUID, **more: Any) -> None:
-        await self.on_llm_start(serialized, messages, run_id=run_id, **more)
+    def on_chat_model_start(self, serialized: Any, messages: Any, *, run_id: uuid.UUID, **more: Any) -> None:
+        self.on_llm_start(serialized, messages, run_id=run_id, **more)
 
-    async def on_llm_end(self, response: LLMResult, *, run_id: uuid.UUID, **more: Any) -> None:
+    def on_llm_end(self, response: LLMResult, *, run_id: uuid.UUID, **more: Any) -> None:
         if run_id in self._models:
             seat, model, started = self._models.pop(run_id)
             message = getattr(response.generations[0][0], "message", None)
             used = getattr(message, "usage_metadata", None) or {}
             cached = (used.get("input_token_details") or {}).get("cache_read")
             usage = reported(used.get("input_tokens"), used.get("output_tokens"), cached)
-            await self._recorder.do(self._recorder.model_ended(seat, model, usage, started))
+            self._recorder.model_ended(seat, model, usage, started)
 
-    async def on_llm_error(self, error: BaseException, *, run_id: uuid.UUID, **more: Any) -> None:
+    def on_llm_error(self, error: BaseException, *, run_id: uuid.UUID, **more: Any) -> None:
         if self._models.pop(run_id, None) and isinstance(error, Exception):
-            await self._recorder.do(self._recorder.model_failed(error))
+            self._recorder.model_failed(error)
 
-    async def on_tool_start(self, serialized: Any, input_str: str, *, run_id: uuid.UUID, **more: Any) -> None:
+    def on_tool_start(self, serialized: Any, input_str: str, *, run_id: uuid.UUID, **more: Any) -> None:
         recorder, metadata = self._recorder, more.get("metadata") or {}
         if LENT not in metadata:
             self._tools[run_id] = metadata
             arguments = {"input": input_str} if more.get("inputs") is None else more["inputs"]
-            await recorder.do(recorder.tool_starts(run_id, seat_at(recorder, metadata), serialized["name"], arguments))
+            recorder.tool_starts(run_id, seat_at(recorder, metadata), serialized["name"], arguments)
 
-    async def on_tool_end(self, output: Any, *, run_id: uuid.UUID, **more: Any) -> None:
+    def on_tool_end(self, output: Any, *, run_id: uuid.UUID, **more: Any) -> None:
         if run_id not in self._tools:
             return
         recorder, metadata = self._recorder, self._tools.pop(run_id)
@@ -114,11 +116,11 @@ class _Callbacks(AsyncCallbackHandler):
             said = output.update.get("messages") if isinstance(output.update, dict) else None
             output = said[-1] if isinstance(said, list) and said else ""
         failed, text = getattr(output, "status", "") == "error", getattr(output, "content", output)
-        await recorder.do(recorder.tool_ended(run_id, text, failed=failed, routing=bool(goto)))
+        recorder.tool_ended(run_id, text, failed=failed, routing=bool(goto))
         if isinstance(goto, str) and not goto.startswith("__"):
-            await recorder.do(recorder.handed_off(seat_at(recorder, metadata), seat_at(recorder, metadata, goto)))
+            recorder.handed_off(seat_at(recorder, metadata), seat_at(recorder, metadata, goto))
 
-    async def on_tool_error(self, error: BaseException, *, run_id: uuid.UUID, **more: Any) -> None:
+    def on_tool_error(self, error: BaseException, *, run_id: uuid.UUID, **more: Any) -> None:
         if isinstance(error, Exception):
             text = f"Error: {type(error).__name__}: {error}"
-            await self._recorder.do(self._recorder.tool_ended(run_id, text, failed=True))
+            self._recorder.tool_ended(run_id, text, failed=True)

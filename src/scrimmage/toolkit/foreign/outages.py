@@ -22,6 +22,7 @@ NO_REPLY = {
     "URLError",
 }
 OWN_BOUNDS = {"GraphRecursionError", "MaxTurnsExceeded"}
+KEY_SHAPED = re.compile(r"\b(?:sk-|hf_|gsk_|xai-|AIza|Bearer )[\w-]{8,}")
 
 
 def blame(error: BaseException, name: str) -> Halt | InputError:
@@ -30,7 +31,7 @@ def blame(error: BaseException, name: str) -> Halt | InputError:
     halt = next(filter(None, (_verdict(cause, name) for cause in causes)), None)
     halt = halt or AgentError("crash", f"{name} failed with {type(error).__name__}: {error}")
     if halt not in causes:
-        hide(halt, list(_secrets(causes)))
+        hide(halt, _secrets(str(halt)))
         halt.args = (encodable(str(halt)),)
     return halt
 
@@ -65,14 +66,7 @@ def _causes(error: BaseException) -> Iterator[BaseException]:
         seen += [cause for cause in inner if cause and cause not in seen]
 
 
-def _secrets(causes: list[BaseException]) -> Iterator[str]:
-    """We never hold their key, but a failed request does, and often the environment."""
-    for cause in causes:
-        response = vars(cause).get("response")
-        request = vars(cause).get("request") or getattr(response, "_request", None)
-        yield from (value for key, value in getattr(request, "headers", {}).items() if _is_secret(key))
-    yield from (value for key, value in os.environ.items() if _is_secret(key))
-
-
-def _is_secret(name: str) -> bool:
-    return bool(re.search(r"(key|token|secret|password|authorization)$", name, re.IGNORECASE))
+def _secrets(text: str) -> list[str | None]:
+    """We never hold their key. It is known by its shape, or by being in the environment."""
+    named = [value for name, value in os.environ.items() if name.upper().endswith(("KEY", "TOKEN", "SECRET"))]
+    return [*named, *KEY_SHAPED.findall(text)]

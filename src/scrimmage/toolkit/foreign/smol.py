@@ -99,16 +99,16 @@ class _Model(_Watched):
 
     def _counted(self, generate: Any) -> Iterator[Any]:
         recorder = self._session.recorder
-        started, read, written = recorder.do_from_thread(recorder.model_starts()), 0, 0
+        started, read, written = recorder.model_starts(), 0, 0
         try:
             for piece in generate():
                 if used := piece.token_usage:
                     read, written = read + (used.input_tokens or 0), written + (used.output_tokens or 0)
                 yield piece
         except Exception as error:  # A manager would be told of it as a tool's error, and answer all the same.
-            recorder.do_from_thread(recorder.model_failed(error, for_good=True))
+            recorder.model_failed(error, for_good=True)
         seat, name = recorder.inside(*self._path), str(getattr(self._inner, "model_id", None) or "")
-        recorder.do_from_thread(recorder.model_ended(seat, name, reported(read, written), started))
+        recorder.model_ended(seat, name, reported(read, written), started)
 
 
 class _Tool(_Watched):
@@ -116,12 +116,12 @@ class _Tool(_Watched):
         recorder, inner, key = self._session.recorder, self._inner, object()
         arguments = dict(zip(inner.inputs, positional, strict=False)) | named
         arguments.pop("sanitize_inputs_outputs", None)
-        recorder.do_from_thread(recorder.tool_starts(key, recorder.inside(*self._path), inner.name, arguments))
+        recorder.tool_starts(key, recorder.inside(*self._path), inner.name, arguments)
         ended = partial(recorder.tool_ended, key, routing=hasattr(inner, "managed_agents"))
         try:
             value = inner(*positional, **named)
         except Exception as error:
-            recorder.do_from_thread(ended(f"Error: {type(error).__name__}: {error}", failed=True))
+            ended(f"Error: {type(error).__name__}: {error}", failed=True)
             raise
-        recorder.do_from_thread(ended(value))
+        ended(value)
         return value

@@ -1,0 +1,48 @@
+"""Which event loop a foreign agent runs on."""
+
+import asyncio
+import sys
+import threading
+import traceback
+from collections.abc import Coroutine
+from functools import cache
+from typing import Any, TypeVar
+
+from scrimmage.agents.chat import run_to_end
+
+Value = TypeVar("Value")
+
+_STARTING = threading.Lock()
+
+
+async def on_a_lasting_loop(work: Coroutine[Any, Any, Value]) -> Value:
+    """Other libraries' clients keep connections for the next call, and fail it if their loop has closed meanwhile.
+
+    `run_sync` and `compare` close theirs, so under them the work goes to a loop that stays. A caller's own loop is
+    used as it is, since the same clients may be at work there.
+    """
+    if not _is_throwaway():
+        return await work
+    with _STARTING:
+        loop = _lasting_loop()
+    return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(_contained(work), loop))
+
+
+async def _contained(work: Coroutine[Any, Any, Value]) -> Value:
+    try:
+        return await work
+    except SystemExit as error:  # It would stop the loop for everyone.
+        raise RuntimeError(f"it called sys.exit({error.code!r})") from None
+
+
+def _is_throwaway() -> bool:
+    is_beside_a_notebook = threading.current_thread().name.startswith("ThreadPoolExecutor")
+    frames = traceback.walk_stack(sys._getframe())
+    return is_beside_a_notebook or any(frame.f_code is run_to_end.__code__ for frame, _ in frames)
+
+
+@cache
+def _lasting_loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="scrimmage-foreign", daemon=True).start()
+    return loop
