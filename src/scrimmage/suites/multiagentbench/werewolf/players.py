@@ -70,6 +70,8 @@ class Player(Member):
             answer = await self.agent.turn(seat)
         except (AgentError, OutOfSteps) as error:
             if error.reason != "context_overflow":
+                data = {"status": error.status, "reason": error.reason, "detail": str(error)}
+                seat.log.append(Note(sender=seat.address, kind="failure", data=data))
                 return None
             # It would never move again, and a village must not win by that.
             raise (ProviderError("wolf_context_overflow", str(error)) if self.is_wolf else error) from None
