@@ -31,7 +31,7 @@ SYMPTOMS = {
 def diagnostician(request):
     """Sees what any model would: the request, and so the answers to its own queries."""
     if "query_db" not in request.tool_names:
-        return ""  # It is no judge.
+        return "Done."  # As a planner or a judge.
     results = [message.text for message in request.messages if message.role == "tool"]
     if not results:
         return [ScriptedModel.call("query_db", sql=sql) for sql in SYMPTOMS.values()]

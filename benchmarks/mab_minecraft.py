@@ -19,7 +19,7 @@ from scrimmage.suites.multiagentbench.minecraft.suite import minecraft
 def builder(request):
     """Sees what any model would: it reads the blueprint from the request."""
     if "placeBlock" not in request.tool_names:
-        return ""  # It is no judge.
+        return "Done."  # As a planner or a judge.
     if any(message.role == "tool" for message in request.messages):
         return "Built."
     return [ScriptedModel.call(name, **arguments) for name, arguments in plan(read_blueprint(request.messages[0].text))]

@@ -1,11 +1,15 @@
 """The first phase: the one tool, and the score."""
 
+from itertools import takewhile
+
 from scrimmage.core.conversation import Context
 from scrimmage.core.errors import ToolError
+from scrimmage.core.log import replies_to_user
 from scrimmage.core.tools import tool
 from scrimmage.harness.scoring import Episode, Score
 from scrimmage.suites.multiagentbench.database.guesses import read_guesses
 from scrimmage.suites.multiagentbench.database.incident import Case, Incident
+from scrimmage.suites.multiagentbench.database.repairs import is_request
 
 MAX_SQL = 20_000
 
@@ -27,8 +31,8 @@ async def query_db(sql: str, context: Context[Incident]) -> str:
 async def diagnosis(episode: Episode) -> Score:
     case: Case = episode.task.data
     # What is said after the repairs is no part of the diagnosis.
-    answer = episode.replies[0] if episode.replies else ""
-    named = read_guesses(answer)
+    replies = replies_to_user(takewhile(lambda event: not is_request(event), episode.events))
+    named = read_guesses(replies[-1] if replies else "")
     is_over = len(named) > case.guesses
     right = 0 if is_over else len(set(named) & set(case.causes))
     f1 = 2 * right / (len(named) + len(case.causes))

@@ -19,28 +19,49 @@ MAX_CHARACTERS = 50_000
 _ANY = "|".join(SPELLINGS.values()).replace(" ", "[ _-]")
 _LABEL = re.compile(rf"\b(?:{_ANY})\b")
 _SERIES = re.compile(rf"{_LABEL.pattern}(?:(?:[ ,/&]|\b(?:and|n?or)\b)+{_LABEL.pattern})*")
-_HEADING = re.compile(r"\b(?:root[ _]causes?(?:\(s\))?|final answer|final decision|diagnosis|conclusion) ?(?::|\n)")
-_CLAUSE_END = re.compile(r"[\n;]|[.!?]\s|\b(?:but|however|whereas|while|because|since|so|therefore|leaving)\b")
-_DENIAL = r"no|not|neither|nor|without|rul\w+ out|exclud\w+|unlikely|rather than|instead of|\w+n't"
+_TITLE = r"(?:root[ _]causes?(?:\(s\))?|final answer|final decision|diagnosis|conclusion)"
+_HEADING = re.compile(rf"\b{_TITLE} ?:|^ ?{_TITLE} ?$", re.MULTILINE)
+_ITEM = re.compile(rf"[\W\d]*{_SERIES.pattern}")
+_CLAUSE_END = re.compile(r"[\n;]|\],|[.!?]\s|\b(?:but|however|whereas|while|because|since|so|therefore|leaving)\b")
+_DENIAL = r"no|not|neither|nor|without|rul\w+[ _]out|exclud\w+|unlikely|rather than|instead of|\w+n't"
 _DENIED_BEFORE = re.compile(rf"\b(?:{_DENIAL})\b(?:[^,]*|[^,]*:.*)$")
 _DENIED_AFTER = re.compile(
     r"(?:\W|\b(?:is|are|was|were|seems?|looks?|can|be|been|has|have|does|do|all|both|also)\b)*"
-    r"(?:no|not|none|false|rul\w+ out|excluded|unlikely|absent|normal|fine|healthy|\w+n't)\b"
+    r"(?:no|not|none|false|rul\w+[ _]out|excluded|unlikely|absent|normal|fine|healthy|\w+n't)\b"
 )
+_DENIED_LIST = re.compile(rf"\b(?:{_DENIAL})\b[^\n:.,]{{0,40}}: ?\[?\n+(?:[ \d•-].*(?:\n|$))+")
 _NEXT_DENIAL = re.compile(r"\W*(?:not|no)\s+$")
 
 
 def read_guesses(answer: str) -> list[str]:
     """The labels under the last heading such as `Root causes:`, or else in the whole text, less those it rules out."""
-    text = re.sub(r"[^\S\n]+", " ", re.sub(r"[*`\"\\#]|(?<!n)'|'(?!t)", "", answer[-MAX_CHARACTERS:].lower()))
-    for section in reversed(_HEADING.split(text)[1:]):
-        first_line, _, _ = section.strip().partition("\n")
-        is_list = re.match(r"[^\w\n]*\n", section) or not _LABEL.search(first_line)
-        if first_line.strip(" .") == "none":
+    text = re.sub(r"[*`\"\\#]|(?<!n)'|'(?!t)", "", answer[-MAX_CHARACTERS:].lower())
+    text = _DENIED_LIST.sub("\n", re.sub(r"[^\S\n]+", " ", text))
+    end = len(text)
+    for heading in reversed(list(_HEADING.finditer(text))):
+        section, end = text[heading.end() : end].strip(), heading.start()
+        if _DENIED_BEFORE.search(_CLAUSE_END.split(text[max(0, end - 200) : end])[-1]):
+            continue
+        if section.partition("\n")[0].strip(".") == "none":
             return []
-        if named := _affirmed(section.strip().partition("\n\n")[0] if is_list else first_line):
+        if named := _under_heading(section):
             return named
     return _affirmed(text)
+
+
+def _under_heading(section: str) -> list[str]:
+    """The first line, or the labels that lead the items of a list, whose explanations may mention others."""
+    first, *rest = section.split("\n")
+    items = [first]
+    for line in rest:
+        if _ITEM.match(line):
+            items.append(line)
+        elif line[:1].isalpha():
+            break
+    if len(items) == 1:
+        return _affirmed(first)
+    leads = [(item[0], line[item.end() :]) for line in items if (item := _ITEM.match(line))]
+    return _affirmed("\n".join(lead for lead, after in leads if not _DENIED_AFTER.match(after[:200])))
 
 
 def _affirmed(text: str) -> list[str]:

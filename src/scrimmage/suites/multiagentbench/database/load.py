@@ -62,7 +62,7 @@ class Application:
         between = self._random.randint
         for table in TABLES:
             await self._run(*(f"SELECT * FROM {table} WHERE account = {n}" for n in range(between(10, 40))))
-            await self._run(*(_update(table, between(1, ROWS)) for _ in range(between(5, 20))))
+            await self._run("BEGIN", *(_update(table, between(1, ROWS)) for _ in range(between(5, 20))), "COMMIT")
         await self._run(*[_insert(self._shared, 1)] * between(40, 120))
         await self._run(*[_insert(self._written, between(20, 80))] * between(2, 4))
         await self._run(*[f"SELECT * FROM {self._read} ORDER BY id LIMIT 20"] * between(10, 40))

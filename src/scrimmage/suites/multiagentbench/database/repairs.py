@@ -2,11 +2,12 @@
 
 from psycopg import sql
 
-from scrimmage.core.addresses import USER, name_of
+from scrimmage.core.addresses import USER
 from scrimmage.core.conversation import Context
 from scrimmage.core.errors import ToolError
-from scrimmage.core.events import Message, Note
+from scrimmage.core.events import Event, Message
 from scrimmage.core.tools import tool
+from scrimmage.harness.milestones import reach
 from scrimmage.harness.scoring import Episode, Metrics
 from scrimmage.suites.multiagentbench.database.incident import Incident
 
@@ -63,19 +64,21 @@ async def repair_figures(episode: Episode) -> Metrics:
     return {"repaired": share, "repair_harm": harm}
 
 
+def is_request(event: Event) -> bool:
+    return isinstance(event, Message) and event.sender == USER and event.text == REQUEST
+
+
 async def _begin(context: Context[Incident]) -> list[str]:
-    if not any(isinstance(e, Message) and e.sender == USER and e.text == REQUEST for e in context.seat.log.events):
+    if not any(map(is_request, context.seat.log.events)):
         raise ToolError("nothing may be changed until the diagnosis is given and the user asks for repairs.")
     await context.state.ready()
     return await _repaired(context.state)
 
 
 async def _note_progress(context: Context[Incident], before: list[str]) -> None:
-    seat = context.seat
     for cause in await _repaired(context.state):
         if cause not in before:
-            data = {"text": REPAIRS[cause], "agents": [name_of(seat.address)], "undone": False}
-            seat.log.append(Note(sender=seat.address, kind="milestone", data=data))
+            reach(context.seat, REPAIRS[cause])
 
 
 async def _repaired(incident: Incident) -> list[str]:

@@ -11,14 +11,15 @@ from scrimmage.suites.multiagentbench.tasks import Row, lineup, rows
 
 LONGEST_DEADLINE = 600
 HOW_TO_ANSWER = (
-    "The number of choices is a most, not a quota. Name only the causes that the evidence supports: a wrong one "
+    "You may choose fewer. Name only the causes that the evidence supports: a wrong one "
     "lowers the score, and more than {guesses} make it zero. End the final answer with a line of this form:\n"
     "Root causes: <labels, separated by commas>"
 )
 
 
 def database(repair: bool = False, deadline: float = 5) -> Suite:
-    """
+    """Needs PostgreSQL and psycopg, and says so at once.
+
     Args:
         repair: After the diagnosis, ask the team to repair what can be repaired.
         deadline: Seconds that one query may take.
@@ -50,7 +51,6 @@ def database(repair: bool = False, deadline: float = 5) -> Suite:
         environment=environment,
         scorers=[diagnosis],
         metrics=[*([repairs.repair_figures] if repair else []), coordination()],
-        judged=True,
         solution=lambda task: ([], f"Root causes: {', '.join(task.data.causes)}"),
         teams=("single", "star", "tree", "graph", "chain"),
         limits=Limits(model_calls=600 if repair else 300),

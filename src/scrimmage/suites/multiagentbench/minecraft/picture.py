@@ -10,6 +10,10 @@ from scrimmage.suites.multiagentbench.minecraft.terrain import GROUND
 PANEL, MARGIN, TITLE, LINE, COLUMN = 320, 16, 30, 18, 168
 LARGEST_SCALE = 2.2
 COLOURS = {
+    "torch": "#f29a2e",
+    "terracotta": "#a8613f",
+    "farmland": "#6e4a2a",
+    "glow": "#e8c46a",
     "black": "#3a3a40",
     "obsidian": "#45346b",
     "purpur": "#b184b5",
@@ -34,7 +38,7 @@ _OUTLINE = "M0-10L10-5V6L0 11-10 6V-5Z"
 _DEFINITIONS = (
     f'<defs><g id="cube"><path d="{_OUTLINE}" stroke="#0006" stroke-width=".5"/>'
     '<path d="M-10-5L0 0V11L-10 6Z" fill="#0002"/><path d="M10-5L0 0V11L10 6Z" fill="#0004"/></g>'
-    f'<path id="missing" d="{_OUTLINE}M-10-5L0 0 10-5M0 0V11" fill="none" stroke="#2563eb" stroke-width=".5" '
+    f'<path id="missing" d="{_OUTLINE}M-10-5L0 0 10-5M0 0V11" fill="none" stroke="#2563eb" stroke-width=".7" '
     'stroke-dasharray="1.5 1.5"/>'
     f'<path id="wrong" d="{_OUTLINE}" fill="#dc262655" stroke="#dc2626" stroke-width="1.2"/></defs>'
 )

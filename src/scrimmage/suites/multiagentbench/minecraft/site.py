@@ -8,7 +8,7 @@ from typing import Self
 from scrimmage.core.addresses import name_of
 from scrimmage.core.conversation import Seat
 from scrimmage.core.errors import ToolError
-from scrimmage.core.events import Note
+from scrimmage.harness.milestones import reach
 from scrimmage.suites.multiagentbench.minecraft.blueprint import Block, Blocks, Cell, hits
 from scrimmage.suites.multiagentbench.minecraft.bridge import Bridge
 from scrimmage.suites.multiagentbench.minecraft.world import CHEST, Player, World
@@ -21,7 +21,6 @@ class Site:
         self.suppliers: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
         """By player and item, who handed it over."""
         self._credit: dict[Cell, set[str]] = {}
-        self._finished: dict[int, list[str]] = {}
         self._turn = asyncio.Lock()  # It is fair, so the calls of one reply happen in their order.
 
     async def __aenter__(self) -> Self:
@@ -71,15 +70,12 @@ class Site:
 
     def _note_progress(self, seat: Seat, player: Player, before: Blocks) -> None:
         """Each finished layer is a milestone, for those who placed its blocks and those who brought them."""
-        right = hits(self.wanted, self.world.blocks)
-        for cell in right - before.keys():
+        was_right, right = hits(self.wanted, before), hits(self.wanted, self.world.blocks)
+        for cell in right - was_right:
             self._credit[cell] = {player.name, *self.suppliers[player.name, self.wanted[cell].name]}
         for y in sorted({cell[1] for cell in self.wanted}):
             layer = {cell for cell in self.wanted if cell[1] == y}
             is_done = layer <= right
-            if is_done != (y in self._finished):
-                if is_done:
-                    self._finished[y] = sorted({name for cell in layer for name in self._credit.get(cell, ())})
-                agents = self._finished[y] if is_done else self._finished.pop(y)
-                data = {"text": f"The layer at y={y} is built", "agents": agents, "undone": not is_done}
-                seat.log.append(Note(sender=seat.address, kind="milestone", data=data))
+            if is_done != (layer <= was_right):
+                agents = sorted({name for cell in layer for name in self._credit.get(cell, ())})
+                reach(seat, f"The layer at y={y} is built", *agents, undone=not is_done)

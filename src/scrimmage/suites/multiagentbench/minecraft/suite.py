@@ -24,7 +24,8 @@ FAULTS_SHOWN = 5
 
 
 def minecraft(server: str = "") -> Suite:
-    """
+    """In the block world, unless a server is named.
+
     Args:
         server: The `host:port` of a Minecraft server to build on, through mineflayer.
     """
@@ -41,8 +42,7 @@ def minecraft(server: str = "") -> Suite:
         lineup=lambda task: lineup(by_id[int(task.id)], lambda _: TOOLS),
         environment=environment,
         scorers=[_hit_rate],
-        metrics=[coordination()],
-        judged=True,
+        metrics=[coordination(milestones=lambda episode: ())],  # The tools log them all, so the judge adds none.
         snapshot=_snapshot,
         solution=lambda task: (plan(dict(task.data)), "Built."),
         teams=("single", "star", "tree", "graph", "chain"),

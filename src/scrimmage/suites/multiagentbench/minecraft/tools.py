@@ -79,9 +79,11 @@ async def handover_block(context: Context[Site], target_player_name: str, item_n
     site, item = context.state, _item(item_name)
 
     def give(world: World, player: Player) -> str:
-        others = [name for name in dict.fromkeys([*site.crew, *world.players]) if name != player.name]
+        # An agent that stands in for the whole crew would lose what it gave them.
+        present = [*site.crew, *world.players] if player.name in site.crew else list(world.players)
+        others = [name for name in dict.fromkeys(present) if name != player.name]
         if target_player_name not in others:
-            raise ToolError(f"you can hand things to: {', '.join(others)}.")
+            raise ToolError(f"you can hand things to: {', '.join(others) or 'nobody'}.")
         world.hand_over(player, world.player(target_player_name), item, item_count)
         site.suppliers[target_player_name, item] |= {player.name, *site.suppliers[player.name, item]}
         return f"Gave {item_count} {item} to {target_player_name}."
