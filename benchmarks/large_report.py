@@ -8,15 +8,16 @@ imports count. Exits with 1 if the report takes over ten seconds, or the viewer 
 
 import argparse
 import random
-import resource
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from itertools import islice, product
 from pathlib import Path
 
+import psutil
 from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 
@@ -56,31 +57,41 @@ def fill(folder: Path, episodes: int) -> None:
             store.save(Record(replace(summary, score=score, **changes), log, {}))
 
 
-def children_cpu() -> float:
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+def clocks() -> tuple[float, float]:
+    """The time, and the CPU that all this program's descendants have used, the browser's included."""
+    cpu = sum(psutil.Process().cpu_times()[2:4])
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            cpu += sum(child.cpu_times()[:4])
+    return time.perf_counter(), cpu
+
+
+def between(start: tuple[float, float], end: tuple[float, float]) -> tuple[float, float]:
+    return end[0] - start[0], end[1] - start[1]
 
 
 def time_command(*arguments: object) -> tuple[float, float]:
-    started, cpu = time.perf_counter(), children_cpu()
+    started = clocks()
     subprocess.run([*COMMAND, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    return time.perf_counter() - started, children_cpu() - cpu
+    return between(started, clocks())
 
 
-def time_viewer(folder: Path, episodes: int) -> dict[str, tuple[float, None]]:
+def time_viewer(folder: Path, episodes: int) -> dict[str, tuple[float, float]]:
     """The browser is already running, as a user's is."""
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.goto("data:text/html,ready")
-        marks = [time.perf_counter()]
+        page.wait_for_timeout(3000)  # Its own start-up goes on after the first page.
+        marks = [clocks()]
 
         def wait_for(condition: str) -> None:
             page.wait_for_function(f"() => {condition}")
-            marks.append(time.perf_counter())
+            marks.append(clocks())
 
         with subprocess.Popen([*COMMAND, "view", folder, "--port", "0"], stdout=subprocess.PIPE, text=True) as server:
             try:
                 url = server.stdout.readline().strip()
-                marks.append(time.perf_counter())
+                marks.append(clocks())
                 page.goto(url)
                 wait_for(f"document.querySelector('.overview h1')?.textContent.includes('{episodes:,} episodes')")
                 page.keyboard.press("j")
@@ -88,7 +99,7 @@ def time_viewer(folder: Path, episodes: int) -> dict[str, tuple[float, None]]:
             finally:
                 server.terminate()
     spans = {"from the command to the first page": (0, 2), "the page alone": (1, 2), "opening an episode": (2, 3)}
-    return {f"view, {name}": (marks[end] - marks[start], None) for name, (start, end) in spans.items()}
+    return {f"view, {name}": between(marks[start], marks[end]) for name, (start, end) in spans.items()}
 
 
 def main() -> int:
@@ -102,7 +113,7 @@ def main() -> int:
         for kind in ("jsonl", "csv", "parquet"):
             times[f"export {kind}"] = time_command("export", folder, "--format", kind)
     for name, (seconds, cpu) in times.items():
-        print(f"{name:44}{seconds:6.2f} s" + ("" if cpu is None else f"{cpu:6.2f} s of CPU"))
+        print(f"{name:44}{seconds:6.2f} s{cpu:6.2f} s of CPU")
     missed = [name for name, most in TARGETS.items() if times[name][0] > most]
     print(f"Missed: {'; '.join(missed)}" if missed else "Both targets are met.")
     return bool(missed)

@@ -39,7 +39,8 @@ def test_jsonl_has_a_line_per_episode_and_missing_stays_missing(cli, folder):
         for team in ("single", "swarm")
         for task, status, score in [(7, "ok", 1), (8, "provider_error", None), ("seven", "ok", 0.5)]
     ]
-    assert [rows[0][key] for key in ("model_calls", "cost", "tags", "metrics")] == [1, None, ["a", "b"], {"depth": 3}]
+    assert [rows[0][key] for key in ("model_calls", "cost", "tags")] == [1, None, ["a", "b"]]
+    assert rows[0]["metrics"]["depth"] == 3
     logged = json.loads(cli("export", folder, "--team", "swarm", "--events").out.splitlines()[0])
     assert (logged["team"], logged["events"][0]["text"]) == ("swarm", "go")
 

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from scrimmage import ScriptedModel, Suite, Task, compare
+from scrimmage.analysis.coordination.transcript import JUDGED
 from scrimmage.core.events import FinalState, Message, ModelCall, Note, Retry, Round, RunEnded, ToolResult
 from scrimmage.core.messages import Image, Private, ToolCall
 from scrimmage.core.prompt import Prompt, ToolSchema
@@ -54,6 +55,7 @@ def says(name, text, *to):
 
 def test_from_the_overview_to_a_failure_its_lanes_and_what_the_model_saw(browse, sweep):
     page = browse(sweep)
+    assert "<h2>Verdict" in page.request.get(page.get_by_role("link", name="Report").evaluate("a => a.href")).text()
     page.locator(".overview td .failed").click()
     expect(page.locator(".why tr").last.locator("th, td")).to_have_text(["order.status", "'shipped'", "'lost'"])
     expect(page.locator(".metric").first).to_have_text("patience 0.25")
@@ -171,6 +173,7 @@ def test_coordination_is_stepped_through_the_rounds_and_leads_to_its_events(brow
         Round(sender="team", number=2),
         says("bob", "It is open.", "ann", "cy"),
         *[event for number in "1234" for event in looks(number)],
+        Note(sender="@judge", kind=JUDGED, data={"failures": [], "agent": "ann", "step": 1, "reason": "Wrong gate."}),
     ]
     save(tmp_path, events)
     page = browse(tmp_path, "#episode=team/0/0/0")
@@ -186,3 +189,5 @@ def test_coordination_is_stepped_through_the_rounds_and_leads_to_its_events(brow
     expect(page.locator(".chosen")).to_have_attribute("data-event", "2")
     page.get_by_label("Flags").locator("li", has_text="repeated step").get_by_role("link").first.click()
     expect(page.locator(".chosen")).to_contain_text("dig")
+    page.get_by_label("A judge's findings").locator("li", has_text="Wrong gate.").get_by_role("link").click()
+    expect(page.locator(".chosen")).to_contain_text("Bob, open gate 7.")

@@ -54,6 +54,8 @@ class Viewer(ThreadingTCPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     server: Viewer
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
     timeout = 30
 
     def handle(self) -> None:

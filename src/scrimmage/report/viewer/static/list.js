@@ -4,6 +4,7 @@ import { link, opening } from "./address.js";
 import { $, el, paged, put } from "./dom.js";
 import { count, joined, mark, teamOf } from "./words.js";
 
+const ROWS = 40;
 const list = $("#list");
 let reach;
 
@@ -15,8 +16,8 @@ export function drawList(episodes, total, chosen, { keepPlace }) {
       mark(episode),
       el("span.what", el("b", teamOf(episode)), ` task ${episode.task}`, episode.trial > 0 && ` · trial ${episode.trial}`),
       el("span.quiet", joined(episode.reason, ...episode.flags, count(episode.calls, "call"), count(episode.tokens, "token"))));
-  reach = paged(put(list), episodes, row, 100);
-  reach(drawn - 100);
+  reach = paged(put(list), episodes, row, ROWS);
+  reach(drawn - ROWS);
   list.scrollTop = top;
   if (focused) rowOf(focused)?.focus({ preventScroll: true });
   put($("#count"), episodes.length < total && `${episodes.length.toLocaleString("en")} of `, count(total, "episode"));

@@ -5,6 +5,7 @@ import { el, paged } from "./dom.js";
 import { meanScore } from "./filters.js";
 import { OUTCOMES, count, mark, teamOf, titleOf } from "./words.js";
 
+const ROWS = 20;
 const cellOf = (episode) => `${episode.distractors} ${episode.team}`;
 
 export function overview(sweep, episodes, chosen, rowsAtLeast) {
@@ -20,11 +21,12 @@ export function overview(sweep, episodes, chosen, rowsAtLeast) {
   };
   const body = el("tbody");
   const tasks = [...Map.groupBy(episodes, (episode) => episode.task)];
-  paged(body, tasks, row, 40)(rowsAtLeast - 40);
+  paged(body, tasks, row, ROWS)(rowsAtLeast - ROWS);
   const outcomes = Map.groupBy(episodes, (episode) => episode.outcome);
   return el("section.overview",
     el("h1", `${count(tasks.length, "task")}, ${count(episodes.length, "episode")}`),
-    el("p.quiet", "Each square opens an episode.", sweep.has_report && " These are plain means: the report says which gaps are more than noise."),
+    el("p.quiet", "Each square opens an episode.", cells.some(([first]) => first.distractors) && " A plus gives the number of distractors.",
+      sweep.has_report && " These are plain means: the report says which gaps are more than noise."),
     sweep.tiny_model && el("p.notice", "The embedded model only demonstrates the tool. Its scores are no evidence about architectures."),
     el("p.legend", Object.entries(OUTCOMES).map(([outcome, word]) =>
       outcomes.has(outcome) && el("span", mark({ outcome }), ` ${outcomes.get(outcome).length.toLocaleString("en")} ${word}`))),

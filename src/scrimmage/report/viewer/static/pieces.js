@@ -3,6 +3,7 @@
 import { el, folded, json, prose } from "./dom.js";
 import { count, joined, seconds, spaced, tokens } from "./words.js";
 
+const SHORT_NOTE = 120;
 const FINISHES = { length: "cut short", discarded: "discarded" };
 
 const KINDS = {
@@ -28,7 +29,8 @@ const KINDS = {
     const title = joined(lane === null && who, spaced(kind));
     if (data === undefined) return el("div.label", title);
     if (typeof data === "string") return [el("div.label", title), prose(data, { code: kind === "snippet", most: 360 })];
-    return folded(title, () => json(data, 4000));
+    const line = JSON.stringify(data);
+    return line.length > SHORT_NOTE ? folded(title, () => json(data, 4000)) : [el("span.label", `${title} `), el("code", line)];
   },
 };
 
