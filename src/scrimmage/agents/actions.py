@@ -1,11 +1,15 @@
 """Running the tool calls of one reply. Whatever happens, each call gets exactly one result."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from scrimmage.agents.approvals import when_approved
+from scrimmage.agents.journal import LANE, Paused, in_lane, once, split
+from scrimmage.agents.ledger import Done
 from scrimmage.core.conversation import Seat
 from scrimmage.core.errors import Halt, InputError, ToolError
 from scrimmage.core.events import Message, ToolResult
@@ -31,15 +35,23 @@ async def run_calls(seat: Seat, tools: Mapping[str, Tool], calls: tuple[ToolCall
     batch = _Batch(seat, tools)
     referee = seat.conversation.referee
     together = len(calls) > 1 and not referee
-    tasks = {call.id: asyncio.create_task(batch.execute(call)) for call in calls} if together else {}
+    lanes = zip(calls, split(seat, len(calls)), strict=True) if together else ()
+    tasks = {call.id: asyncio.create_task(in_lane(lane, batch.execute, call)) for call, lane in lanes}
+    paused = False
     try:
         for call in calls:
-            result = batch.record(call, await (tasks[call.id] if together else batch.execute(call)))
+            try:
+                result = batch.record(call, await (tasks[call.id] if together else batch.execute(call)))
+            except Paused:  # The others finish first, so that none is cut off and all requests come out together.
+                paused = True
+                continue
             if referee and result:
                 referee(result)
     except BaseException:
         await batch.abandon(calls, tasks)
         raise
+    if paused:
+        raise Paused
     return batch.taken
 
 
@@ -48,41 +60,72 @@ async def run_for_code(seat: Seat, tool: Tool, call: ToolCall, arguments: dict[s
 
     It is logged and refereed like any other call, but no model sees it, unless an architecture has yet to answer it.
     """
+    from scrimmage.sandbox.guest.values import loads
+    from scrimmage.sandbox.interpreter import pack
+
     deferred = isinstance(tool, Route) and tool.result == "deferred"
     seat.log.append(Message(sender=seat.address, audience=(seat.address,) if deferred else (), text="", calls=(call,)))
     answer = partial(
         ToolResult, sender=seat.address, audience=(), call_id=call.id, tool=tool.name, routing=tool.routing
     )
-    value, failure = None, None
+    live: list[Any] = []
+
+    def finish(value: Any) -> Done:
+        live.append(replace(value, call_id=call.id) if isinstance(value, Transfer) else value)
+        done = Done(value.note if isinstance(value, Transfer) else as_text(value))
+        if not isinstance(value, str | Transfer):
+            with suppress(ValueError):
+                done.packed = pack(value)
+        return done
+
     try:
-        try:
-            value = await tool.invoke(arguments, seat)
-            if isinstance(value, Transfer):
-                value = replace(value, call_id=call.id)
-                if deferred:
-                    return value
-            text = value.note if isinstance(value, Transfer) else as_text(value)
-        except Exception as error:
-            failure = _for_the_model(tool, error)
-            text = f"Error: {failure}"
+        done = await _perform(seat, tool, call, arguments, finish)
+    except Paused:
+        raise
     except BaseException:
         seat.log.append(answer(text=INTERRUPTED, failed=True))
         raise
-    result = seat.log.append(answer(text=text, failed=failure is not None))
-    if referee := seat.conversation.referee:
-        referee(result)
-    if failure is not None:
-        raise ToolError(failure)
-    return value
+    if not (deferred and live):
+        result = seat.log.append(answer(text=done.text, failed=done.failed, packed=done.packed))
+        if referee := seat.conversation.referee:
+            referee(result)
+    if done.failed:
+        raise ToolError(done.text.removeprefix("Error: "))
+    return live[0] if live else loads(done.packed) if done.packed else done.text
 
 
-def _for_the_model(tool: Tool, error: Exception) -> str:
+async def _perform(
+    seat: Seat, tool: Tool, call: ToolCall, arguments: dict[str, Any], finish: Callable[[Any], Done]
+) -> Done:
+    """Run a tool, if it is allowed and has not been run before a pause."""
+
+    async def work() -> Done:
+        try:
+            return finish(await tool.invoke(arguments, seat))
+        except Exception as error:
+            return _failure(tool, error)
+
+    async def check() -> Done | bool:
+        try:
+            return await tool.needs_approval(arguments)
+        except Exception as error:
+            return _failure(tool, error)
+
+    if tool.routing:  # It leaves the environment alone, and a resumed run has to find its way back into it.
+        return await work()
+    what = f"the call {call.name}({call.arguments})"
+    if tool.approval and (needed := await once(seat, f"the rule for {what}", check, Done | bool, alone=False)):
+        return needed if isinstance(needed, Done) else await when_approved(seat, tool, call, work)
+    return await once(seat, what, work, Done, alone=False)
+
+
+def _failure(tool: Tool, error: Exception) -> Done:
     """A tool's failure in words. One that is not the model's business is raised again."""
     # An agent called as a tool that was set up wrongly is the caller's business.
     if isinstance(error, Halt) or (tool.routing and isinstance(error, InputError)):
         raise error
     kind = "" if isinstance(error, ToolError) else f"{type(error).__name__}: "
-    return encodable(f"{kind}{error}")
+    return Done(encodable(f"Error: {kind}{error}"), failed=True)
 
 
 class _Batch:
@@ -103,11 +146,29 @@ class _Batch:
                 f"Error: the tool did not run, because its arguments were not one whole JSON object: "
                 f"{call.arguments[:300]!r}. Call it again."
             )
+        if not (tool.approval or LANE.get()):  # The usual case, kept short.
+            try:
+                value = await tool.invoke(arguments, self._seat)
+                return value if isinstance(value, Transfer) else as_text(value)
+            except Exception as error:
+                return _Failure(_failure(tool, error).text)
+        return await self._pausable(tool, call, arguments)
+
+    async def _pausable(self, tool: Tool, call: ToolCall, arguments: dict[str, Any]) -> _Answer:
+        transfers: list[Transfer] = []
+
+        def finish(value: Any) -> Done:
+            if isinstance(value, Transfer):
+                transfers.append(value)
+            return Done("" if transfers else as_text(value))
+
         try:
-            value = await tool.invoke(arguments, self._seat)
-            return value if isinstance(value, Transfer) else as_text(value)
-        except Exception as error:
-            return _Failure(f"Error: {_for_the_model(tool, error)}")
+            done = await _perform(self._seat, tool, call, arguments, finish)
+        except Paused:
+            if not tool.routing:
+                self._started.remove(call.id)
+            raise
+        return transfers[0] if transfers else _Failure(done.text) if done.failed else done.text
 
     def record(self, call: ToolCall, answer: _Answer) -> ToolResult | None:
         seat, tool = self._seat, self._tools.get(call.name)

@@ -15,6 +15,7 @@ from scrimmage.agents.memory import Memory
 from scrimmage.agents.turn import Outcome, take_turn
 from scrimmage.core.conversation import Seat
 from scrimmage.core.errors import InputError
+from scrimmage.core.foreign_tools import tool_of
 from scrimmage.core.messages import encodable
 from scrimmage.core.model import Model
 from scrimmage.core.prompt import Prompt, ToolSchema
@@ -36,7 +37,7 @@ class Agent(Member):
         name: What teammates, reports and handoff tools call it.
         description: What it is for, in a line. Routers choose by this.
         instructions: Its system prompt, sent exactly as written.
-        tools: Tools or plain typed functions.
+        tools: Tools, plain typed functions, or LangChain's and smolagents' tools.
         model: Wins over a team's model. With one, the agent can run alone.
         output_type: A pydantic model that its answers must fit, and are returned as.
         memory: What it recalls of the conversation. By default, all that it heard.
@@ -77,7 +78,7 @@ class Agent(Member):
         self.name = name
         self.description = encodable(description)
         self.instructions = encodable(instructions)
-        self.tools = tuple(item if isinstance(item, Tool) else Tool(item) for item in tools)
+        self.tools = tuple(map(tool_of, tools))
         self.model = None if model is None else get_model(model)
         self.output_type = output_type
         self.memory = memory

@@ -2,7 +2,9 @@
 
 import time
 from contextlib import AbstractContextManager
+from functools import partial
 
+from scrimmage.agents.journal import LANE, once
 from scrimmage.core.conversation import Seat
 from scrimmage.core.errors import InputError, ProviderError
 from scrimmage.core.events import ModelCall, Retry, TextDelta
@@ -12,7 +14,10 @@ from scrimmage.core.prompt import Prompt
 from scrimmage.core.usage import Usage
 
 
-async def ask(model: Model, seat: Seat, prompt: Prompt, messages: list[ChatMessage]) -> Reply:
+async def ask(model: Model, seat: Seat, prompt: Prompt, messages: list[ChatMessage], to_user: bool = False) -> Reply:
+    """`to_user`: unless the reply calls tools, the user gets it as it is."""
+    if LANE.get():  # Comes back here with no lane.
+        return await once(seat, "a model's reply", partial(ask, model, seat, prompt, messages, to_user), Reply)
     conversation = seat.conversation
     meter = conversation.meter
     if meter.limits_cost and not await model.is_priced():
@@ -20,7 +25,7 @@ async def ask(model: Model, seat: Seat, prompt: Prompt, messages: list[ChatMessa
     meter.admit_call()
     settings = {} if seat.role in ("user", "judge") else conversation.settings
     request = Request(prompt, messages, settings, conversation.trial)
-    request.watcher = recorder = _Recorder(model, seat, prompt, request.characters)
+    request.watcher = recorder = _Recorder(model, seat, prompt, request.characters, to_user)
     reply = await model.complete(request)
     recorder.record(reply)
     if meter.limits_cost and reply.usage.cost is None:
@@ -29,12 +34,12 @@ async def ask(model: Model, seat: Seat, prompt: Prompt, messages: list[ChatMessa
 
 
 class _Recorder(Watcher):
-    def __init__(self, model: Model, seat: Seat, prompt: Prompt, characters: int) -> None:
+    def __init__(self, model: Model, seat: Seat, prompt: Prompt, characters: int, to_user: bool) -> None:
         self._model, self._seat, self._prompt, self._characters = model, seat, prompt, characters
         self._seen = len(seat.log.events)
         self._started = time.monotonic()
         if listener := seat.log.listener:
-            self.on_text = lambda text: listener(TextDelta(sender=seat.address, text=text))
+            self.on_text = lambda text: listener(TextDelta(sender=seat.address, text=text, to_user=to_user))
 
     def waiting(self) -> AbstractContextManager[None]:
         return self._seat.conversation.meter.waiting()

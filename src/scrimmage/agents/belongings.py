@@ -1,18 +1,21 @@
 """A conversation's workspace. Nothing of the sandbox is imported until a conversation needs one."""
 
 import asyncio
+import re
 import reprlib
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from scrimmage.core.conversation import Conversation
 from scrimmage.core.errors import InputError
+from scrimmage.core.events import Note
 
 if TYPE_CHECKING:
     from scrimmage.sandbox.workspace import Workspace
 
 Variables = Mapping[str, Any] | None
 
+VARIABLES = "variables"
 _KEY = "scrimmage.workspace"
 
 
@@ -36,6 +39,19 @@ def give(conversation: Conversation, audience: str, variables: Mapping[str, Any]
     workspace_of(conversation).give(audience, variables)
     lines = [f"- {name} ({type(value).__name__}): {_preview(value)}" for name, value in variables.items()]
     return "\n".join(["These variables are set in your Python interpreter:", *lines])
+
+
+def put_on_record(conversation: Conversation, audience: str, variables: Mapping[str, Any]) -> None:
+    """Log variables that were given, from which the sandbox can be rebuilt."""
+    from scrimmage.sandbox.interpreter import pack
+
+    packed = {name: pack(value) for name, value in variables.items()}
+    conversation.log.append(Note(sender=audience, kind=VARIABLES, data=packed))
+
+
+def is_passing(address: str) -> bool:
+    """It is on the thread of one delegated task, and its interpreter ends with that."""
+    return bool(re.search(r"#\d", address))
 
 
 async def collect(conversation: Conversation, audience: str, speaker: str) -> tuple[dict[str, Any], dict[str, bytes]]:

@@ -3,11 +3,13 @@
 import asyncio
 import inspect
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
 
 from scrimmage.agents import belongings
+from scrimmage.agents.journal import once
 from scrimmage.agents.view import view
 from scrimmage.core.conversation import Context, Seat
 from scrimmage.core.errors import Halt, InputError, Status, ToolError
@@ -80,7 +82,7 @@ async def objection(checks: Iterable[Check], answer: object, model: Model, seat:
     """The first check's that has one."""
     seat = replace(seat, model=model)
     for check in checks:
-        reason = await check.objection(answer, seat)
+        reason = await once(seat, f"the check {check.name}", partial(check.objection, answer, seat), str)
         data = {"check": check.name, "passed": not reason, "reason": reason}
         seat.log.append(Note(sender=seat.address, kind="answer_check", data=data))
         if reason:

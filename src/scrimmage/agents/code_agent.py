@@ -66,6 +66,10 @@ class CodeAgent(Agent):
         unisolated = ["not isolated"] if self.sandbox.isolation == "none" else []
         return [*([f"imports: {', '.join(imports)}"] if imports else []), *unisolated, *super().details()]
 
+    def imports(self) -> tuple[str, ...]:
+        added = (name.removesuffix(".*") for name in self.additional_authorized_imports)
+        return tuple(dict.fromkeys([*STANDARD_IMPORTS, *added]))
+
     async def turn(self, seat: Seat) -> Outcome:
         isolation.choose(self.sandbox.isolation)  # Refuse before a model is paid.
         return await super().turn(seat)
@@ -73,8 +77,7 @@ class CodeAgent(Agent):
     def _new_kit(self, routes: tuple[Route, ...]) -> Kit:
         plain = super()._new_kit(routes)
         tools = as_functions(plain.tools)
-        added = (name.removesuffix(".*") for name in self.additional_authorized_imports)
-        imports = tuple(dict.fromkeys([*STANDARD_IMPORTS, *added]))
+        imports = self.imports()
         prompt = Prompt(code_instructions(self.instructions, tools, imports, plain.prompt.output_schema))
         parts: dict[str, Any] = vars(plain) | {"prompt": prompt, "tools": tools}
         return CodeKit(**parts, sandbox=self.sandbox, imports=imports, timeout=self.timeout)

@@ -1,5 +1,6 @@
 """Code as actions: run a reply's snippet in the sandbox, and serve its calls on the host."""
 
+import asyncio
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,6 +12,7 @@ from msgspec.structs import replace
 from scrimmage.agents.actions import run_for_code
 from scrimmage.agents.belongings import workspace_of
 from scrimmage.agents.code_blocks import find_code, stated_answer
+from scrimmage.agents.journal import Paused, once
 from scrimmage.agents.kit import Draft, Fault, Kit, Progress
 from scrimmage.agents.speech import say, tell
 from scrimmage.core.conversation import Seat
@@ -31,6 +33,7 @@ Your reply held no code, so nothing ran and no one heard it. Write one block. To
 final_answer("...")
 ```"""
 INTERRUPTED = "The run stopped before this code finished."
+WAITING = "This code stopped at a call that needs approval. Neither that call nor the rest of the code ran."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,10 +56,13 @@ class CodeKit(Kit):
         seat.log.append(Note(sender=seat.address, kind="snippet", data=code))
         try:
             step = await interpreter.run(code, self.timeout, snippet.functions(), self.imports)
-        except BaseException:
-            tell(seat, INTERRUPTED, seat.overheard_by)
+        except BaseException as error:
+            tell(seat, WAITING if isinstance(error, Paused) else INTERRUPTED, seat.overheard_by)
             raise
-        seat.log.append(Note(sender=seat.address, kind="snippet_output", data=vars(step)))
+        # Run again after a pause, it may print something else than the model read.
+        step = await once(seat, "the end of a snippet", partial(asyncio.sleep, 0, step), Step)
+        transferred = {"transferred": True} if isinstance(snippet.ending, list) else {}
+        seat.log.append(Note(sender=seat.address, kind="snippet_output", data=vars(step) | transferred))
         if observation := _observation(step, snippet.ending):
             tell(seat, observation, seat.overheard_by)
         return snippet.ending

@@ -93,6 +93,8 @@ async def delegate(
         if values:
             task = f"{task}\n\n{_hand_over(member, seat, thread, values)}"
         seat.log.append(Message(sender=seat.address, audience=(thread,), text=task, is_task=True))
+        if values and member.takes_variables():
+            belongings.put_on_record(conversation, thread, values)
         answer = await member.turn(Seat(conversation=conversation, address=thread, reply_to=(), model=seat.model))
         assert isinstance(answer, Answer), "a fresh thread offers no routes"
         if not (output or progress):

@@ -1,18 +1,23 @@
 """What agents and teams have in common, which is why a team is usable wherever an agent is."""
 
+import warnings
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, Callable, Iterator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
 from contextlib import aclosing
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, Literal
 
 from scrimmage.agents.belongings import Variables
 from scrimmage.agents.chat import Chat, Images, run_to_end
 from scrimmage.agents.delegation import Delegation, Filter
 from scrimmage.agents.drawing import draw
+from scrimmage.agents.journal import once
 from scrimmage.agents.result import Result
-from scrimmage.agents.turn import Outcome
+from scrimmage.agents.saved import read
+from scrimmage.agents.turn import Answer, Outcome
 from scrimmage.core.conversation import Conversation, Seat
-from scrimmage.core.events import Event
+from scrimmage.core.events import Event, Message
 from scrimmage.core.limits import Limits
 from scrimmage.core.model import Model
 from scrimmage.core.tools import Tool
@@ -25,6 +30,10 @@ class Member(ABC):
     writes_code = False
     opaque = False
     """It runs elsewhere or in another framework, so it can only be given text and asked for a reply."""
+
+    def __init_subclass__(cls) -> None:
+        if cls.opaque and "turn" in vars(cls):
+            cls.turn = _only_once(cls.turn)  # type: ignore[method-assign,assignment]
 
     @abstractmethod
     async def turn(self, seat: Seat) -> Outcome:
@@ -52,7 +61,8 @@ class Member(ABC):
         Code agents find `variables` set in their interpreters, and tools find `context` in `Context.state`.
         """
         async with self.chat(context=context) as chat:
-            return await chat.send(text, images=images, variables=variables, limits=limits)
+            result = await chat.send(text, images=images, variables=variables, limits=limits)
+            return replace(result, chat=chat.fork()) if result.chat else result
 
     def run_sync(
         self,
@@ -83,7 +93,14 @@ class Member(ABC):
 
     def chat(self, *, context: Any = None, limits: Limits | None = None) -> Chat:
         """Start a conversation. `limits` covers the whole of it."""
-        return Chat(self, Conversation(state={} if context is None else context), limits)
+        return Chat(self, Conversation(attended=True), limits, context=context)
+
+    def restore(self, saved: bytes | str | Path, *, context: Any = None) -> Chat:
+        """Go on with a chat from the bytes or the file that its `save` wrote. `chat.lost` says what is missing."""
+        chat = Chat.restored(self, read(saved), Conversation(attended=True), context)
+        for loss in chat.lost:
+            warnings.warn(loss, stacklevel=2)
+        return chat
 
     def as_tool(
         self,
@@ -122,3 +139,20 @@ class Member(ABC):
     def visualize(self, format: Literal["text", "mermaid"] = "text") -> str:
         """The tree of teams, agents, models, tools and imports."""
         return draw(self, format)
+
+
+def _only_once(turn: Callable[[Any, Seat], Awaitable[Outcome]]) -> Callable[[Any, Seat], Awaitable[Outcome]]:
+    """There is no telling what an opaque member does in its turn, so a resumed run gives back the whole of it."""
+
+    async def remembered(member: Member, seat: Seat) -> Outcome:
+        live: list[Outcome] = []
+
+        async def work() -> Any:
+            live.append(await turn(member, seat))
+            return live[0].output if isinstance(live[0], Answer) else None
+
+        output = await once(seat, "a turn of its own", work, Any)
+        said = (e for e in reversed(seat.log.events) if isinstance(e, Message) and e.sender == seat.address)
+        return live[0] if live else Answer(next(said), output)
+
+    return remembered

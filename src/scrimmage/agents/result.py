@@ -2,18 +2,22 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from scrimmage.core import log
 from scrimmage.core.errors import ScrimmageError, Status
 from scrimmage.core.events import Event
 from scrimmage.core.usage import Usage
 
+if TYPE_CHECKING:
+    from scrimmage.agents.approvals import Approval
+    from scrimmage.agents.chat import Chat
+
 
 @dataclass(frozen=True)
 class Result:
     output: Any
-    """The answer: text, an instance of the agent's `output_type`, or what code gave. None when the run failed."""
+    """The answer: text, an instance of the agent's `output_type`, or what code gave. None unless the status is ok."""
     status: Status
     events: list[Event] = field(repr=False)
     """What this run or `send` added to the log."""
@@ -23,6 +27,10 @@ class Result:
     """Copies of the code agents' variables: JSON values, tables, images and figures."""
     files: dict[str, bytes] = field(default_factory=dict, repr=False)
     """What the conversation's work folder held, by relative path."""
+    approvals: "tuple[Approval, ...]" = ()
+    """When it is paused, the calls that wait for a decision."""
+    chat: "Chat | None" = field(default=None, repr=False, compare=False)
+    """When it is paused, the chat to resume or save."""
 
     @cached_property
     def usage(self) -> Usage:

@@ -8,6 +8,7 @@ from scrimmage.agents.checks import Rejected, objection
 from scrimmage.agents.kit import Draft, Kit, unfenced
 from scrimmage.agents.planning import plan
 from scrimmage.agents.speech import say, tell
+from scrimmage.core.addresses import USER
 from scrimmage.core.conversation import Seat
 from scrimmage.core.errors import AgentError, LimitReached
 from scrimmage.core.events import Message, Note
@@ -48,10 +49,11 @@ class OutOfSteps(LimitReached):
 async def take_turn(model: Model, kit: Kit, seat: Seat) -> Outcome:
     useless = 0
     objections: list[str] = []
+    to_user = USER in seat.reply_to and type(kit) is Kit and not (kit.checks or kit.output_type)
     for step in range(kit.max_steps) if kit.max_steps else count():
         if kit.planning_interval and step % kit.planning_interval == 0:
             await plan(model, kit, seat, step)
-        reply = await ask(model, seat, kit.prompt, await kit.memory.recall(model, seat))
+        reply = await ask(model, seat, kit.prompt, await kit.memory.recall(model, seat), to_user)
         progress = await kit.act(seat, reply)
         if isinstance(progress, list):
             return progress

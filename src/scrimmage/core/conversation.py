@@ -34,6 +34,8 @@ class Conversation:
     trial: int = 0
     referee: Callable[[ToolResult], None] | None = None
     """Sees each result before the next call starts, and may end the run with a `Halt`."""
+    attended: bool = False
+    """There is someone to decide on approvals, so a run may pause."""
 
 
 class Seat(Struct, frozen=True, kw_only=True):

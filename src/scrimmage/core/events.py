@@ -51,6 +51,8 @@ class ToolResult(BaseEvent, frozen=True, kw_only=True):
     failed: bool = False
     routing: bool = False
     """The call moved work between agents, and did nothing to the environment."""
+    packed: str = ""
+    """For a call that code made, a value other than text, as it entered the sandbox."""
 
 
 class Handoff(BaseEvent, frozen=True, kw_only=True):
@@ -91,6 +93,8 @@ class TextDelta(BaseEvent, frozen=True, kw_only=True):
     """A piece of a reply being written. It is streamed, but only the whole message is logged."""
 
     text: str
+    to_user: bool = False
+    """It is part of the answer, unless the reply goes on to call a tool."""
 
 
 class Round(BaseEvent, frozen=True, kw_only=True):

@@ -1,7 +1,7 @@
 """The log: a conversation's only state."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
@@ -16,12 +16,12 @@ Appended = TypeVar("Appended", bound=Event)
 
 
 class Log:
-    def __init__(self) -> None:
-        self.events: list[Event] = []
-        self.prompts: dict[str, Prompt] = {}
+    def __init__(self, events: Iterable[Event] = (), prompts: Mapping[str, Prompt] = {}) -> None:
+        self.events = list(events)
+        self.prompts = dict(prompts)
         self.listener: Callable[[Event], None] | None = None
         self.observers: list[Callable[[Event], None]] = []
-        self._call_ids: set[str] = set()
+        self._call_ids = {call.id for event in self.events if type(event) is Message for call in event.calls}
         self._positions: defaultdict[str, list[int]] = defaultdict(list)
         self._indexed = 0
 

@@ -11,14 +11,18 @@ OBSERVERS: list[Callable[[Conversation], Callable[[Event], None]]] = []
 
 
 @contextmanager
-def observed(conversation: Conversation, address: str) -> Iterator[None]:
+def observed(
+    conversation: Conversation, address: str, listener: Callable[[Event], None] | None = None
+) -> Iterator[None]:
+    """For the length of one run. A listener also gets text as it is written."""
     log, start, crashed = conversation.log, len(conversation.log.events), True
     log.observers = [observer(conversation) for observer in OBSERVERS]
+    log.listener = listener
     try:
         yield
         crashed = False
     finally:
-        observers, log.observers = log.observers, []
+        observers, log.observers, log.listener = log.observers, [], None
         # A hub's speech and a crash log no ending.
         if observers and not (len(log.events) > start and isinstance(log.events[-1], RunEnded)):
             ending = RunEnded(sender=address, status="agent_error" if crashed else "ok", reason="crash" * crashed)

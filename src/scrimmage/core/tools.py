@@ -2,13 +2,14 @@
 
 import asyncio
 import contextvars
+import copy
 import inspect
 import re
 import reprlib
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any, overload
+from typing import Any, ClassVar, Literal, TypedDict, Unpack, overload
 
 import pydantic
 import pydantic_core
@@ -27,17 +28,27 @@ _THREADS = ThreadPoolExecutor(max_workers=512, thread_name_prefix="scrimmage-too
 _BRIEFLY = reprlib.Repr()
 _BRIEFLY.maxstring, _BRIEFLY.maxlist, _BRIEFLY.maxdict = 10_000, 100, 100
 
+NeedsApproval = bool | Callable[[dict[str, Any]], object]
+Unattended = Literal["run", "refuse"] | None
+
 
 class Tool:
     """A function, with the name, description and parameters that a model is shown.
 
     These come from the function's signature and docstring, and arguments are validated against its types.
     With `parameters`, a raw JSON schema, the model is shown that instead and its arguments are passed on unchecked.
+
+    With `approval`, True or a function of the dict of arguments, a call pauses the run until someone decides.
+    `unattended` says what happens instead where nobody can be asked, as in a comparison.
     """
 
     routing = False
     owner = ""
     """The agent it came from, when that is not the one holding it now."""
+    approval: NeedsApproval = False
+    unattended: Unattended = None
+    any_needs_approval: ClassVar[bool] = False
+    """Until one does, runs keep no journal. Asking the team instead would miss tools that its code brings in."""
 
     def __init__(
         self,
@@ -46,17 +57,14 @@ class Tool:
         name: str | None = None,
         description: str | None = None,
         parameters: dict[str, Any] | None = None,
+        approval: NeedsApproval = False,
+        unattended: Unattended = None,
     ) -> None:
         if not callable(function):
             raise InputError(f"A tool must be a function, not {function!r}. For an agent, use agent.as_tool().")
         inner = function.func if isinstance(function, partial) else function
         self.function = function
-        self.name: str = name or str(getattr(inner, "__name__", type(inner).__name__))
-        if not re.fullmatch(rf"[A-Za-z0-9_-]{{1,{MAX_NAME_LENGTH}}}", self.name):
-            raise InputError(
-                f"{self.name!r} cannot name a tool: providers take up to {MAX_NAME_LENGTH} ASCII letters, digits, "
-                "_ and -. Choose a name with tool(function, name=...)."
-            )
+        self.name: str = _checked_name(name or str(getattr(inner, "__name__", type(inner).__name__)))
         signature = Signature(function, self.name)
         self._context_parameters = signature.context
         self._is_async = inspect.iscoroutinefunction(inner) or inspect.iscoroutinefunction(type(inner).__call__)
@@ -66,6 +74,22 @@ class Tool:
             documented, self._arguments, parameters = signature.describe()
         self.description = documented if description is None else description
         self.parameters = parameters
+        self._guard(approval, unattended)
+
+    def _guard(self, approval: NeedsApproval, unattended: Unattended) -> None:
+        if not (isinstance(approval, bool) or callable(approval)):
+            raise InputError(f"approval= takes True, False or a function of the arguments, not {approval!r}.")
+        if unattended not in (None, "run", "refuse"):
+            raise InputError(f'unattended= takes "run" or "refuse", not {unattended!r}.')
+        if approval and self.routing:
+            raise InputError(f"{self.name!r} only passes work on. Ask for approval on the tools that do the work.")
+        self.approval, self.unattended = approval, unattended
+        Tool.any_needs_approval |= bool(approval)
+
+    async def needs_approval(self, arguments: dict[str, Any]) -> bool:
+        """Nobody is asked about arguments that the tool would refuse."""
+        checked = validated(self._arguments, arguments) if self._arguments else arguments
+        return bool(await call_function(self.approval, checked) if callable(self.approval) else self.approval)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.function(*args, **kwargs)
@@ -75,7 +99,8 @@ class Tool:
 
     def same_as(self, other: "Tool") -> bool:
         """A plain function given to two agents is wrapped twice, and is still one tool."""
-        return all(getattr(self, part) == getattr(other, part) for part in ("function", "description", "parameters"))
+        parts = ("function", "description", "parameters", "approval")
+        return all(getattr(self, part) == getattr(other, part) for part in parts)
 
     async def invoke(self, arguments: dict[str, Any], seat: Seat) -> Any:
         if self._arguments:
@@ -87,17 +112,33 @@ class Tool:
         return await _off_the_loop(partial(self.function, **arguments))
 
 
+class _Options(TypedDict, total=False):
+    name: str | None
+    description: str | None
+    approval: NeedsApproval
+    unattended: Unattended
+
+
 @overload
-def tool(function: Callable[..., Any], /, *, name: str | None = None, description: str | None = None) -> Tool: ...
+def tool(function: Callable[..., Any], /, **options: Unpack[_Options]) -> Tool: ...
 @overload
-def tool(*, name: str | None = None, description: str | None = None) -> Callable[[Callable[..., Any]], Tool]: ...
+def tool(**options: Unpack[_Options]) -> Callable[[Callable[..., Any]], Tool]: ...
 def tool(
-    function: Callable[..., Any] | None = None, /, *, name: str | None = None, description: str | None = None
+    function: Callable[..., Any] | None = None, /, **options: Unpack[_Options]
 ) -> Tool | Callable[[Callable[..., Any]], Tool]:
-    """Make a tool of a typed function: `@tool`, or `@tool(name=..., description=...)`."""
+    """Make a tool of a typed function: `@tool`, or `@tool(name=, description=, approval=, unattended=)`.
+
+    Given a tool, such as an MCP server's, it makes a copy with those options changed.
+    """
     if function is None:
-        return partial(Tool, name=name, description=description)
-    return Tool(function, name=name, description=description)
+        return partial(tool, **options)
+    if not isinstance(function, Tool):
+        return Tool(function, **options)
+    changed = copy.copy(function)
+    changed.name = _checked_name(options.get("name") or function.name)
+    changed.description = options.get("description") or function.description
+    changed._guard(options.get("approval", function.approval), options.get("unattended", function.unattended))
+    return changed
 
 
 async def call_function(function: Callable[..., Any], /, *positional: Any, **named: Any) -> Any:
@@ -144,6 +185,15 @@ def name_tools(owned: Iterable[tuple[str, Tool]]) -> dict[str, Tool]:
                 candidate = f"{prefixed[: MAX_NAME_LENGTH - 4]}_{number}"
             named[candidate] = item
     return named
+
+
+def _checked_name(name: str) -> str:
+    if not re.fullmatch(rf"[A-Za-z0-9_-]{{1,{MAX_NAME_LENGTH}}}", name):
+        raise InputError(
+            f"{name!r} cannot name a tool: providers take up to {MAX_NAME_LENGTH} ASCII letters, digits, "
+            "_ and -. Choose a name with tool(function, name=...)."
+        )
+    return name
 
 
 def _rendered(value: object) -> str:

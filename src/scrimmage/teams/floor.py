@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
+from scrimmage.agents.journal import LANE
 from scrimmage.agents.result import Result, RunError
 from scrimmage.core.conversation import Seat
 from scrimmage.core.errors import Halt
@@ -30,6 +31,7 @@ class Floor:
             if self.is_in_a_run:
                 yield start
                 return
+            token = LANE.set(None)  # The caller's own code runs a hub, so there is no run to pause.
             with observed(self.seat.conversation, address):
                 try:
                     async with self.seat.conversation.meter.running(budgets):
@@ -42,3 +44,5 @@ class Floor:
                 except asyncio.CancelledError:
                     log.append(RunEnded(sender=address, status="cancelled"))
                     raise
+                finally:
+                    LANE.reset(token)

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 
+from scrimmage.agents.journal import once
 from scrimmage.agents.member import Member
 from scrimmage.agents.turn import Answer, Outcome
 from scrimmage.agents.view import heard_in
@@ -45,7 +46,7 @@ class Person(Member):
                 news += f"[{known_as(message.sender, seat.address)}]: {message.text}\n"
         try:
             with seat.conversation.meter.waiting():
-                text = await _in_a_thread(self._ask, f"{news}{self.name}> ")
+                text = await once(seat, "a line to type", lambda: _in_a_thread(self._ask, f"{news}{self.name}> "), str)
         except EOFError:
             raise AgentError("no_input", f"The input ended before {self.name} answered.") from None
         message = say(seat, seat.address, (seat.address, *seat.reply_to), text.strip() or PASS)

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from scrimmage.agents.journal import Paused, in_lane, split
 from scrimmage.core.branch import Branch
 from scrimmage.core.conversation import Seat
 
@@ -26,7 +27,8 @@ async def together(seat: Seat, items: Sequence[Item], work: Callable[[Item, Seat
         return await work(item, replace(seat, conversation=dataclasses.replace(seat.conversation, log=branch)))
 
     branches = [Branch(seat.log, number) for number in range(len(items))]
-    tasks = [asyncio.create_task(run(item, branch)) for item, branch in zip(items, branches, strict=True)]
+    parts = zip(split(seat, len(items)), items, branches, strict=True)
+    tasks = [asyncio.create_task(in_lane(lane, run, item, branch)) for lane, item, branch in parts]
     try:
         for branch, task in zip(branches, tasks, strict=True):
             branch.publish()
@@ -39,4 +41,7 @@ async def together(seat: Seat, items: Sequence[Item], work: Callable[[Item, Seat
         finally:
             for branch in branches:
                 branch.publish()
+    for task in tasks:  # A run that has failed does not wait for approval.
+        if not isinstance(task.exception(), Paused):
+            task.result()
     return [task.result() for task in tasks]
