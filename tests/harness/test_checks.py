@@ -52,7 +52,7 @@ def test_a_difference_of_order_alone_is_flagged_and_can_be_allowed():
     expected, actual = (
         {"orders": {"a": {"items": items}}} for items in ([{"id": 1}, {"id": 2}], [{"id": 2}, {"id": 1}])
     )
-    assert compare_state(expected, actual) == (0, "order_only", "orders.a.items: the same items in another order")
+    assert compare_state(expected, actual)[:3] == (0, "order_only", "orders.a.items: the same items in another order")
     assert compare_state(expected, actual, unordered=["orders.*.items"]).value == 1
     assert (
         compare_state({"a": [1, 2], "b": 1}, {"a": [1, 3]}).detail

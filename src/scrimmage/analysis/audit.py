@@ -82,6 +82,7 @@ async def _play(
     if task.instruction:
         task = replace(task, input=[NOTHING] * turns, instruction="")
     contender = Contender(agent, model, True, silent, silent, Limits(model_calls=None), {})
+    suite = replace(suite, metrics=(), single=None)
     return (await play(suite, contender, task, Key(agent.name, 0, task.id, 0))).summary
 
 

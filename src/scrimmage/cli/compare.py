@@ -1,10 +1,13 @@
 import sys
 from contextlib import redirect_stdout
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
 from scrimmage.cli import options
+
+if TYPE_CHECKING:
+    from scrimmage.analysis.comparison import Comparison
 
 
 def _text(metavar: str, text: str) -> Any:
@@ -13,7 +16,8 @@ def _text(metavar: str, text: str) -> Any:
 
 def compare(
     suite: Annotated[
-        str | None, Argument(help="helpdesk (the default), tau-retail, tau-airline, a task file, or experiment.toml.")
+        str | None,
+        Argument(help="helpdesk (the default), tau-retail, mab-coding and others, a task file, or experiment.toml."),
     ] = None,
     teams: options.Teams = None,
     distractors: options.Distractors = None,
@@ -25,7 +29,11 @@ def compare(
     seed: Annotated[int | None, _text("S", "Places the real agents among the distractors.  [default: 0]")] = None,
     model: Annotated[str | None, _text("M", "Such as openai:gpt-4o.  [default: the agents' own, or local]")] = None,
     user_model: Annotated[str | None, _text("M", "Plays the user.  [default: --model]")] = None,
-    judge_model: Annotated[str | None, _text("M", "Judges rubrics.  [default: --model]")] = None,
+    judge_model: Annotated[str | None, _text("M", "Judges rubrics and more.  [default: --model]")] = None,
+    coordination: Annotated[
+        bool | None,
+        Option("--coordination/--no-coordination", help="Judge each round's teamwork.  [default: the suite's choice]"),
+    ] = None,
     keep_models: Annotated[bool | None, Option("--keep-models", help="Agents' own models win over --model.")] = None,
     temperature: Annotated[float | None, _text("T", "The team's.  [default: the suite's]")] = None,
     price: options.Prices = None,
@@ -53,7 +61,6 @@ def compare(
     """Run teams on a suite's tasks, and say which wins."""
     settings = {name: value for name, value in locals().items() if name not in ("price", "option", "as_json")}
     from scrimmage.experiment.compare import compare as run
-    from scrimmage.report.terminal import print_comparison
 
     try:
         with redirect_stdout(sys.stderr):  # The user's tools may print.
@@ -61,6 +68,12 @@ def compare(
     except KeyboardInterrupt:
         print("\nInterrupted. Finished episodes are kept, and the same command resumes.", file=sys.stderr)
         raise Exit(130) from None
+    show(comparison, as_json)
+
+
+def show(comparison: "Comparison", as_json: bool) -> None:
+    from scrimmage.report.terminal import print_comparison
+
     if as_json:
         options.print_json(comparison.to_json())
         print(*comparison.notes, sep="\n", file=sys.stderr)

@@ -17,6 +17,7 @@ from scrimmage.core.prompt import digest
 from scrimmage.experiment import facts
 from scrimmage.experiment.arena import Arena
 from scrimmage.experiment.experiment_file import with_file
+from scrimmage.experiment.origin import Origin
 from scrimmage.experiment.schedule import Schedule, StoppingSchedule
 from scrimmage.experiment.settings import Experiment
 from scrimmage.harness.record import Summary
@@ -38,6 +39,7 @@ def compare(suite: Any = None, **settings: Any) -> Comparison:
     """
     arena = Arena(Experiment.of(with_file({"suite": suite, **settings})))
     experiment = arena.experiment
+    _check_teams(arena)
     baseline = _baseline(experiment.gate) if experiment.gate else None
     folder = Path(experiment.out).expanduser() if experiment.out else _default_folder(arena)
     stopped, remaining = run_to_end(_play(arena, folder))
@@ -67,7 +69,7 @@ async def _play(arena: Arena, folder: Path) -> tuple[str, int]:
         if remaining and not checked:
             await _check_models(arena)
         plan = await _plan(arena, store)
-        store.save_settings({"facts": current, "plan": plan})
+        store.save_settings({"facts": current, "plan": plan, "origin": Origin.of(arena)})
         total = len(arena.tasks) * experiment.trials * len(arena.contenders)
         display.announce(
             plan, folder, total=total, remaining=remaining, tasks=(len(arena.tasks), len(arena.suite.tasks))
@@ -90,6 +92,14 @@ async def _play(arena: Arena, folder: Path) -> tuple[str, int]:
                     on_episode=on_episode,
                 )
         return stopped, schedule.remaining()
+
+
+def _check_teams(arena: Arena) -> None:
+    suite = arena.suite
+    if suite.single and arena.levels != [0]:
+        raise InputError(f"Distractors cannot join the sides of {suite.name}. Leave out --distractors.")
+    for contender in arena.contenders.values():
+        suite.seated(contender.team, suite.tasks[0])
 
 
 async def _check_models(arena: Arena) -> None:

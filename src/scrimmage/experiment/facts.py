@@ -3,7 +3,7 @@
 import ast
 import inspect
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -16,9 +16,13 @@ from scrimmage.core.prompt import digest
 from scrimmage.core.tools import Tool
 from scrimmage.experiment.arena import Arena, models_of
 from scrimmage.harness.episode import Contender
+from scrimmage.harness.suite import Suite
+from scrimmage.harness.task import Task
+from scrimmage.models.prices import Price
 from scrimmage.models.remote import RemoteModel
 
 Facts = dict[str, str]
+JUDGE_MODEL = "the judge model"
 HASH = "#"
 ADDED = "the prompts or tools of"
 
@@ -34,7 +38,6 @@ def shared_facts(arena: Arena) -> Facts:
         "the temperature": str(contender.settings.get("temperature", "the provider's")),
         "--last-turn": str(contender.last_turn),
         "the list of agents": ", ".join(agent.name for agent in arena.agents),
-        "the scorers": _hash([_source(scorer) for scorer in suite.scorers]),
         "the environment": _hash(_source(suite.environment)),
     }
     facts["the suite's options"] = ", ".join(f"{k}={v}" for k, v in sorted(arena.experiment.options.items())) or "none"
@@ -42,19 +45,27 @@ def shared_facts(arena: Arena) -> Facts:
         facts["the user model"] = _model(arena.user_model, arena)
         facts["the simulated user's prompt"] = _hash(suite.user_prompt)
     if suite.judged or any(task.rubric for task in suite.tasks):
-        facts["the judge model"] = _model(arena.judge_model, arena)
+        facts[JUDGE_MODEL] = _model(arena.judge_model, arena)
     for member in arena.agents:
         facts |= _agent_facts(member)
-    return facts
+    return facts | scoring_facts(suite, ())
 
 
-def all_facts(arena: Arena) -> Facts:
-    facts = shared_facts(arena)
-    for task in arena.tasks:
+def scoring_facts(suite: Suite, tasks: Iterable[Task]) -> Facts:
+    facts = {
+        "the scorers": _hash([_source(scorer) for scorer in suite.scorers]),
+        "the metrics, or --coordination": _hash([_source(metric) for metric in suite.metrics]),
+    }
+    for task in tasks:
         data = task.data if isinstance(task.data, dict | list | str | int | float) else None
         facts[f"task {task.id!r}"] = _hash(
             [task.messages, task.instruction, task.phrases, task.calls, task.rubric, data]
         )
+    return facts
+
+
+def all_facts(arena: Arena) -> Facts:
+    facts = shared_facts(arena) | scoring_facts(arena.suite, arena.tasks)
     for entrant in arena.entrants:
         built_by = entrant.architecture
         architecture = None if isinstance(built_by, Member) else [getattr(built_by, "__name__", ""), _source(built_by)]
@@ -106,7 +117,11 @@ def _tool(item: Tool) -> str:
 
 
 def _model(model: Model, arena: Arena) -> str:
-    price = arena.policy.prices.get(model.name, model.price if isinstance(model, RemoteModel) else None)
+    return model_fact(model, arena.policy.prices)
+
+
+def model_fact(model: Model, prices: Mapping[str, Price]) -> str:
+    price = prices.get(model.name, model.price if isinstance(model, RemoteModel) else None)
     return model.identity() + (f" at {msgspec.structs.astuple(price)[:4]} dollars" if price else "")
 
 

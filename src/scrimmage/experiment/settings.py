@@ -21,7 +21,7 @@ _RANGES = {
     "max_episode_tokens": (1, 10**12),
 }
 _AMOUNTS = {"max_cost": math.inf, "max_episode_seconds": math.inf, "margin": 1, "temperature": math.inf}
-_SWITCHES = ("keep_models", "last_turn", "stop_early", "floor", "progress", "cache")
+_SWITCHES = ("keep_models", "last_turn", "stop_early", "floor", "progress", "cache", "coordination")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +42,7 @@ class Experiment:
     model: Model | str | None = None
     user_model: Model | str | None = None
     judge_model: Model | str | None = None
+    coordination: bool | None = None
     keep_models: bool = False
     temperature: float | None = None
     prices: Mapping[str, Any] = field(default_factory=dict)

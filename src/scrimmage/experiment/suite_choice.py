@@ -13,16 +13,24 @@ from scrimmage.agents.member import Member
 from scrimmage.core.errors import InputError
 from scrimmage.experiment.settings import Experiment
 from scrimmage.experiment.user_code import UserCode
+from scrimmage.harness.coordination import Coordination, coordination
 from scrimmage.harness.suite import Suite
 from scrimmage.suites.catalog import SUITES
 
 # What an agents file may define besides `agents`, for the tasks of a task file.
-SUITE_PARTS = ("environment", "scorers", "metrics", "snapshot", "solution")
+SUITE_PARTS = ("environment", "scorers", "metrics", "judged", "snapshot", "solution")
 
 
 def load_suite(experiment: Experiment, code: UserCode | None = None) -> Suite:
     """The `suite` setting is a built-in's name, a task file, a reference to a Suite, a Suite, or a list of tasks."""
-    code = code or UserCode()
+    suite = _chosen(experiment, code or UserCode())
+    others = [metric for metric in suite.metrics if not isinstance(metric, Coordination)]
+    if experiment.coordination in (None, len(others) < len(suite.metrics)):
+        return suite
+    return replace(suite, metrics=[*others, coordination()] if experiment.coordination else others)
+
+
+def _chosen(experiment: Experiment, code: UserCode) -> Suite:
     choice, parts = experiment.suite, _parts(experiment.agents, code)
     options = {name.replace("-", "_"): value for name, value in experiment.options.items()}
     options |= {"split": experiment.split} if experiment.split else {}
@@ -35,7 +43,7 @@ def load_suite(experiment: Experiment, code: UserCode | None = None) -> Suite:
     elif options:
         raise InputError(f"This suite takes no options. Leave out {_flag(next(iter(options)))}.")
     if isinstance(choice, Suite):
-        return replace(choice, agents=parts["agents"], lineup=None) if parts else choice
+        return replace(choice, agents=parts["agents"], lineup=None, single=None) if parts else choice
     if isinstance(choice, list | tuple):
         return Suite("tasks", choice, **parts)
     if not isinstance(choice, str | Path):

@@ -1,7 +1,7 @@
 """Playing one episode: a team, a task, a user and a fresh environment."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, AsyncExitStack
 from dataclasses import dataclass
 from typing import Any
@@ -19,16 +19,16 @@ from scrimmage.core.errors import Halt, InputError, Status
 from scrimmage.core.events import FinalState, Message, ModelCall
 from scrimmage.core.limits import Limits
 from scrimmage.core.log import team_usage
-from scrimmage.core.messages import encodable
 from scrimmage.core.model import Model
 from scrimmage.core.usage import total
-from scrimmage.harness import checks
+from scrimmage.harness.assessment import assess, failure, outcome
 from scrimmage.harness.judge import Judge
 from scrimmage.harness.record import Key, Record, Summary, prompt_was_cut, spent, split_tokens, worked_on_it
-from scrimmage.harness.scoring import Episode, Score, Scorer, call_either, measure, score
+from scrimmage.harness.scoring import Episode, Score, call_either
 from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task
 from scrimmage.harness.users import STOP, ScriptedUser, SimulatedUser, User, stopped_too_soon
+from scrimmage.teams.team import Team
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,7 @@ async def play(suite: Suite, contender: Contender, task: Task, key: Key) -> Reco
 class _Play:
     def __init__(self, suite: Suite, contender: Contender, task: Task, key: Key) -> None:
         self._suite, self._contender, self._task, self._key = suite, contender, task, key
+        self._team = suite.seated(contender.team, task)
         self._referee = suite.referee() if suite.referee else None
         self._conversation = Conversation(
             model=contender.model,
@@ -73,20 +74,14 @@ class _Play:
             async with AsyncExitStack() as stack:
                 await self._open_environment(stack)
                 stack.push_async_callback(belongings.close, self._conversation)
-                status, result = await self._converse()
+                status, ending = await self._converse()
                 self._log_final_state()
-                judge = Judge(self._contender.judge_model, self._conversation)
-                episode = Episode(self._task, self._log.events, self._conversation.state, self._output, judge)
-                result = result or await self._score(episode)
-                if result.value is not None:
-                    result = result._replace(metrics={**result.metrics, **await measure(episode, self._suite.metrics)})
-        except Halt as halt:  # A judge's provider.
-            status, result = halt.status, Score(None, halt.reason, str(halt))
+                fields = await assess(self._suite, self._episode(), status, ending)
         except InputError:
             raise
-        except Exception as error:  # The suite's own code, which says nothing about the team.
-            result = Score(None, "suite_error", f"{type(error).__name__}: {error}")
-        return Record(self._summary(status, result), self._log.events, self._log.prompts)
+        except Exception as error:
+            fields = outcome(*failure(error, status))
+        return Record(self._summary(**fields), self._log.events, self._log.prompts)
 
     async def _open_environment(self, stack: AsyncExitStack) -> None:
         if self._suite.environment:
@@ -117,7 +112,7 @@ class _Play:
 
     async def _take_turns(self) -> None:
         contender, user = self._contender, self._user()
-        chat = Chat(contender.team, self._conversation, contender.limits)
+        chat = Chat(self._team, self._conversation, contender.limits)
         text, leaving = await user.answer(None)
         while not leaving:
             reply = await self._send(chat, text)
@@ -152,24 +147,20 @@ class _Play:
             state = msgspec.to_builtins(self._suite.snapshot(self._conversation.state), enc_hook=str, str_keys=True)
             self._log.append(FinalState(sender=SYSTEM, state=state))
 
-    async def _score(self, episode: Episode) -> Score:
-        task = self._task
-        scorers: list[Scorer] = [checks.expected_calls] if task.calls else []
-        scorers += [checks.expected_text] if task.phrases else []
-        scorers += self._suite.scorers
-        scorers += [checks.rubric] if task.rubric else []
-        return await score(episode, scorers)
+    def _episode(self) -> Episode:
+        members = list(self._team.walk())
+        added = [member.lead for member in members if isinstance(member, Team)]
+        names = dict.fromkeys(m.name for m in members if not isinstance(m, Team) and m not in added)
+        judge = Judge(self._contender.judge_model, self._conversation)
+        return Episode(self._task, self._log.events, self._conversation.state, self._output, judge, list(names))
 
-    def _summary(self, status: Status, result: Score) -> Summary:
+    def _summary(self, flags: Sequence[str] = (), **fields: Any) -> Summary:
         events, key, agent = self._log.events, self._key, self._task.agent
         calls = [event for event in events if isinstance(event, ModelCall)]
-        routable = agent and any(member.name == agent for member in self._contender.team.walk())
+        routable = agent and any(member.name == agent for member in self._team.walk())
         return Summary(
             **msgspec.structs.asdict(key),
-            status=status,
-            score=result.value,
-            reason="" if result.value == 1 else result.reason,
-            detail="" if result.value == 1 else encodable(result.detail),
+            **fields,
             usage=team_usage(calls),
             user_usage=total(call.usage for call in calls if call.role == "user"),
             judge_usage=total(call.usage for call in calls if call.role == "judge"),
@@ -177,7 +168,6 @@ class _Play:
             spent=spent(calls),
             seconds=round(self._seconds, 3),
             routed=worked_on_it(agent, events) if routable else None,
-            flags=(*self._flags, *(["prompt_cut"] if prompt_was_cut(calls) else [])),
+            flags=(*self._flags, *flags, *(["prompt_cut"] if prompt_was_cut(calls) else [])),
             tags=tuple(self._task.tags),
-            metrics=dict(result.metrics),
         )

@@ -45,6 +45,8 @@ class Judge:
     def __init__(self, model: Model | None = None, conversation: Conversation | None = None) -> None:
         self._model, self._conversation = model, conversation or Conversation()
         self._part = LONGEST_PART
+        self.verdicts = self.unreadable = 0
+        """How many it was asked for, and how many of those could not be read."""
 
     async def verdict(self, shape: type[Shape], question: str, evidence: str) -> Shape | None:
         """The answer to the question, or None when the judge's reply cannot be read at the second attempt.
@@ -54,19 +56,24 @@ class Judge:
             question: What to decide, and by which standard.
             evidence: All of it is read: what is too long is read in parts, and the notes on those are judged.
         """
+        self.verdicts += 1
+        evidence = encodable(evidence).strip() or "(nothing)"
         while True:
             try:
-                readable = await self._condensed(question, encodable(evidence).strip() or "(nothing)")
-                return await self._decide(shape, question, readable) if readable else None
+                readable = await self._condensed(question, evidence)
+                found = await self._decide(shape, question, readable) if readable else None
             except ProviderError as error:
-                self._part = min(self._part, len(evidence)) // 2
-                if error.reason != "judge_context_overflow" or self._part < SHORTEST_PART:
-                    self._part = LONGEST_PART
+                half = min(self._part, len(evidence)) // 2
+                if error.reason != "judge_context_overflow" or half < SHORTEST_PART:
                     raise
+                self._part = half
+            else:
+                self.unreadable += found is None
+                return found
 
-    def note(self, kind: str, data: Any) -> None:
-        """Keep a finding in the log."""
-        self._conversation.log.append(Note(sender=JUDGE, kind=kind, data=data))
+    def note(self, kind: str, data: Any, sender: str = JUDGE) -> None:
+        """Put a finding in the log."""
+        self._conversation.log.append(Note(sender=sender, kind=kind, data=data))
 
     async def _condensed(self, question: str, evidence: str) -> str | None:
         prompt = Prompt(TAKE_NOTES.format(question=question))

@@ -6,7 +6,7 @@ import math
 import numbers
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -50,6 +50,19 @@ class Episode:
     output: Any
     """The team's last answer."""
     judge: Judge = field(default_factory=Judge)
+    agents: Sequence[str] = ()
+    """The names of the team's agents, without any that its architecture added."""
+    findings: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    async def kept(self, name: str, find: Callable[[], Awaitable[Any]]) -> Any:
+        """What `find` returns, as JSON values. Unless it asked the judge, that stands when another judge is tried."""
+        if name in self.findings:
+            return self.findings[name]
+        verdicts = self.judge.verdicts
+        found = await find()
+        if self.judge.verdicts == verdicts:
+            self.findings[name] = found
+        return found
 
     @cached_property
     def final_state(self) -> Any:
@@ -78,8 +91,8 @@ async def score(episode: Episode, scorers: Sequence[Scorer]) -> Score:
     """The product of the scores. The first zero settles it, so no judge is paid for an episode that has failed."""
     total = Score(1.0)
     metrics: dict[str, float | None] = {}
-    for scorer in scorers:
-        part = await _run(scorer, episode)
+    for position, scorer in enumerate(scorers):
+        part = Score(*await episode.kept(f"scorer {position}", partial(_run, scorer, episode)))
         metrics |= part.metrics
         if part.value is None:
             return part._replace(metrics=metrics)
@@ -90,8 +103,12 @@ async def score(episode: Episode, scorers: Sequence[Scorer]) -> Score:
     return total._replace(metrics=metrics)
 
 
-async def measure(episode: Episode, measures: Sequence[Measure]) -> dict[str, float | None]:
-    return {name: value for each in measures for name, value in _figures(await call_either(each, episode)).items()}
+async def measure(episode: Episode, position: int, metric: Measure) -> Metrics:
+    async def find() -> Metrics:
+        return _figures(await call_either(metric, episode))
+
+    figures: Metrics = await episode.kept(f"metric {position}", find)
+    return figures
 
 
 def _figures(metrics: Metrics) -> dict[str, float | None]:

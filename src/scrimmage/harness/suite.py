@@ -9,6 +9,7 @@ from scrimmage.agents.member import Member
 from scrimmage.core.errors import InputError
 from scrimmage.core.limits import Limits
 from scrimmage.core.tools import Tool
+from scrimmage.harness.coordination import Coordination
 from scrimmage.harness.referee import Referee
 from scrimmage.harness.scoring import Measure, Scorer
 from scrimmage.harness.task import Task
@@ -45,6 +46,8 @@ class Suite:
     """For tasks that bring their own agents, in place of `agents`."""
     games: Mapping[str, Callable[..., Member]] = field(default_factory=dict)
     """Where the suite's rules say who speaks when: the only teams that it takes, each a function of the agents."""
+    single: Callable[[Task], Member] | None = None
+    """For agents with secrets from each other: what plays as `single`. Other teams that merge them are refused."""
     snapshot: Callable[[Any], Any] | None = None
     """Turns the final state into JSON values for the log."""
     solution: Callable[[Task], tuple[Sequence[tuple[str, Mapping[str, Any]]], str]] | None = None
@@ -64,7 +67,22 @@ class Suite:
     def lineup_for(self, task: Task) -> Lineup:
         return self.lineup(task) if self.lineup else Lineup(self.agents)
 
+    def seated(self, team: Member, task: Task) -> Member:
+        """The team that really plays."""
+        if not self.single:
+            return team
+        if getattr(team, "kind", "") == "single":
+            return self.single(task)
+        if not {agent.name for agent in self.lineup_for(task).agents} <= {member.name for member in team.walk()}:
+            raise InputError(
+                f"{self.name} cannot be played by {team.name}, which merges or leaves out agents that have secrets "
+                f"from each other. Choose a team that keeps them apart, such as {', '.join(self.teams)}."
+            )
+        return team
+
     def __post_init__(self) -> None:
+        if any(isinstance(metric, Coordination) for metric in self.metrics):
+            object.__setattr__(self, "judged", True)
         if not self.tasks or not all(isinstance(task, Task) for task in self.tasks):
             raise InputError(f"The suite {self.name!r} needs a list of at least one Task.")
         task_id, uses = Counter(str(task.id) for task in self.tasks).most_common(1)[0]

@@ -14,6 +14,7 @@ from scrimmage.harness.suite import Lineup
 from scrimmage.suites.multiagentbench import data
 
 DEFAULT_ROUNDS = {"research": 5, "coding": 5, "database": 5, "bargaining": 3, "minecraft": 20}
+TEAMS = ("single", "star", "tree", "graph", "chain")
 DESCRIPTION_WIDTH = 240
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 

@@ -1,0 +1,127 @@
+"""`rejudge`: a copy of a folder in which another model is the judge."""
+
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from scrimmage.agents.chat import run_to_end
+from scrimmage.analysis.comparison import Comparison, Plan, read_comparison
+from scrimmage.core.errors import InputError
+from scrimmage.core.events import ModelCall
+from scrimmage.core.model import Model
+from scrimmage.experiment import facts
+from scrimmage.experiment.compare import DEFAULT_CONCURRENCY
+from scrimmage.experiment.origin import Origin
+from scrimmage.experiment.settings import Experiment
+from scrimmage.experiment.suite_choice import load_suite
+from scrimmage.harness.assessment import JUDGE_FAILED, judge_again, was_judged
+from scrimmage.harness.record import Key, Record
+from scrimmage.harness.store import Store
+from scrimmage.harness.suite import Suite
+from scrimmage.harness.sweep import sweep
+from scrimmage.models.registry import get_model
+from scrimmage.report.html import write_report
+from scrimmage.report.progress import SweepDisplay
+
+
+def rejudge(
+    folder: Path | str,
+    *,
+    judge_model: Model | str,
+    out: Path | str,
+    suite: Any = None,
+    agents: Any = None,
+    concurrency: int | None = None,
+    progress: bool = True,
+) -> Comparison:
+    """Judge a folder's episodes again, into `out`. No team plays, and the folder is only read.
+
+    Args:
+        suite: As for `compare`. Needed when the suite is your own code, or its task file has moved.
+        agents: As for `compare`. Needed when that file holds scorers or metrics.
+    """
+    settings = Experiment(concurrency=concurrency, progress=progress, judge_model=judge_model, out=out)
+    with Store(Path(folder).expanduser()) as source:
+        target = Path(out).expanduser()
+        if (target.parent if target.name == source.path.name else target).resolve() == source.folder.resolve():
+            raise InputError("--out is the folder itself, whose verdicts would be lost. Give another.")
+        summaries = source.summaries()
+        judged = [summary.key for summary in summaries if was_judged(source.events(summary.key))]
+        if not judged:
+            raise InputError(f"No episode in {source.folder} was put to a judge, so there is nothing to judge again.")
+        loaded = _suite_of(source, suite, agents, judged)
+        stopped, remaining = run_to_end(_copy(source, judged, loaded, get_model(judge_model), target, settings))
+    with Store(target) as store:
+        comparison = read_comparison(store)
+    write_report(comparison)
+    before = {summary.key: summary.score for summary in summaries}
+    changed = sum(episode.score != before.get(episode.key) for episode in comparison.episodes)
+    comparison.notes.insert(
+        0, f"The score changed in {changed} of the {len(judged) - remaining} episodes judged again."
+    )
+    return replace(comparison, stopped=stopped, remaining=remaining)
+
+
+def _suite_of(source: Store, choice: Any, agents: Any, keys: list[Key]) -> Suite:
+    suite = load_suite(msgspec.convert(source.setting("origin") or {}, Origin).experiment(choice, agents))
+    played = {key.task for key in keys}
+    tasks = [task for task in suite.tasks if task.id in played]
+    changed = facts.differences(source.setting("facts") or {}, facts.scoring_facts(suite, tasks))
+    changed += [f"task {task!r}" for task in played - {task.id for task in tasks}]
+    if changed:
+        raise InputError(
+            f"{source.folder} was played on another version of {suite.name}. Changed: {'; '.join(changed[:3])}.\n"
+            "Undo that, or name the right one with --suite and --agents."
+        )
+    return suite
+
+
+async def _copy(
+    source: Store, judged: list[Key], suite: Suite, model: Model, target: Path, settings: Experiment
+) -> tuple[str, int]:
+    """Why it stopped short, and how many episodes are left."""
+    tasks, prompt = {task.id: task for task in suite.tasks}, cache(source.prompt)
+    summaries = {summary.key: summary for summary in source.summaries()}
+
+    def stored(key: Key) -> Record:
+        events = source.events(key)
+        names = {event.prompt for event in events if isinstance(event, ModelCall) and event.role != "judge"}
+        return Record(msgspec.structs.replace(summaries[key], spent=0), events, {name: prompt(name) for name in names})
+
+    await model.check()
+    with Store(target, write=True) as store:
+        plan = _adopt_terms(source, store, model)
+        for key in summaries.keys() - set(judged):
+            store.save(stored(key))
+        left = [key for key in judged if not _is_done(store, key)]
+        display = SweepDisplay(quiet=not settings.progress)
+        display.announce(plan, target, total=len(judged), remaining=len(left), tasks=(len(plan.tasks), len(tasks)))
+        with display:
+            stopped = await sweep(
+                iter(left),
+                lambda key: judge_again(suite, tasks[key.task], stored(key), model),
+                store,
+                concurrency=settings.concurrency or model.concurrency or DEFAULT_CONCURRENCY,
+                max_cost=None,
+                on_episode=display.advance,
+            )
+        return stopped, sum(not _is_done(store, key) for key in left)
+
+
+def _is_done(store: Store, key: Key) -> bool:
+    summary = store.summary(key)
+    return summary is not None and store.is_finished(key) and JUDGE_FAILED not in summary.flags
+
+
+def _adopt_terms(source: Store, store: Store, model: Model) -> Plan:
+    terms = (source.setting("facts") or {}) | {facts.JUDGE_MODEL: facts.model_fact(model, {})}
+    copied = [str(source.folder.resolve()), terms[facts.JUDGE_MODEL]]
+    if store.has_finished_episodes() and store.setting("rejudged") != copied:
+        raise InputError(f"{store.folder} holds other episodes, or another judge's. Give another --out.")
+    plan = Plan.of(source)
+    plan.setup["judge model"] = model.name
+    store.save_settings({"facts": terms, "plan": plan, "origin": source.setting("origin"), "rejudged": copied})
+    return plan

@@ -1,0 +1,1 @@
+"""Bargaining: two sellers and two buyers, each with a private limit."""

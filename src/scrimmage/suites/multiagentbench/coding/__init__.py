@@ -1,0 +1,1 @@
+"""Coding: one program, written, reviewed and run together."""

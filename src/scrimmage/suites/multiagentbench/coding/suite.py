@@ -1,0 +1,79 @@
+"""The suite `mab-coding`."""
+
+import re
+from typing import Annotated
+
+import pydantic
+
+from scrimmage.core.limits import Limits
+from scrimmage.harness.coordination import coordination
+from scrimmage.harness.evidence import quoted
+from scrimmage.harness.judge import Rating
+from scrimmage.harness.referee import Referee
+from scrimmage.harness.scoring import NO_VERDICT, Episode, Score
+from scrimmage.harness.suite import Suite
+from scrimmage.harness.task import Task
+from scrimmage.sandbox.isolation import choose
+from scrimmage.sandbox.settings import Isolation, Sandbox
+from scrimmage.suites.multiagentbench.coding.project import SOLUTION, Project, Runner
+from scrimmage.suites.multiagentbench.coding.tools import TOOLS
+from scrimmage.suites.multiagentbench.ratings import rated
+from scrimmage.suites.multiagentbench.tasks import TEAMS, lineup, rows
+
+HOW = """\
+The team shares one solution.py, which the tools write, read, run and test. Whoever holds several developers' roles \
+may use the tools of them all. `python solution.py` must run without an error, on the standard library alone and with \
+no network or display."""
+REVIEW = """\
+You review a Python program against its specification. Rate it from 1 (poor) through 3 (adequate) to 5 (flawless):
+- instruction_following: every requirement is really implemented. A stub or a comment implements nothing.
+- executability: as far as reading shows, every part would run without an error.
+- consistency: its names, data and logic agree with each other throughout.
+- quality: it is clear, well divided, efficient, and handles bad input.
+Give your reason in a few sentences."""
+_FENCED = re.compile(r"^```(?:python|py)[ \t]*\r?\n(.*?)^```", re.DOTALL | re.MULTILINE)
+
+
+class Review(pydantic.BaseModel):
+    reason: str
+    instruction_following: Rating
+    executability: Rating
+    consistency: Rating
+    quality: Rating
+
+
+def coding(seconds: Annotated[float, pydantic.Field(ge=1, le=600)] = 10, isolation: Isolation = "auto") -> Suite:
+    """`seconds` is how long one run of the code may take."""
+    choose(isolation)
+    runner = Runner(Sandbox(isolation, output_characters=4000), seconds)
+    by_id = {row.id: row for row in rows("coding")}
+
+    async def program(episode: Episode) -> Score:
+        return await _score(episode, runner)
+
+    return Suite(
+        name="mab-coding",
+        tasks=[Task(row.id, f"{row.content}\n\n{HOW}", data=row.content) for row in by_id.values()],
+        lineup=lambda task: lineup(by_id[int(task.id)], lambda _: TOOLS),
+        environment=lambda task: Project(runner),
+        snapshot=lambda project: {"files": project.files, "reviews": project.reviews},
+        referee=Referee,  # With one, agents take turns at the shared files.
+        scorers=[program],
+        metrics=[coordination()],
+        teams=TEAMS,
+        limits=Limits(model_calls=300),
+    )
+
+
+async def _score(episode: Episode, runner: Runner) -> Score:
+    answered = [block for reply in episode.replies[-1:] for block in _FENCED.findall(reply)]
+    code = episode.final_state["files"].get(SOLUTION) or max(answered, key=len, default="")
+    if not code.strip():
+        lowest = rated({aspect: 1 for aspect in Review.model_fields if aspect != "reason"}, "")
+        return Score(0.0, "no_solution", f"The team wrote no {SOLUTION}.", {"runs": 0, **lowest.metrics})
+    runs, output = await episode.kept("run", lambda: runner.run({SOLUTION: code}, "program"))
+    evidence = f"The specification: {quoted(episode.task.data)}\n\nThe program, from here to the end:\n{code}"
+    review = await episode.judge.verdict(Review, REVIEW, evidence)
+    judged = rated(review.model_dump(exclude={"reason"}), review.reason) if review else NO_VERDICT
+    score = judged if runs else Score(0.0, "does_not_run", output[-1000:])
+    return score._replace(metrics={"runs": float(runs), **judged.metrics})

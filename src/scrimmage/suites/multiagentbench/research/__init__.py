@@ -1,0 +1,1 @@
+"""Research: a proposal for a new paper, in five answers."""
