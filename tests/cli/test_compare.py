@@ -72,7 +72,7 @@ def test_a_refused_key_stops_the_sweep_at_once(cli, openai_server):
 def test_a_server_that_cuts_prompts_is_flagged(cli, openai_server):
     openai_server(lambda _: completion("Sorry.", usage=(700, 5)))
     result = cli(*COMPARE, "--tasks", 2, "--teams", "single,swarm", "--distractors", 2, "--json").json
-    assert [cell["flags"] for cell in result["cells"]] == [{"prompt_cut": 2}, {}]
+    assert [cell["flags"].get("prompt_cut") for cell in result["cells"]] == [2, None]
     assert "truncated" in Path("out/report.html").read_text()
 
 

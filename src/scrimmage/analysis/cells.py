@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from statistics import fmean, median
 from typing import Any
 
+from scrimmage.analysis.coordination.findings import CURVE
+from scrimmage.analysis.coordination.findings import PASS as PASS
 from scrimmage.analysis.intervals import Interval, mean_interval, score_interval
 from scrimmage.core.pass_k import pass_k
 from scrimmage.core.usage import Usage, total
 from scrimmage.harness.record import Split, Summary
 from scrimmage.harness.task import TaskId
-
-PASS = 1 - 1e-6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +48,8 @@ class Cell:
     flags: dict[str, int]
     score_by_tag: dict[str, float]
     metrics: dict[str, "Metric"]
+    curve: "Metric"
+    """The coordination curve."""
     frontier: bool = False
     """No other team at this level is both as good and as cheap."""
 
@@ -83,6 +85,13 @@ def make_cells(episodes: Iterable[Summary]) -> list[Cell]:
     return [replace(cell, frontier=on_frontier(cell.distractors, score, price)) for cell, score, price in rated]
 
 
+def is_error(episode: Summary) -> bool:
+    """It was meant to be scored and could not be. A served or imported conversation has nothing to be scored by."""
+    return episode.score is None and (
+        episode.status == "provider_error" or (episode.status == "ok" and bool(episode.reason))
+    )
+
+
 def is_priced(cells: Sequence[Cell]) -> bool:
     scored = [cell for cell in cells if cell.scored]
     return bool(scored) and all(cell.cost_per_episode for cell in scored)
@@ -104,12 +113,14 @@ def _cell(episodes: list[Summary]) -> Cell:
     costs = _by_task(scored, lambda episode: episode.usage.cost)
     successes = sum(episode.score or 0 for episode in scored)
     routed = [episode.routed for episode in scored if episode.routed is not None]
+    measures = dict.fromkeys(name for episode in episodes for name in episode.metrics)
+    errors = [episode for episode in episodes if is_error(episode)]
     return Cell(
         team=episodes[0].team,
         distractors=episodes[0].distractors,
         attempted=len(episodes),
         scored=len(scored),
-        errors=len(episodes) - len(scored),
+        errors=len(errors),
         score=score,
         low=low,
         high=high,
@@ -129,10 +140,11 @@ def _cell(episodes: list[Summary]) -> Cell:
         limit_hits=sum(episode.status == "limit" for episode in episodes),
         routing_accuracy=fmean(routed) if routed else None,
         failures=dict(Counter(e.reason for e in scored if (e.score or 0) < PASS).most_common()),
-        error_reasons=dict(Counter(e.reason for e in episodes if e.score is None).most_common()),
+        error_reasons=dict(Counter(e.reason for e in errors).most_common()),
         flags=dict(Counter(flag for episode in episodes for flag in episode.flags)),
         score_by_tag=_score_by_tag(scored),
-        metrics={name: _metric(episodes, name) for name in dict.fromkeys(n for e in episodes for n in e.metrics)},
+        metrics={name: metric(episodes, name) for name in measures if name != CURVE},
+        curve=metric(episodes, CURVE),
     )
 
 
@@ -146,10 +158,13 @@ def _by_task(episodes: list[Summary], value_of: Callable[[Summary], float | None
     return list(tasks.values())
 
 
-def _metric(episodes: list[Summary], name: str) -> Metric:
+def metric(episodes: list[Summary], name: str) -> Metric:
     known = [episode for episode in episodes if episode.metrics.get(name) is not None]
     values = _by_task(known, lambda episode: episode.metrics[name])
-    return Metric(*mean_interval(values), len(known)) if known else Metric(None, None, None, 0)
+    if not known:
+        return Metric(None, None, None, 0)
+    mean, low, high = mean_interval(values)
+    return Metric(mean, low, min(high, 1.0) if high and name in (CURVE, "kpi") else high, len(known))
 
 
 def _split(episodes: list[Summary]) -> Split | None:

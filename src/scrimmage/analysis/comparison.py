@@ -9,9 +9,10 @@ from typing import Any
 
 import msgspec
 
-from scrimmage.analysis.cells import Cell, expense, make_cells
+from scrimmage.analysis.cells import Cell, expense, is_error, make_cells
 from scrimmage.analysis.gate import Regression
 from scrimmage.analysis.pairs import Pair
+from scrimmage.analysis.relation import Relation, relations
 from scrimmage.analysis.verdict import verdict
 from scrimmage.harness.record import Summary
 from scrimmage.harness.store import Store
@@ -21,6 +22,7 @@ TINY_MODEL = (
     "So small a model (local, 350M parameters) only demonstrates the tool, and is no evidence about architectures. "
     "Name another with --model, such as --model openai:gpt-4o or --model ollama:qwen3."
 )
+NOT_SCORED = "These conversations were not scored, so there is no verdict."
 
 
 class Plan(msgspec.Struct, kw_only=True):
@@ -53,6 +55,8 @@ class Comparison:
     floor: float | None
     """The score of an agent that does nothing."""
     notes: list[str]
+    relations: list[Relation] = field(default_factory=list)
+    """How the measures of coordination go with success."""
     plan: Plan = field(repr=False)
     episodes: list[Summary] = field(repr=False)
     stopped: str = ""
@@ -95,9 +99,10 @@ def read_comparison(
         folder=store.folder,
         cells=cells,
         pairs=decided.pairs,
-        summary=decided.summary,
+        summary=decided.summary if any(c.scored or c.errors for c in cells) or not cells else NOT_SCORED,
         floor=fmean(floor or 0 for floor in floors) if floors and None not in floors else None,
         notes=list(_notes(plan, cells, episodes, decided.pairs)),
+        relations=relations(episodes),
         plan=plan,
         episodes=episodes,
     )
@@ -121,13 +126,15 @@ def _notes(plan: Plan, cells: list[Cell], episodes: list[Summary], pairs: tuple[
 
     if errors := by_team(lambda cell: cell.errors):
         unpaired = max((pair.unpaired for pair in pairs), default=0)
-        example = next(episode for episode in episodes if episode.score is None)
+        example = next(episode for episode in episodes if is_error(episode))
         yield (
             f"Unscored through no fault of the team's: {errors}. They count neither as passes nor as failures, and "
             f"a pair is compared on the tasks that both teams scored, which leaves out at most {unpaired}. "
             f"The first ({example.reason}): {example.detail[:200]}"
         )
-    if hits := by_team(lambda cell: cell.limit_hits):
+    if unscored := by_team(lambda cell: cell.attempted - cell.scored - cell.errors):
+        yield f"Not scored, as nothing says what a pass would be: {unscored}."
+    if hits := by_team(lambda cell: cell.limit_hits if cell.scored else 0):
         yield f"Scored 0 for reaching a limit: {hits}."
     if overflows := by_team(lambda cell: cell.failures.get("context_overflow", 0)):
         yield f"Scored 0 because a request did not fit the model's context: {overflows}."
@@ -139,7 +146,7 @@ def _notes(plan: Plan, cells: list[Cell], episodes: list[Summary], pairs: tuple[
             "That penalises long prompts. Raise the server's context size."
         )
     if early := by_team(lambda cell: cell.flags.get("simulator_fault", 0)):
-        yield f"Suspected simulator faults, where the user agreed and stopped at once: {early}. See --last-turn."
+        yield f"Suspected simulator faults, such as a user who agreed and stopped at once: {early}. See --last-turn."
     if plan.stop_early:
         yield "Beaten teams were dropped early, so teams may have played different numbers of tasks."
     if plan.tiny_model:

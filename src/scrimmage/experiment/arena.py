@@ -7,6 +7,7 @@ from functools import partial
 
 from scrimmage.agents.agent import Agent
 from scrimmage.agents.member import Member
+from scrimmage.analysis.coordination.episode import expectation, with_findings
 from scrimmage.core.errors import InputError
 from scrimmage.core.model import Model
 from scrimmage.core.paths import cache_folder
@@ -76,7 +77,11 @@ class Arena:
 
     async def play(self, key: Key) -> Record:
         POLICY.set(self.policy)
-        return await play(self.suite, self.contender(key), self.task(key), key)
+        task = self.task(key)
+        record = await play(self.suite, self.contender(key), task, key)
+        calls = self.suite.solution(task)[0] if self.suite.solution else task.calls
+        record.events.append(expectation(task.agent, (name for name, _ in calls), task.instruction))
+        return with_findings(record)
 
     def task(self, key: Key) -> Task:
         return self._tasks_by_id[key.task]

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, pvariance
 
-from scrimmage.analysis.cells import PASS
+from scrimmage.analysis.cells import PASS, is_error
 from scrimmage.analysis.comparison import Comparison
+from scrimmage.analysis.coordination.findings import FLAG_KINDS
 from scrimmage.core.errors import ScrimmageError
 from scrimmage.harness.record import Summary
 from scrimmage.harness.task import TaskId
@@ -44,6 +45,7 @@ def write_report(comparison: Comparison) -> Path:
         ks=sorted({k for cell in comparison.cells for k in cell.pass_k}, key=int)[:MAX_PASS_K],
         tags=sorted({tag for cell in comparison.cells for tag in cell.score_by_tag}),
         metrics=list(dict.fromkeys(name for cell in comparison.cells for name in cell.metrics)),
+        flag_kinds=FLAG_KINDS,
         grid=grid[:MAX_GRID_ROWS],
         task_count=len(grid),
     )
@@ -73,7 +75,7 @@ def _square(episodes: list[Summary]) -> Square:
     scores = [episode.score for episode in episodes if episode.score is not None]
     reasons = ", ".join(dict.fromkeys(episode.reason for episode in episodes if episode.reason))
     if not scores:
-        return Square(None, "error" if episodes else "", reasons)
+        return Square(None, "error" if any(map(is_error, episodes)) else "not scored" if episodes else "", reasons)
     if any(0 < score < PASS for score in scores):
         return Square(fmean(scores), f"{fmean(scores):.2f}", reasons)
     return Square(fmean(scores), f"{sum(score >= PASS for score in scores)}/{len(scores)}", reasons)

@@ -1,5 +1,6 @@
 """Results as tables in the terminal."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from rich import box
@@ -9,6 +10,7 @@ from rich.text import Text
 
 from scrimmage.analysis.cells import Cell
 from scrimmage.analysis.comparison import Comparison
+from scrimmage.analysis.coordination.findings import FLAG_KINDS
 from scrimmage.analysis.pairs import Pair
 from scrimmage.report import words
 
@@ -63,6 +65,9 @@ def print_comparison(comparison: Comparison) -> None:
     lines = ["* On the frontier: no other team scores as well for less."] if any(c.frontier for c in cells) else []
     if comparison.floor is not None:
         lines.append(f"Doing nothing scores {words.percent(comparison.floor)}.")
+    flags = sum((Counter(cell.flags) for cell in cells), Counter[str]())
+    if flagged := ", ".join(f"{kind} {flags[kind]}" for kind in FLAG_KINDS if flags[kind]):
+        lines.append(f"Episodes flagged: {flagged}. See: scrimmage analyze {comparison.folder}")
     lines += comparison.notes
     lines += [
         f"Regression: {r.team} with {r.distractors} distractors is {words.points(r.difference)} points from the "

@@ -7,6 +7,11 @@ from scrimmage.analysis.pairs import Pair
 
 UNKNOWN = "unknown"
 NONE = "-"
+MEASURES = {
+    "curve": "coordination curve",
+    "kpi": "milestone KPI",
+    "coordination": "MultiAgentBench's coordination score",
+}
 
 
 def percent(share: float | None) -> str:

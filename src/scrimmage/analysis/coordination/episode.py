@@ -1,16 +1,20 @@
 """All the rules, run on one episode."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
 
 from scrimmage.analysis.coordination import alliances, curve, deeds, routing_flags, work_flags
-from scrimmage.analysis.coordination.findings import EpisodeAnalysis, Flag, Milestone
+from scrimmage.analysis.coordination.findings import CURVE, FLAG_KINDS, EpisodeAnalysis, Flag, Milestone
 from scrimmage.analysis.coordination.protocol import contacts_by_round, protocol_in_use
 from scrimmage.analysis.coordination.roles import roles
 from scrimmage.analysis.coordination.stances import noted_stances, stated_stances
 from scrimmage.analysis.coordination.timeline import timeline
-from scrimmage.analysis.coordination.transcript import Transcript
-from scrimmage.core.events import Event
-from scrimmage.harness.record import Summary
+from scrimmage.analysis.coordination.transcript import EXPECTED, JUDGED, Transcript
+from scrimmage.analysis.coordination.wording import facts
+from scrimmage.core.addresses import SYSTEM
+from scrimmage.core.events import Event, Note
+from scrimmage.harness.record import Record, Summary
 
 
 class Ledger:
@@ -43,6 +47,34 @@ def find_flags(log: Transcript, summary: Summary) -> list[Flag]:
     return sorted(flags, key=lambda flag: flag.event)
 
 
+def judged_flags(log: Transcript) -> list[Flag]:
+    """From the latest verdict in the log."""
+    found = []
+    for _, verdict in log.notes(JUDGED)[-1:]:
+        found = [(f["mode"], f["step"], log.events[f["step"]].agent, f["reason"]) for f in verdict["failures"]]
+        if verdict["agent"] and verdict["step"] is not None:
+            found.append(("blame", verdict["step"], verdict["agent"], verdict["reason"]))
+    return [Flag(kind, step, log.round_of(step), agent, text, (step,), "judge") for kind, step, agent, text in found]
+
+
+def expectation(agent: str, calls: Iterable[str], instruction: str) -> Note:
+    """What the task called for, so that its log can be analysed without its suite."""
+    data = {"agent": agent, "calls": list(calls)} | (
+        {"knows": list(facts(instruction).values())} if instruction else {}
+    )
+    return Note(sender=SYSTEM, kind=EXPECTED, data=data)
+
+
+def with_findings(record: Record) -> Record:
+    """The record with its flags and its curve in its summary, so that a report need read no log."""
+    log, summary = Transcript(record.events), record.summary
+    if summary.status in ("provider_error", "cancelled"):
+        return record
+    kinds = [kind for kind in summary.flags if kind not in FLAG_KINDS] + [f.kind for f in find_flags(log, summary)]
+    metrics = summary.metrics | {CURVE: round(Ledger(log).figure, 4)}
+    return replace(record, summary=replace(summary, flags=tuple(dict.fromkeys(kinds)), metrics=metrics))
+
+
 def analyze_episode(summary: Summary, events: Sequence[Event]) -> EpisodeAnalysis:
     """Uses no model."""
     log = Transcript(events)
@@ -68,5 +100,5 @@ def analyze_episode(summary: Summary, events: Sequence[Event]) -> EpisodeAnalysi
         alliances=tuple(alliances.alliances(ties)),
         side_switches=tuple(switches),
         collusion_leads=tuple(alliances.collusion_leads(log, ledger.stances)),
-        flags=tuple(flags),
+        flags=(*flags, *judged_flags(log)),
     )

@@ -3,9 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from scrimmage.analysis.cells import PASS
 from scrimmage.analysis.coordination.deeds import Deed
-from scrimmage.analysis.coordination.findings import Evidence, Flag, Role, RoleName
+from scrimmage.analysis.coordination.findings import PASS, Evidence, Flag, Role, RoleName
 from scrimmage.analysis.coordination.transcript import Transcript, names
 from scrimmage.analysis.coordination.wording import is_lookup
 from scrimmage.core.addresses import is_within

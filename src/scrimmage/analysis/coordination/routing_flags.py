@@ -57,8 +57,10 @@ def misroutes(log: Transcript, routed: bool | None, loops: list[Flag]) -> Iterat
     """One for each agent that was wrongly given work. A pass that is part of a loop is that loop's."""
     looping = {event for loop in loops for event in loop.events}
     right, blamed = log.expected.get("agent"), set()
+    # Whoever first passed work on, and has none of its own, is there to route.
+    routers = log.coordinators | ({each.agent for each in log.passes[:1]} - {act.agent for act in log.acts})
     for each in log.passes:
-        if each.event in looping or each.to in blamed or each.to in log.coordinators or each.to == right:
+        if each.event in looping or each.to in blamed or each.to in routers or each.to == right:
             continue
         if why := _against_the_task(log, each, routed) or _turned_away(log, each, looping):
             blamed.add(each.to)
@@ -116,7 +118,7 @@ def _turned_away(log: Transcript, each: Pass, looping: set[int]) -> tuple[str, *
 
 def relay_losses(log: Transcript, misrouted: list[Flag]) -> Iterator[Flag]:
     """Each worker's last answer of a turn is set against all that whoever asked it then told the user."""
-    askers = log.coordinators | {each.agent for each in log.passes if each.task is not None}
+    askers = log.coordinators | {each.agent for each in log.passes}
     wrong = {event for each in misrouted for event in each.events}
     astray = {(log.turn_of(each.event), each.to) for each in log.passes if each.event in wrong}
     told: defaultdict[tuple[int, str], list[Speech]] = defaultdict(list)

@@ -9,11 +9,14 @@ from typing import Any
 
 from scrimmage.analysis.coordination.wording import terms
 from scrimmage.core.addresses import USER, heard_by, name_of
-from scrimmage.core.events import Event, Handoff, Message, ModelCall, Note, Round, ToolResult
+from scrimmage.core.events import Event, Handoff, Message, ModelCall, Note, ToolResult
 from scrimmage.core.messages import ToolCall
+from scrimmage.harness.evidence import rounds
 
 EXPECTED = "expected"
 """The kind of note that says what the task called for: its `agent`, its `calls`, and the ids that the user `knows`."""
+JUDGED = "failure_modes"
+"""The kind of note that holds a judge's verdict on what went wrong."""
 
 
 @dataclass
@@ -80,7 +83,7 @@ class Transcript:
         for index, event in enumerate(events):
             self._read(index, event)
         self._turn_starts = [index for index, _ in self.user]
-        self.round_starts = self._round_starts() if events else []
+        self.round_starts = [span.start for span in rounds(events)] if events else []
 
     @cached_property
     def agents(self) -> list[str]:
@@ -167,17 +170,6 @@ class Transcript:
             heard = (name_of(address) for address in self._addresses if not heard_by(address).isdisjoint(audience))
             self._audiences[audience] = tuple(dict.fromkeys(heard))
         return self._audiences[audience]
-
-    def _round_starts(self) -> list[int]:
-        """Numbered through the whole episode, as teams count afresh for each message from the user."""
-        marks = [(index, event.sender) for index, event in enumerate(self.events) if type(event) is Round]
-        if not marks:
-            starts = [index for index in self._turn_starts if getattr(self.events[index], "audience", ())]
-            return [0, *starts[1:]]
-        depth = min(sender.count("/") for _, sender in marks)
-        starts = [index for index, sender in marks if sender.count("/") == depth]
-        # The message that sets a round off belongs to it.
-        return [0, *(index - 1 if index - 1 in self._turn_starts else index for index in starts[1:])]
 
 
 def names(value: object) -> tuple[str, ...]:

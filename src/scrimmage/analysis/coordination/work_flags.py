@@ -4,8 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from scrimmage.analysis.cells import PASS
-from scrimmage.analysis.coordination.findings import Flag
+from scrimmage.analysis.coordination.findings import PASS, Flag
 from scrimmage.analysis.coordination.routing_flags import flag
 from scrimmage.analysis.coordination.transcript import Act, Transcript, names
 from scrimmage.analysis.coordination.wording import DECLINES, brief, facts, is_lookup, missing

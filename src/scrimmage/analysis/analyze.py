@@ -1,0 +1,82 @@
+"""`analyze`: the rules on every episode of a folder or a file, and on request a judge."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from scrimmage.agents.chat import run_to_end
+from scrimmage.analysis.cells import PASS
+from scrimmage.analysis.coordination import EpisodeAnalysis, analyze_episode
+from scrimmage.analysis.coordination.failure_modes import judge_episode
+from scrimmage.analysis.coordination.folder import chosen, is_store, judged_events, keep, verdict_name
+from scrimmage.analysis.judging import Sitting
+from scrimmage.analysis.outside.files import read_outside
+from scrimmage.core.errors import InputError
+from scrimmage.core.model import Model
+from scrimmage.core.usage import Usage
+from scrimmage.harness.judge import Judge
+from scrimmage.harness.record import Summary
+from scrimmage.harness.store import Store
+
+
+@dataclass(frozen=True)
+class Judging:
+    model: str
+    episodes: int
+    """Those that did not pass, which are all that a judge is paid to read."""
+    unanswered: int
+    usage: Usage
+    problem: str
+
+
+@dataclass(frozen=True)
+class Analysis:
+    summaries: list[Summary]
+    episodes: list[EpisodeAnalysis]
+    judge: Judging | None
+
+
+def analyze(
+    source: Path,
+    *,
+    team: str | None = None,
+    task: str | None = None,
+    judge: Model | None = None,
+    out: Path | None = None,
+) -> Analysis:
+    with _opened(source, out, write=judge is not None) as store:
+        summaries = list(chosen(store.summaries(), team, task))
+        judging = run_to_end(_judge(store, summaries, judge)) if judge else None
+        episodes = [analyze_episode(summary, judged_events(store, summary.key)) for summary in summaries]
+    return Analysis(summaries, episodes, judging)
+
+
+@contextmanager
+def _opened(source: Path, out: Path | None, *, write: bool) -> Iterator[Store]:
+    with ExitStack() as stack:
+        if not is_store(source):
+            records = read_outside(source)
+            folder = out or Path(stack.enter_context(TemporaryDirectory()))
+            keep(records, source, folder)
+        elif out:
+            raise InputError(f"--out is for logs from elsewhere, and view opens {source} as it is. Leave it out.")
+        else:
+            folder = source
+        reader = stack.enter_context(Store(folder))  # Refuses what is no store, which a writer would make one.
+        yield stack.enter_context(Store(folder, write=True)) if write else reader
+
+
+async def _judge(store: Store, summaries: list[Summary], model: Model) -> Judging:
+    def is_due(summary: Summary) -> bool:
+        return (store.setting(verdict_name(summary.key)) or {}).get("model") != model.name
+
+    async def ask(judge: Judge, summary: Summary) -> None:
+        if verdict := await judge_episode(judge, summary.score, store.events(summary.key)):
+            store.save_settings({verdict_name(summary.key): verdict | {"model": model.name}})
+
+    failed = [s for s in summaries if (s.score or 0) < PASS and s.status != "provider_error"]
+    sitting = Sitting(model)
+    await sitting.ask_each(filter(is_due, failed), ask)
+    return Judging(model.name, len(failed), sum(map(is_due, failed)), sitting.usage, sitting.problem)

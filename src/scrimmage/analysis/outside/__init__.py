@@ -1,0 +1,1 @@
+"""Logs that other tools wrote, read as episodes."""

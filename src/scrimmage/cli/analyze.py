@@ -1,0 +1,48 @@
+import json
+import re
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from scrimmage.cli import options
+
+
+def analyze(
+    source: Annotated[
+        Path,
+        Argument(
+            metavar="DIR",
+            help="A folder that compare wrote, or a file or folder of OpenAI-style message lists, tau-bench results, "
+            "Who&When runs or LLMafia games.",
+        ),
+    ],
+    team: Annotated[str | None, Option(metavar="NAME", help="Only this team's episodes.")] = None,
+    task: Annotated[str | None, Option(metavar="ID", help="Only this task's episodes.")] = None,
+    judge_model: Annotated[
+        str | None, Option(metavar="M", help="Also ask this model for failure modes and blame, where a task failed.")
+    ] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Keep imported logs in a folder that view opens.")] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Show how teams coordinated, round by round: roles, alliances, protocol and failures."""
+    import msgspec
+
+    from scrimmage.analysis.analyze import analyze as run
+    from scrimmage.models.registry import get_model
+    from scrimmage.report import coordination, words
+
+    analysis = run(source, team=team, task=task, judge=get_model(judge_model) if judge_model else None, out=out)
+    if as_json:
+        # Many times faster than the standard encoder, but it leaves to us the escaping of all beyond ASCII.
+        text = msgspec.json.format(msgspec.json.encode(coordination.to_json(analysis))).decode()
+        print(re.sub(r"[^\x00-\x7e]+", lambda match: json.dumps(match[0])[1:-1], text))
+    else:
+        coordination.print_analysis(analysis)
+    if out:
+        print(words.printable(f"Open it with: scrimmage view {out}"), file=sys.stderr)
+    if analysis.judge and analysis.judge.unanswered:
+        why = analysis.judge.problem or "Its replies could not be read."
+        print(words.printable(f"The judge gave no verdict on {analysis.judge.unanswered}. {why}"), file=sys.stderr)
+        raise Exit(1)
