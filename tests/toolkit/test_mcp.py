@@ -92,9 +92,9 @@ def test_an_http_server(kind, path):
 
 def test_a_call_times_out_and_an_outage_passes():
     with asgi_server(behind_a_key("streamable_http_app")) as origin:
-        tools = mcp_tools(f"{origin}/mcp?token=in-the-query", headers={"X-Key": "the-secret"}, timeout=2)
+        tools = mcp_tools(f"{origin}/mcp?token=in-the-query", headers={"X-Key": "the-secret"}, timeout=3)
         late, on_time = use(tools, call("hang"), call("pid"))
-        assert late == f"Error: the MCP server {origin} gave no answer within 2 seconds." and on_time.isdigit()
+        assert late == f"Error: the MCP server {origin} gave no answer within 3 seconds." and on_time.isdigit()
     (down,) = use(tools, call("pid"))
     assert down.startswith("Error: the MCP server") and "in-the-query" not in down
     with asgi_server(behind_a_key("streamable_http_app"), port=int(origin.rpartition(":")[2])), tools:

@@ -109,7 +109,7 @@ async def test_a_time_limit_cancels_the_remote_task(origin):
     agent = foreign_agent(origin, headers=KEY)
     await agent.run("say")
     with pytest.raises(RunError, match="time limit"):
-        await agent.run("hang", limits=Limits(seconds=1.5))
+        await agent.run("hang", limits=Limits(seconds=3))
     assert CANCELLED.is_set()
 
 

@@ -86,12 +86,12 @@ async def test_typed_output_and_a_failed_tool(sdk):
         (None, {"max_turns": 2}, ("limit", "max_steps", 2)),
     ],
 )
-async def test_how_a_run_fails(sdk, reply, options, ending):
+def test_how_a_run_fails(sdk, reply, options, ending):
     def again(body):
         return completion(None, ("order_status", {"order_id": "1"}, f"call_{len(body['messages'])}"))
 
     with pytest.raises(RunError) as caught:
-        await foreign_agent(sdk("shop", reply or again), price=(0, 0), **options).run(
+        foreign_agent(sdk("shop", reply or again), price=(0, 0), **options).run_sync(
             "Go", limits=Limits(model_calls=12)
         )
     result = caught.value.result

@@ -8,10 +8,11 @@ from typing import Annotated
 
 import pytest
 
-from scrimmage import Agent, Context, Limits, RunError, ScriptedModel, ToolError, compare, teams
+from scrimmage import Agent, Context, Limits, RunError, ScriptedModel, Suite, Task, ToolError, compare, teams
 from scrimmage.core.errors import InputError
 from scrimmage.core.events import Handoff
 from scrimmage.core.foreign_tools import tool_of
+from scrimmage.harness.referee import Referee
 from scrimmage.toolkit import for_langchain, foreign_agent
 from tests.support.peers import clerk
 from tests.support.players import HELPDESK, counted
@@ -125,6 +126,45 @@ async def test_its_own_crash_is_its_own_fault(serve):
         await foreign_agent(react(serve(clerk, validate=False)), price=(0, 0)).run("Order 0")
     assert caught.value.result.status == "agent_error"
     assert [result.failed for result in results(caught.value.result.events)] == [True]
+
+
+async def test_after_a_failed_turn_it_starts_again_from_the_text(serve):
+    server = serve(
+        [completion(None, ("order_status", {"order_id": "1"})), "Shipped.", failure(500), "Yes."], validate=False
+    )
+    chat = foreign_agent(react(server, checkpointer=saver()), price=(0, 0)).chat()
+    await chat.send("Order 1", images=[b"\x89PNG"])
+    with pytest.raises(RunError):
+        await chat.send("Sure?")
+    await chat.send("Hello?")
+    first, *rest = (message["content"] for message in server.bodies[-1]["messages"])
+    assert [part["type"] for part in first] == ["text", "image_url"]
+    assert rest == ["Shipped.", "[user]: Sure?\n\n[user]: Hello?"]
+
+
+def test_no_lent_tool_runs_once_the_referee_has_ended_the_episode(tmp_path):
+    from langchain.agents import create_agent
+
+    ran = []
+
+    async def transfer_to_human_agents() -> str:
+        """Give up."""
+        await asyncio.sleep(0.1)
+        ran.append("human")
+        return "Done."
+
+    def refund() -> None:
+        """Refund."""
+        ran.append("refund")
+
+    def theirs(agents, model):
+        return create_agent(for_langchain(model), for_langchain(agents[0].tools))
+
+    agents = [Agent("shop", tools=[transfer_to_human_agents, refund])]
+    suite = Suite("s", [Task(1, "Hi", expected_calls=["transfer_to_human_agents"])], agents, referee=Referee)
+    model = ScriptedModel([[call("transfer_to_human_agents"), call("refund")]])
+    (episode,) = compare(suite, teams=[theirs], model=model, out=tmp_path, progress=False).episodes
+    assert (episode.score, ran) == (1, ["human"])
 
 
 async def test_an_interrupt_is_a_question_and_the_next_message_answers_it():

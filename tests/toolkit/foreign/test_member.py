@@ -6,9 +6,12 @@ from functools import partial
 
 import pytest
 
-from scrimmage import Agent, Context, Limits, RunError, ScriptedModel, Task, compare, get_model, teams
+from scrimmage import Agent, Context, Hub, Limits, RunError, ScriptedModel, Task, compare, get_model, teams
 from scrimmage.core.errors import InputError
+from scrimmage.teams.retrieval import retrieval
+from scrimmage.teams.skills import skills
 from scrimmage.teams.stand_in import StandIn, stand_in_agents
+from scrimmage.teams.switchboard import switchboard
 from scrimmage.toolkit import foreign_agent
 from tests.support.scripts import call, everything_in
 from tests.support.server import failure
@@ -109,6 +112,13 @@ async def test_an_endpoint_gets_the_bare_history_and_is_not_replaced_by_the_team
     assert caught.value.result.status == "provider_error"
 
 
+async def test_in_a_hub_it_hears_what_is_new_under_each_speakers_name():
+    ann, loud = Agent("ann", model=ScriptedModel(["One.", "Two."])), foreign_agent(shout)
+    async with Hub([ann, loud]) as hub:
+        replies = [(await hub.speak(member)).output for member in (ann, loud, ann, loud)]
+    assert replies[3] == "[ANN]: TWO."
+
+
 def crew():
     return [foreign_agent(shout), *stand_in_agents()]
 
@@ -122,6 +132,7 @@ def crew():
         teams.fanout,
         teams.group_chat,
         teams.star,
+        switchboard,
         partial(teams.graph, talks=0),
         partial(teams.tree, edges=[("orders", "shout"), ("orders", "cards"), ("orders", "hotel")]),
     ],
@@ -136,6 +147,8 @@ async def test_architectures_that_need_only_its_reply_run_it(build):
     [
         (teams.single, "instructions and tools"),
         (teams.code, "instructions and tools"),
+        (skills, "instructions and tools"),
+        (retrieval, "instructions and tools"),
         (teams.swarm, "handoff tools"),
         (lambda agents: teams.swarm([teams.sequential(agents[::-1]), Agent("other")]), "handoff tools"),
         (teams.chain, "choose the next"),

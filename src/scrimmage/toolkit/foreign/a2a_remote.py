@@ -115,7 +115,7 @@ class _Work:
         if self.state == TaskState.TASK_STATE_REJECTED:
             raise AgentError("task_rejected", f"{who} rejected the task. {self.said}".strip())
         # A2A does not say whose fault a failure is, and an outage must not become a zero.
-        ending = TaskState.Name(self.state).removeprefix("TASK_STATE_").lower()  # type: ignore[arg-type]
+        ending = TaskState.Name(self.state).removeprefix("TASK_STATE_").lower()
         raise ProviderError(f"task_{ending}", f"{who} ended its task as {ending}. {self.said}".strip())
 
     def _read(self, kind: str, update: Any) -> None:

@@ -27,10 +27,10 @@ class SdkPeer:
         self, history: list[ChatMessage], memory: Memory | None, recorder: Recorder
     ) -> tuple[object, Memory]:
         active, items = memory or (self._agent, [])
-        news = [_item(message) for message in (history[-1:] if memory else history)]
+        news: list[Any] = [_item(message) for message in (history[-1:] if memory else history)]
         hooks = _Hooks(recorder, self._agent, getattr(self._options.get("run_config"), "model", None))
         # Its default of ten turns would be a tighter limit than our teams play under.
-        options = {"context": recorder.seat.conversation.state, "max_turns": None} | self._options
+        options: dict[str, Any] = {"context": recorder.seat.conversation.state, "max_turns": None} | self._options
         result = await on_a_lasting_loop(Runner.run(active, [*items, *news], hooks=hooks, **options))
         return result.final_output, (result.last_agent, result.to_input_list())
 

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
 from typing import Any
 
 import msgspec
@@ -35,7 +34,7 @@ def lent_tools(tools: Iterable[Tool]) -> list[StructuredTool]:
 
 def _lent_tool(name: str, item: Tool) -> StructuredTool:
     async def run(recorder: Recorder, seat: Seat, arguments: dict[str, Any]) -> str:
-        async with recorder.one_tool_at_a_time if seat.conversation.referee else nullcontext():
+        async with recorder.refereed():
             call = seat.log.with_unique_id(ToolCall("", name, as_text(arguments)))
             try:
                 return as_text(await run_for_code(seat, item, call, arguments))

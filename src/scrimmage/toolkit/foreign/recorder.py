@@ -3,9 +3,9 @@
 import asyncio
 import threading
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
 from concurrent import futures
-from contextlib import closing, contextmanager
+from contextlib import asynccontextmanager, closing, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import lru_cache, wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -67,7 +67,7 @@ class Recorder:
 
     def __init__(self, seat: Seat, name: str, price: Price | None) -> None:
         self.seat, self._name, self._price, self._prices = seat, name, price, POLICY.get().prices
-        self.one_tool_at_a_time = asyncio.Lock()
+        self._tool_lock = asyncio.Lock()
         self._loop, self._thread = asyncio.get_running_loop(), threading.get_ident()
         self._halt: Exception | None = None
         self._outage: Halt | None = None
@@ -113,6 +113,13 @@ class Recorder:
             if futures.wait([future], timeout=0.2).done and not future.cancelled():
                 return future.result()
         raise asyncio.CancelledError
+
+    @asynccontextmanager
+    async def refereed(self) -> AsyncIterator[None]:
+        """Under a referee tools run one by one, and none starts once it has ended the episode."""
+        async with self._tool_lock if self.seat.conversation.referee else nullcontext():
+            with self._guard():
+                yield
 
     def inside(self, *names: str) -> Seat:
         """The seat of an agent within the foreign one."""
