@@ -35,6 +35,8 @@ INSERT, LOCK, VACUUM, INDEX = "INSERT_LARGE_DATA", "LOCK_CONTENTION", "VACUUM", 
         ("Root causes: VACUUM\nRuled out root causes: LOCK_CONTENTION", [VACUUM]),
         ("Root causes: VACUUM\nLOCK_CONTENTION was not found.", [VACUUM]),
         ("Likely:\n* VACUUM\n\nRuled out:\n* LOCK_CONTENTION\n* REDUNDANT_INDEX", [VACUUM]),
+        ("Root causes:\n- Heavy LOCK_CONTENTION\n- Frequent VACUUM FULL\n- No REDUNDANT_INDEX", [LOCK, VACUUM]),
+        ("There is no doubt that it is VACUUM", [VACUUM]),
         ("", []),
     ],
 )

@@ -21,9 +21,9 @@ _LABEL = re.compile(rf"\b(?:{_ANY})\b")
 _SERIES = re.compile(rf"{_LABEL.pattern}(?:(?:[ ,/&]|\b(?:and|n?or)\b)+{_LABEL.pattern})*")
 _TITLE = r"(?:root[ _]causes?(?:\(s\))?|final answer|final decision|diagnosis|conclusion)"
 _HEADING = re.compile(rf"\b{_TITLE} ?:|^ ?{_TITLE} ?$", re.MULTILINE)
-_ITEM = re.compile(rf"[\W\d]*{_SERIES.pattern}")
+_ITEM = re.compile(rf"(?:[\W\d]*|[-•\d][^:]{{0,30}}?){_SERIES.pattern}")
 _CLAUSE_END = re.compile(r"[\n;]|\],|[.!?]\s|\b(?:but|however|whereas|while|because|since|so|therefore|leaving)\b")
-_DENIAL = r"no|not|neither|nor|without|rul\w+[ _]out|exclud\w+|unlikely|rather than|instead of|\w+n't"
+_DENIAL = r"no(?! doubt)|not|neither|nor|without|rul\w+[ _]out|exclud\w+|unlikely|rather than|instead of|\w+n't"
 _DENIED_BEFORE = re.compile(rf"\b(?:{_DENIAL})\b(?:[^,]*|[^,]*:.*)$")
 _DENIED_AFTER = re.compile(
     r"(?:\W|\b(?:is|are|was|were|seems?|looks?|can|be|been|has|have|does|do|all|both|also)\b)*"
