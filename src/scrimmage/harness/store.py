@@ -14,7 +14,6 @@ from filelock import FileLock, Timeout
 from scrimmage.core.errors import InputError, ScrimmageError
 from scrimmage.core.events import Event
 from scrimmage.core.prompt import Prompt, ToolSchema, digest
-from scrimmage.harness.checks import JUDGE_UNREADABLE
 from scrimmage.harness.record import Key, Record, Summary
 
 FILE_NAME = "runs.sqlite"
@@ -79,6 +78,8 @@ class Store:
             self._db.executemany("REPLACE INTO settings VALUES (?, ?)", [(k, _json(v)) for k, v in settings.items()])
 
     def save(self, record: Record) -> None:
+        from scrimmage.harness.checks import JUDGE_UNREADABLE  # Readers start sooner without it.
+
         summary = record.summary
         key = msgspec.structs.astuple(summary.key)
         finished = summary.score is not None or summary.reason == JUDGE_UNREADABLE

@@ -70,7 +70,8 @@ def export_charts(store: Store, episodes: list[Summary], kind: str, out: Path | 
 def _write(chunks: Iterable[bytes], out: Path | None) -> None:
     if out is None:
         sys.stdout.buffer.writelines(chunks)
-        return sys.stdout.buffer.flush()
+        sys.stdout.buffer.flush()
+        return
     try:
         if out.resolve().name.startswith(FILE_NAME):
             raise InputError(f"{out} is where a sweep keeps its episodes. Give another --out.")
@@ -79,7 +80,7 @@ def _write(chunks: Iterable[bytes], out: Path | None) -> None:
             file.writelines(chunks)
     except OSError as error:
         raise InputError(f"Cannot write {out}: {error.strerror}. Give another --out.") from None
-    return _say(f"Wrote {out}")
+    _say(f"Wrote {out}")
 
 
 def _say(text: str) -> None:

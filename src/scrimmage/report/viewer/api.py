@@ -1,4 +1,4 @@
-"""What the page asks for. Only the page relies on these shapes."""
+"""What the page asks for. Each answer imports what only it needs, so that the first page comes quickly."""
 
 import re
 from collections.abc import Mapping
@@ -9,8 +9,7 @@ from scrimmage.core.errors import InputError
 from scrimmage.core.events import ModelCall
 from scrimmage.harness.record import Key, Summary
 from scrimmage.harness.store import Store
-from scrimmage.report.viewer.lanes import in_lanes
-from scrimmage.report.viewer.requests import request_of
+from scrimmage.harness.task import TaskId
 
 Json = dict[str, Any]
 
@@ -38,11 +37,15 @@ def sweep(store: Store, query: Mapping[str, str]) -> Json | None:
 
 
 def episode(store: Store, query: Mapping[str, str]) -> Json:
+    from scrimmage.report.viewer.lanes import in_lanes
+
     summary = _find(store, query)
     return _brief(summary) | {"summary": summary} | in_lanes(store.events(summary.key))
 
 
 def call(store: Store, query: Mapping[str, str]) -> Json:
+    from scrimmage.report.viewer.requests import request_of
+
     events = store.events(_find(store, query).key)
     calls = {str(index): event for index, event in enumerate(events) if isinstance(event, ModelCall)}
     if not (chosen := calls.get(query.get("event", ""))):
@@ -88,8 +91,9 @@ def _find(store: Store, query: Mapping[str, str]) -> Summary:
     name = query.get("id", "")
     if parts := re.fullmatch(r"([^/]*)/(\d{1,9})/([^/]*)/(\d{1,9})", name):
         team, distractors, task, trial = map(unquote, parts.groups())
-        as_number = [int(task)] if re.fullmatch(r"-?\d{1,19}", task) and abs(int(task)) < 1 << 63 else []
-        for task_id in (task, *as_number):
+        is_number = re.fullmatch(r"-?\d{1,19}", task) and abs(int(task)) < 1 << 63
+        task_ids: list[TaskId] = [task, int(task)] if is_number else [task]
+        for task_id in task_ids:
             if summary := store.summary(Key(team, int(distractors), task_id, int(trial))):
                 return summary
     raise InputError(f"This folder has no episode {name[:200]}. If a sweep is running, it may not have ended yet.")
