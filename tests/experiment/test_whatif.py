@@ -112,6 +112,26 @@ def test_muting_the_culprit_helps_and_muting_a_bystander_does_not(tmp_path):
     assert (bystander.difference, bystander.verdict) == (0, "undecided")
 
 
+def test_muting_an_agent_that_shares_its_team_s_name_leaves_the_others_their_models(tmp_path):
+    async def play(hub):
+        await hub.speak("crew")
+        return await hub.speak("mate")
+
+    agents = [Agent("crew", model=ScriptedModel(lambda _: "Aye")), Agent("mate")]
+    team = teams.custom(agents, play, name="crew", model=ScriptedModel(lambda _: "Land ho"))
+    _, rerun = stored(tmp_path, suite=[Task(0, "Report", expected="land")], teams=[team])
+    result = rerun(mute="crew", trials=1)
+    assert (result.changed.score, result.changed.model_calls, result.unchanged.model_calls) == (1, 1, 2)
+
+
+def test_a_muted_code_agent_ends_its_turn(tmp_path):
+    _, rerun = stored(
+        tmp_path, suite=[Task(0, "Hi", expected="…")], agents=stand_in_agents(), teams="code", model=StandIn()
+    )
+    result = rerun(mute=steps(tmp_path, **ALL)[1]["agent"], trials=1)
+    assert (result.unchanged.score, result.changed.score) == (0, 1)
+
+
 def test_a_replaced_message_is_set_against_the_stored_one(tmp_path):
     settings, _ = relay(saboteur_lies=0.5)
     episode, rerun = stored(tmp_path, **settings)

@@ -112,7 +112,7 @@ def whatif(
     cut = next((take.call for take in takes if take.step == step), step)
     branches, change = [Branch(arena.task(key), [take for take in takes if take.call < cut])], None
     if mute is not None:
-        agents = [name for name, member in replayer.members.items() if isinstance(member, Agent)]
+        agents = [member.name for member in replayer.team.walk() if isinstance(member, Agent)]
         if mute not in (known := dict.fromkeys(speakers(takes) + agents)):
             raise InputError.unknown("agent", mute, known)
         branches.append(dataclasses.replace(branches[0], muted=mute))
@@ -120,9 +120,9 @@ def whatif(
     elif replacing:
         branches = _replaced(branches[0], events, takes, step, encodable(replace or ""), calls)
         change = "the message is replaced"
-    for name in (mute, *speakers(branches[0].takes)):
-        if name in replayer.members and replayer.members[name].opaque:
-            raise InputError(f"{name} runs outside scrimmage, so it can be neither replayed nor muted.")
+    for member in replayer.team.walk():
+        if member.opaque and member.name in (mute, *(event.agent for event in events[:cut])):
+            raise InputError(f"{member.name} runs outside scrimmage, so it can be neither replayed nor muted.")
     arms = run_to_end(_play(arena, replayer, branches, trials))
     result = WhatIf(
         **msgspec.structs.asdict(key),

@@ -38,7 +38,7 @@ class Branch:
 @dataclass
 class _Rerun:
     muted: str | None
-    members: dict[str, Member]
+    team: Member
     takes: defaultdict[str, deque[Take]] = field(default_factory=lambda: defaultdict(deque))
 
     def reply(self, seat: Seat, request: Request) -> Reply | None:
@@ -51,15 +51,23 @@ class _Rerun:
                 raise departure(take, "is given other instructions or tools")
             return take.reply
         if self.muted in names_in(seat.address):
-            codes = getattr(self.members.get(name_of(seat.address)), "writes_code", False)
+            codes = getattr(self._path(seat.address)[-1], "writes_code", False)
             return Reply(text=CODED_SILENCE if codes else SILENCE, usage=Usage(model_calls=1, cost=0), replayed=True)
         return None
 
     def own_model(self, address: str) -> Model | None:
         """The member's own, or else that of the nearest team around it."""
-        *around, itself = (self.members.get(name) for name in names_in(address))
+        *around, itself = self._path(address)
         teams = [member for member in reversed(around) if not isinstance(member, Agent)]
         return next((member.model for member in (itself, *teams) if member and member.model), None)
+
+    def _path(self, address: str) -> list[Member | None]:
+        """The members from the team down to the address. One that was made during the run is None."""
+        path: list[Member | None] = [self.team]
+        for name in map(name_of, address.split("/")[1:]):
+            inside = path[-1].walk() if path[-1] else ()
+            path.append(next((member for member in inside if member.name == name and member is not path[-1]), None))
+        return path
 
 
 _RERUN: ContextVar[_Rerun] = ContextVar("rerun")
@@ -82,7 +90,7 @@ class Replayer:
     def __init__(self, arena: Arena, key: Key) -> None:
         self._key, self._policy = key, replace(arena.policy, cache=None)  # A cache would make every trial the same.
         contender = arena.contender(key)
-        self.members = {member.name: member for member in arena.suite.seated(contender.team, arena.task(key)).walk()}
+        self.team = arena.suite.seated(contender.team, arena.task(key))
         self._contender = replace(
             contender,
             model=_Replaying(contender.model, keeps_own=not contender.replace_models),
@@ -95,7 +103,7 @@ class Replayer:
         self._suite = replace(suite, metrics=())
 
     async def play(self, branch: Branch) -> Record:
-        rerun = _Rerun(branch.muted, self.members)
+        rerun = _Rerun(branch.muted, self.team)
         for take in branch.takes:
             rerun.takes[take.speaker].append(take)
         _RERUN.set(rerun)
@@ -109,13 +117,15 @@ class Replayer:
 
 
 def names_in(address: str) -> list[str]:
-    return [name_of(segment) for segment in address.split("/")]
+    """Without the whole team's, which a supervisor may share."""
+    segments = address.split("/")
+    return [name_of(segment) for segment in segments[1:] or segments]
 
 
 def speakers(takes: Iterable[Take]) -> list[str]:
     """The agents, and the teams inside the team."""
     paths = (names_in(take.speaker) for take in takes if not take.speaker.startswith("@"))
-    return list(dict.fromkeys(name for path in paths for name in path[1:] or path))
+    return list(dict.fromkeys(name for path in paths for name in path))
 
 
 def departure(take: Take, how: str) -> InputError:
