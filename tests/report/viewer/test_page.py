@@ -106,9 +106,11 @@ def test_markup_stays_text_everywhere(browse, tmp_path):
     picture = '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><script>top.ran=1</script></svg>'
     prompt = Prompt(HOSTILE, (ToolSchema(HOSTILE, HOSTILE, {HOSTILE: HOSTILE}),))
     said = {"text": HOSTILE, "private": Private(HOSTILE), "images": (Image("http://127.0.0.1:1/a.png"),)}
+    asked = {"sender": name, "model": HOSTILE, "usage": UNREPORTED, "seconds": 1, "prompt": prompt.digest, "seen": 0}
     events = [
         Retry(sender=name, reason=HOSTILE, delay=1),
-        ModelCall(sender=name, model=HOSTILE, role="judge", usage=UNREPORTED, seconds=1, prompt=prompt.digest, seen=0),
+        ModelCall(**asked, role="judge", characters=9000),
+        ModelCall(**asked, role="worker"),
         Message(sender=name, audience=(name, "b"), calls=(ToolCall("1", HOSTILE, HOSTILE),), **said),
         ToolResult(sender=name, audience=(name, "b"), call_id="1", tool=HOSTILE, text=HOSTILE),
         Message(sender="b", audience=(name,), text=HOSTILE),
@@ -135,6 +137,8 @@ def test_markup_stays_text_everywhere(browse, tmp_path):
     expect(page.locator(".pictures img")).to_have_js_property("naturalWidth", 9)
     assert page.locator(".pictures img").get_attribute("src").startswith("data:image/svg+xml")
     assert page.evaluate("[window.ran, document.scripts.length]") == [None, 1]
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#call")).to_contain_text("only its usage was logged")
 
 
 def test_it_follows_a_running_sweep_and_a_served_conversation_is_no_error(browse, tmp_path):

@@ -20,7 +20,7 @@ def request_of(events: Sequence[Event], call: ModelCall, prompt: Prompt) -> dict
         "tools": prompt.tools,
         "output_schema": prompt.output_schema,
         "messages": messages if Request(prompt, messages).characters == call.characters else None,
-        "message_characters": call.characters - prompt.characters,
+        "message_characters": call.characters - prompt.characters if call.characters else None,
     }
 
 

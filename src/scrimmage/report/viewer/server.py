@@ -85,6 +85,9 @@ class _Handler(BaseHTTPRequestHandler):
         except ScrimmageError as error:
             status = HTTPStatus.NOT_FOUND if isinstance(error, InputError) else HTTPStatus.SERVICE_UNAVAILABLE
             self._refuse(status, str(error))
+        except Exception as error:  # With no answer, the page would say that the viewer has stopped.
+            self._refuse(HTTPStatus.INTERNAL_SERVER_ERROR, f"This cannot be shown. {type(error).__name__}: {error}")
+            raise
         else:
             self._send(body, "application/json")
 

@@ -38,6 +38,7 @@ export async function showCall(episode, call, reveal) {
 }
 
 function request({ instructions, tools, output_schema: schema, messages, message_characters: characters }) {
+  if (characters === null) return el("p.notice", "This request cannot be rebuilt: it was made outside scrimmage, and only its usage was logged.");
   const turn = (role, content) => el("section.turn", { "data-role": role }, el("h3", role), content);
   const tool = ({ name, description, parameters }) => folded(el("code", name), () => [prose(description, WHOLE), json(parameters, WHOLE.most)]);
   return [
