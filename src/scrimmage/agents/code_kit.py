@@ -60,7 +60,7 @@ class CodeKit(Kit):
             tell(seat, WAITING if isinstance(error, Paused) else INTERRUPTED, seat.overheard_by)
             raise
         # Run again after a pause, it may print something else than the model read.
-        step = await once(seat, "the end of a snippet", partial(asyncio.sleep, 0, step), Step)
+        step = await once(seat, "the end of a snippet", lambda: asyncio.sleep(0, step), Step)
         transferred = {"transferred": True} if isinstance(snippet.ending, list) else {}
         seat.log.append(Note(sender=seat.address, kind="snippet_output", data=vars(step) | transferred))
         if observation := _observation(step, snippet.ending):

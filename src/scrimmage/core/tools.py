@@ -132,12 +132,15 @@ def tool(
     """
     if function is None:
         return partial(tool, **options)
-    if not isinstance(function, Tool):
+    from scrimmage.core.foreign_tools import comes_from, tool_of
+
+    is_foreign = comes_from(function, "langchain_core", "BaseTool") or comes_from(function, "smolagents", "Tool")
+    if not (is_foreign or isinstance(function, Tool)):
         return Tool(function, **options)
-    changed = copy.copy(function)
-    changed.name = _checked_name(options.get("name") or function.name)
-    changed.description = options.get("description") or function.description
-    changed._guard(options.get("approval", function.approval), options.get("unattended", function.unattended))
+    changed = copy.copy(tool_of(function))
+    changed.name = _checked_name(options.get("name") or changed.name)
+    changed.description = options.get("description") or changed.description
+    changed._guard(options.get("approval", changed.approval), options.get("unattended", changed.unattended))
     return changed
 
 

@@ -8,6 +8,7 @@ from typing import IO, Any
 from rich.console import Console
 from rich.text import Text
 
+from scrimmage.agents.actions import INTERRUPTED
 from scrimmage.agents.chat import Chat
 from scrimmage.agents.member import Member
 from scrimmage.agents.result import Result
@@ -43,17 +44,35 @@ async def watch(
             return await watch(chat, text, verbosity=verbosity, file=file, **options)
     if not isinstance(team, Chat):
         raise InputError(f"watch takes an agent, a team or a chat, not {team!r}.")
-    console, used = Console(file=file, stderr=True, soft_wrap=True), Usage()
+    printer = Printer(verbosity, file)
     async with aclosing(team.stream(text, **options)) as events:
         async for event in events:
-            if isinstance(event, ModelCall) and event.by_team:
-                used += event.usage
-            for least, label, body, style in _lines(event, used):
-                if least <= verbosity:
-                    brief = least == verbosity == 1 and len(body) > BRIEF
-                    console.print(_styled(event, label, f"{body[:BRIEF]}…" if brief else body, style))
+            for line in printer.lines(event):
+                printer.console.print(line)
     assert team.result, "a stream that ends without raising has a result"
     return team.result
+
+
+class Printer:
+    def __init__(self, verbosity: int, file: IO[str] | None = None) -> None:
+        self.console = Console(file=file, stderr=True, soft_wrap=True)
+        self.used = Usage()
+        self._verbosity = verbosity
+
+    def lines(self, event: Event) -> Iterator[Text]:
+        if isinstance(event, ModelCall) and event.by_team:
+            self.used += event.usage
+        for least, label, body, style in _lines(event, self.used):
+            if least <= self._verbosity:
+                brief = least == self._verbosity == 1 and len(body) > BRIEF
+                line = _styled(event, label, f"{body[:BRIEF]}…" if brief else body, style)
+                if self.used.cost and label.startswith(("→", "runs")):
+                    line.append(f"  ${self.used.cost:.4f} so far", "dim")
+                yield line
+
+
+def usage_in_words(usage: Usage) -> str:
+    return f"{usage.model_calls} model call{'s' * (usage.model_calls != 1)}, {_usage(usage)}"
 
 
 def _styled(event: Event, label: str, body: str, style: str) -> Text:
@@ -70,7 +89,7 @@ def _lines(event: Event, used: Usage) -> Iterator[_Line]:
             yield from _message(event)
         case Note():
             yield from _note(event)
-        case ToolResult():
+        case ToolResult() if not (event.routing and event.text == INTERRUPTED):  # The ending says why it stopped.
             yield 1, f"← {event.tool}", event.text, "red" if event.failed else "green"
         case Handoff():
             yield 1, "hands off", name_of(event.to), "magenta"
@@ -82,7 +101,7 @@ def _lines(event: Event, used: Usage) -> Iterator[_Line]:
             yield 2, f"asked {event.model}", f"{_usage(event.usage)}, {event.seconds:.1f} s", "dim"
         case RunEnded():
             summary = f"{event.detail} Model calls: {used.model_calls}, {_usage(used)}"
-            yield 0, f"ended {event.status}", summary, "bold" if event.status == "ok" else "bold red"
+            yield 0, f"ended {event.status}", summary, "bold" if event.status in ("ok", "paused") else "bold red"
 
 
 def _message(message: Message) -> Iterator[_Line]:
@@ -106,6 +125,12 @@ def _note(note: Note) -> Iterator[_Line]:
         case "answer_check":
             passed = note.data["passed"]
             yield 1, f"check {note.data['check']}", note.data["reason"] or "passed", "green" if passed else "red"
+        case "approval_request":
+            yield 1, "needs approval", note.data["tool"], "yellow"
+        case "approval":
+            yield 1, "may call" if note.data["approved"] else "may not call", note.data["tool"], "yellow"
+        case "lost":
+            yield 0, "was not fully restored", note.data, "yellow"
         case "max_steps":
             yield 1, "is out of steps", str(note.data), "yellow"
 

@@ -1,0 +1,1 @@
+"""A team in service: OpenAI-compatible and A2A endpoints, and a chat in the terminal."""

@@ -1,0 +1,49 @@
+"""The team that `FILE.py:name` names, and the model that it runs on."""
+
+from dataclasses import dataclass
+
+from scrimmage.agents.chat import Chat
+from scrimmage.agents.member import Member
+from scrimmage.agents.saved import Saved
+from scrimmage.core.conversation import Conversation
+from scrimmage.core.errors import InputError
+from scrimmage.core.model import Model
+from scrimmage.experiment.user_code import UserCode
+from scrimmage.models.registry import get_model
+
+
+@dataclass(frozen=True)
+class Setup:
+    team: Member
+    model: Model | None = None
+    """Replaces the team's own models."""
+
+    @classmethod
+    def load(cls, reference: str, model: str | None) -> "Setup":
+        reference += ":team" if reference.endswith(".py") else ""
+        if ":" not in reference:
+            raise InputError(f"{reference!r} names no team. Write it like agents.py:team")
+        team = UserCode().resolve(reference)
+        if not isinstance(team, Member):
+            raise InputError(
+                f"{reference} is a {type(team).__name__}, not an agent or a team. "
+                "Add a line such as `team = teams.swarm(agents)`, and name that."
+            )
+        can_run = any(member.model for member in team.walk()) or all(member.opaque for member in team.walk())
+        return cls(team, None if can_run and not model else get_model(model or "local"))
+
+    @property
+    def models(self) -> list[Model]:
+        return [self.model] if self.model else list(dict.fromkeys(m.model for m in self.team.walk() if m.model))
+
+    @property
+    def model_names(self) -> str:
+        return ", ".join(dict.fromkeys(model.name for model in self.models)) or "its own model"
+
+    async def check(self) -> None:
+        for model in self.models:
+            await model.check()
+
+    def chat(self, saved: Saved | None = None) -> Chat:
+        conversation = Conversation(model=self.model, replace_models=bool(self.model), attended=True)
+        return Chat.restored(self.team, saved, conversation) if saved else Chat(self.team, conversation)
