@@ -11,24 +11,13 @@ from scrimmage.analysis.cells import PASS
 from scrimmage.analysis.coordination import EpisodeAnalysis, analyze_episode
 from scrimmage.analysis.coordination.failure_modes import judge_episode
 from scrimmage.analysis.coordination.folder import chosen, is_store, judged_events, keep, verdict_name
-from scrimmage.analysis.judging import Sitting
+from scrimmage.analysis.judging import Judging, Sitting
 from scrimmage.analysis.outside.files import read_outside
 from scrimmage.core.errors import InputError
 from scrimmage.core.model import Model
-from scrimmage.core.usage import Usage
 from scrimmage.harness.judge import Judge
 from scrimmage.harness.record import Summary
 from scrimmage.harness.store import Store
-
-
-@dataclass(frozen=True)
-class Judging:
-    model: str
-    episodes: int
-    """Those that did not pass, which are all that a judge is paid to read."""
-    unanswered: int
-    usage: Usage
-    problem: str
 
 
 @dataclass(frozen=True)
@@ -76,6 +65,7 @@ async def _judge(store: Store, summaries: list[Summary], model: Model) -> Judgin
         if verdict := await judge_episode(judge, summary.score, store.events(summary.key)):
             store.save_settings({verdict_name(summary.key): verdict | {"model": model.name}})
 
+    # A judge is paid to read only those that did not pass.
     failed = [s for s in summaries if (s.score or 0) < PASS and s.status != "provider_error"]
     sitting = Sitting(model)
     await sitting.ask_each(filter(is_due, failed), ask)

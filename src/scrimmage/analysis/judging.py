@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
 from typing import TypeVar
 
 from scrimmage.core.conversation import Conversation
@@ -15,6 +16,16 @@ AT_ONCE = 8
 MAX_FAILURES_IN_A_ROW = 5
 
 Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Judging:
+    model: str
+    asked: int
+    unanswered: int
+    usage: Usage
+    problem: str
+    """The last error of its provider's."""
 
 
 class Sitting:

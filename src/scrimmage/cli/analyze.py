@@ -43,6 +43,5 @@ def analyze(
     if out:
         print(words.printable(f"Open it with: scrimmage view {out}"), file=sys.stderr)
     if analysis.judge and analysis.judge.unanswered:
-        why = analysis.judge.problem or "Its replies could not be read."
-        print(words.printable(f"The judge gave no verdict on {analysis.judge.unanswered}. {why}"), file=sys.stderr)
+        print(words.judge_problem(analysis.judge), file=sys.stderr)
         raise Exit(1)

@@ -50,11 +50,8 @@ def print_analysis(analysis: Analysis) -> None:
         lines = [line for episode in analysis.episodes for line in _story(episode)]
     else:
         lines = [*_examples(analysis.episodes), "Counts are of episodes. --team and --task show one round by round."]
-    if judge := analysis.judge:
-        lines.append(
-            f"{judge.model} judged {judge.episodes - judge.unanswered} of the {judge.episodes} episodes that did not "
-            f"pass. This time: {judge.usage.model_calls} calls, {words.whole(judge.usage.tokens)} tokens."
-        )
+    if analysis.judge:
+        lines.append(words.judging(analysis.judge, "episodes that did not pass"))
     print(words.printable("\n".join(lines)))
 
 

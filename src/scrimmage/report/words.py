@@ -3,6 +3,7 @@
 import re
 
 from scrimmage.analysis.cells import Cell, Metric
+from scrimmage.analysis.judging import Judging
 from scrimmage.analysis.pairs import Pair
 
 UNKNOWN = "unknown"
@@ -48,6 +49,17 @@ def points(difference: float | None) -> str:
 
 def outcome(pair: Pair) -> str:
     return pair.verdict + (f": about {pair.more_tasks:,} more tasks" if pair.more_tasks else "")
+
+
+def judging(judge: Judging, things: str) -> str:
+    cost = "" if judge.usage.cost is None else f", {dollars(judge.usage.cost)}"
+    used = f"{judge.usage.model_calls:,} calls, {whole(judge.usage.tokens)} tokens{cost}"
+    return f"{judge.model} judged {judge.asked - judge.unanswered:,} of {judge.asked:,} {things} ({used})."
+
+
+def judge_problem(judge: Judging) -> str:
+    why = judge.problem or "Its replies could not be read."
+    return printable(f"{judge.model} gave no verdict on {judge.unanswered:,} of {judge.asked:,}. {why}")
 
 
 def printable(text: str) -> str:

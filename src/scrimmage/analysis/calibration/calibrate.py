@@ -1,0 +1,146 @@
+"""`calibrate`: gather the labels, ask the judges for theirs, and measure who agrees with whom."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+
+from scrimmage.agents.chat import run_to_end
+from scrimmage.analysis.calibration import agreement
+from scrimmage.analysis.calibration.agreement import Level, estimate
+from scrimmage.analysis.calibration.labels import Item, Labels
+from scrimmage.analysis.calibration.public import read_public
+from scrimmage.analysis.calibration.table import read_labels
+from scrimmage.analysis.cells import Metric
+from scrimmage.analysis.intervals import Floats
+from scrimmage.analysis.judging import Judging, Sitting
+from scrimmage.core.errors import InputError
+from scrimmage.core.model import Model
+from scrimmage.harness.judge import Judge
+
+RELIABLE, TENTATIVE = 0.8, 0.667
+"""Krippendorff's thresholds for alpha."""
+ENOUGH_IF_PERFECT = 30
+"""Items on which two raters never differ. By the rule of three, they then differ on under one in ten."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    value: float | None
+    """None where it is undefined, as kappa is when everyone always gives one label."""
+    low: float | None
+    high: float | None
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Of two raters, on the items that both rated."""
+
+    a: str
+    b: str
+    items: int
+    exact: Figure
+    kappa: Figure
+    alpha: Figure
+    verdict: str
+    linear_kappa: Figure | None = None
+    quadratic_kappa: Figure | None = None
+    spearman: Figure | None = None
+
+
+@dataclass(frozen=True)
+class Aspect:
+    name: str
+    level: Level
+    alpha: Figure
+    """Of all the raters together."""
+    pairs: list[Agreement]
+
+
+@dataclass(frozen=True)
+class Calibration:
+    items: int
+    raters: list[str]
+    aspects: list[Aspect]
+    judges: list[Judging]
+
+
+def calibrate(
+    source: Path,
+    *,
+    judges: Sequence[Model] = (),
+    question: str = "",
+    raters: Sequence[str] = (),
+    order: Sequence[str] = (),
+    level: Level | None = None,
+    sample: int | None = None,
+) -> Calibration:
+    labels = read_public(source)
+    if labels and (question or raters or order or level):
+        raise InputError("This data set brings its own question and scale. Give only --judge-model and --sample.")
+    if not labels and bool(judges) != bool(question):
+        raise InputError("A judge needs both --judge-model and --question, which says what to decide of each text.")
+    labels = labels or read_labels(source, raters, order, level, question)
+    names = list(labels.raters)
+    if len(names) + len(judges) < 2:
+        raise InputError(f"{source.name} has only one rater's labels. Add another's, or name a judge: --judge-model M")
+    items = labels.items
+    if sample is not None and sample < len(items):
+        items = random.Random(0).sample(items, sample)
+    sittings = []
+    for model in judges:
+        name = model.name
+        while name in names:  # The same judge twice shows how far it agrees with itself.
+            name += " again"
+        names.append(name)
+        sittings.append(run_to_end(_ask(model, name, items)))
+    labels = Labels(items, names, labels.aspects)
+    return Calibration(len(items), names, [_aspect(labels, name) for name in labels.aspects], sittings)
+
+
+async def _ask(model: Model, name: str, items: list[Item]) -> Judging:
+    async def ask(judge: Judge, item: Item) -> None:
+        if item.ask and (answer := await item.ask(judge)):
+            item.labels[name] = answer
+
+    asked, sitting = [item for item in items if item.ask], Sitting(model)
+    await sitting.ask_each(asked, ask)
+    return Judging(name, len(asked), sum(name not in item.labels for item in asked), sitting.usage, sitting.problem)
+
+
+def _aspect(labels: Labels, name: str) -> Aspect:
+    level, ratings = labels.aspects[name], _matrix(labels, name)
+    groups = None if labels.items[0].group is None else np.array([item.group for item in labels.items])
+    statistics = {"exact": agreement.exact, "kappa": agreement.kappa, "alpha": agreement.alpha(level)}
+    if level != "nominal":
+        statistics |= {s.__name__: s for s in (agreement.linear_kappa, agreement.quadratic_kappa, agreement.spearman)}
+    pairs = []
+    for (left, a), (right, b) in combinations(enumerate(labels.raters), 2):
+        found = {key: estimate(statistic, ratings[:, [left, right]], groups) for key, statistic in statistics.items()}
+        figures = {key: _figure(metric) for key, metric in found.items()}
+        pairs.append(Agreement(a, b, items=found["exact"].episodes, verdict=_verdict(found["alpha"]), **figures))
+    overall = pairs[0].alpha if len(pairs) == 1 else _figure(estimate(statistics["alpha"], ratings, groups))
+    return Aspect(name, level, overall, pairs)
+
+
+def _matrix(labels: Labels, name: str) -> Floats:
+    given = [[item.labels.get(rater, {}).get(name, np.nan) for rater in labels.raters] for item in labels.items]
+    if labels.aspects[name] == "nominal":
+        codes: dict[object, float] = {np.nan: np.nan}
+        given = [[codes.setdefault(label, len(codes)) for label in row] for row in given]
+    return np.array(given, dtype=float)
+
+
+def _figure(metric: Metric) -> Figure:
+    return Figure(metric.mean, metric.low, metric.high)
+
+
+def _verdict(alpha: Metric) -> str:
+    if alpha.low is None or alpha.high is None:
+        return "reliable" if alpha.mean == 1 and alpha.episodes >= ENOUGH_IF_PERFECT else "undecided"
+    if alpha.low >= TENTATIVE:
+        return "reliable" if alpha.low >= RELIABLE else "tentative"
+    return "unreliable" if alpha.high < TENTATIVE else "undecided"
