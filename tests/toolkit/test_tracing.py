@@ -11,7 +11,7 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from opentelemetry.semconv._incubating.attributes import gen_ai_attributes
 from opentelemetry.trace import SpanKind, StatusCode
 
-from scrimmage import Agent, Hub, Limits, RunError, ScriptedModel, teams
+from scrimmage import Agent, Hub, Limits, RunError, ScriptedModel, teams, tool
 from scrimmage.core.errors import InputError
 from scrimmage.core.observers import OBSERVERS
 from scrimmage.toolkit import foreign_agent
@@ -129,6 +129,19 @@ async def test_a_hub_and_a_fanout_are_traced(otel):
     chats = [span.attributes for span in otel.spans() if span.name == "chat scripted"]
     assert [chat["gen_ai.agent.name"] for chat in chats] == ["speaker", "shop", "travel"]
     assert all("Hello." in chat["gen_ai.output.messages"] for chat in chats)
+
+
+async def test_a_resumed_run_traces_only_what_is_new(otel, tmp_path, monkeypatch):
+    monkeypatch.setenv("SCRIMMAGE_APPROVALS", str(tmp_path))
+    trace(provider=otel, content=True)
+    refund = tool(lambda: "Refunded.", name="refund", approval=True)
+    chat = Agent("shop", tools=[refund], model=ScriptedModel([call("refund"), "Done."])).chat()
+    await chat.send("Hi")
+    await chat.resume(True)
+    names = ["chat scripted", "invoke_agent shop", "execute_tool refund", "chat scripted", "invoke_agent shop"]
+    assert [span.name for span in otel.spans()] == names
+    assert len({span.attributes["gen_ai.conversation.id"] for span in otel.spans()}) == 1
+    assert all(span.status.is_ok for span in otel.spans())
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from scrimmage.core.conversation import Conversation
 from scrimmage.core.errors import InputError
 from scrimmage.core.events import Event, RunEnded
 from scrimmage.core.extras import require
-from scrimmage.core.log import Log
+from scrimmage.core.limits import Meter
 from scrimmage.core.observers import OBSERVERS
 from scrimmage.toolkit.spans import Span, spans_of
 
@@ -71,7 +71,8 @@ class Tracing:
     def __init__(self, provider: Any, content: bool, is_ours: bool) -> None:
         self._provider, self._content, self._is_ours = provider, content, is_ours
         self._tracer = provider.get_tracer("scrimmage")
-        self._ids: WeakKeyDictionary[Log, str] = WeakKeyDictionary()
+        self._ids: WeakKeyDictionary[Meter, str] = WeakKeyDictionary()
+        """A chat keeps its meter, while its log is replaced when it resumes."""
 
     def __enter__(self) -> Self:
         return self
@@ -93,7 +94,7 @@ class Tracing:
         from opentelemetry.context import get_current
 
         log, started, parent = conversation.log, time.time_ns(), get_current()
-        shared = {"gen_ai.conversation.id": self._ids.setdefault(log, uuid.uuid4().hex)}
+        shared = {"gen_ai.conversation.id": self._ids.setdefault(conversation.meter, uuid.uuid4().hex)}
         timed: list[tuple[int, Event]] = []
 
         def observe(event: Event) -> None:

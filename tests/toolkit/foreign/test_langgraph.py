@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import json
 import runpy
 import sys
@@ -11,7 +12,6 @@ import pytest
 from scrimmage import Agent, Context, Limits, RunError, ScriptedModel, Suite, Task, ToolError, compare, teams
 from scrimmage.core.errors import InputError
 from scrimmage.core.events import Handoff
-from scrimmage.core.foreign_tools import tool_of
 from scrimmage.harness.referee import Referee
 from scrimmage.toolkit import for_langchain, foreign_agent
 from tests.support.peers import clerk
@@ -71,6 +71,17 @@ async def test_concurrent_chats_each_keep_their_own_tool_results(serve, checkpoi
     assert usage.cost == pytest.approx(240e-6)
     assert [(r.tool, r.text) for r in results(ended[0].events)] == [("order_status", "<b0>")]
     assert_every_call_answered_once(ended[0].events)
+
+
+@pytest.mark.filterwarnings("ignore:.*own state")
+async def test_a_restored_chat_keeps_its_thread_and_a_second_copy_does_not_share_it(serve):
+    agent = foreign_agent(react(serve(clerk, validate=False), checkpointer=saver()), price=(0, 0))
+    async with agent.chat() as chat:
+        await chat.send("Order 1")
+        saved = chat.save()
+    del chat
+    gc.collect()
+    assert [(await agent.restore(saved).send(f"Order {n}")).output for n in (2, 3)] == ["<1> <2>", "<3>"]
 
 
 def test_it_runs_on_one_event_loop_after_another(serve):
@@ -238,7 +249,7 @@ async def test_langchain_tools_work_as_they_are():
     tools = [add, StructuredTool.from_function(refuse, handle_tool_error=True), Tool("shout", str.upper, "Shout.")]
     calls = [call("shop_add", a=2), call("shop_add", a="x"), call("refuse"), call("shout", tool_input="hi")]
     model = ScriptedModel([calls, "Done."])
-    result = await Agent("a", tools=map(tool_of, tools), model=model).run("Go")
+    result = await Agent("a", tools=tools, model=model).run("Go")
     texts = [each.text for each in results(result.events)]
     assert texts[1].startswith("Error: invalid arguments. a:")
     assert texts[:1] + texts[2:] == ["3", "Error: Closed.", "HI"]
@@ -250,7 +261,7 @@ async def test_langchain_tools_work_as_they_are():
     assert list(schemas[2]["properties"]) == ["tool_input"]
 
     merged = ScriptedModel(["Done."])
-    await teams.single([Agent(name, tools=[tool_of(add)]) for name in "ab"], model=merged).run("Go")
+    await teams.single([Agent(name, tools=[add]) for name in "ab"], model=merged).run("Go")
     assert merged.requests[0].tool_names == ["shop_add"]
 
 
@@ -258,7 +269,7 @@ def test_a_tool_that_needs_its_graph_is_refused():
     from langgraph_swarm import create_handoff_tool
 
     with pytest.raises(InputError, match="needs state from a graph"):
-        tool_of(create_handoff_tool(agent_name="other"))
+        Agent("a", tools=[create_handoff_tool(agent_name="other")])
 
 
 def test_a_raw_graph_is_a_contender(cli, tmp_path, openai_server):

@@ -6,7 +6,7 @@ from functools import partial
 
 import pytest
 
-from scrimmage import Agent, Context, Hub, Limits, RunError, ScriptedModel, Task, compare, get_model, teams
+from scrimmage import Agent, Context, Hub, Limits, RunError, ScriptedModel, Task, compare, get_model, teams, tool
 from scrimmage.core.errors import InputError
 from scrimmage.teams.retrieval import retrieval
 from scrimmage.teams.skills import skills
@@ -117,6 +117,17 @@ async def test_in_a_hub_it_hears_what_is_new_under_each_speakers_name():
     async with Hub([ann, loud]) as hub:
         replies = [(await hub.speak(member)).output for member in (ann, loud, ann, loud)]
     assert replies[3] == "[ANN]: TWO."
+
+
+async def test_its_turn_is_not_repeated_when_a_paused_run_resumes(tmp_path, monkeypatch):
+    monkeypatch.setenv("SCRIMMAGE_APPROVALS", str(tmp_path))
+    asked = []
+    desk = foreign_agent(lambda text: asked.append(text) or "Refund it.", "desk")
+    refund = tool(lambda: "Refunded.", name="refund", approval=True)
+    model = ScriptedModel([call("transfer_to_desk"), call("refund"), "Done."])
+    chat = teams.supervisor([desk], tools=[refund], model=model).chat()
+    assert (await chat.send("Hi")).status == "paused"
+    assert ((await chat.resume(True)).output, asked) == ("Done.", ["Hi"])
 
 
 def crew():

@@ -7,7 +7,6 @@ import pytest
 
 import tests.support.peers  # noqa: F401
 from scrimmage import Agent, Limits, RunError, ScriptedModel
-from scrimmage.core.foreign_tools import tool_of
 from scrimmage.toolkit import foreign_agent
 from tests.support.scripts import assert_every_call_answered_once, call, results
 from tests.support.server import completion, failure
@@ -143,7 +142,7 @@ async def test_smolagents_tools_work_as_they_are():
             return f"{value}{self.mark}"
 
     model = ScriptedModel([[call("order_status", order_id="7"), call("echo", value=3), call("echo")], "Done."])
-    result = await Agent("a", tools=map(tool_of, [smolagents.tool(order_status), Echo()]), model=model).run("Go")
+    result = await Agent("a", tools=[smolagents.tool(order_status), Echo()], model=model).run("Go")
     assert [(r.text[:6], r.failed) for r in results(result.events)] == [("<7>", False), ("3!", False), ("Error:", True)]
     status, echo = (schema.parameters for schema in model.requests[0].prompt.tools)
     assert (status["required"], echo["properties"]) == (["order_id"], {"value": {"description": "Anything."}})

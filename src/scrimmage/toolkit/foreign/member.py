@@ -1,9 +1,12 @@
 """A foreign agent as a member: it is told what it has heard, and its answer is logged as its reply."""
 
 import pkgutil
+import uuid
+from collections import deque
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakValueDictionary
 
 from scrimmage.agents.member import Member
 from scrimmage.agents.speech import say
@@ -22,6 +25,7 @@ from scrimmage.toolkit.foreign.recorder import Recorder
 
 FOREIGN = "foreign"
 """The kind of the note that opens a turn. The requests behind its model calls cannot be rebuilt from the log."""
+RECENT_TURNS = 2048
 
 KINDS = {
     "function": "function:FunctionPeer",
@@ -83,12 +87,27 @@ def _plain_kind(source: object) -> str | None:
     return "function" if callable(source) and not isinstance(source, type | Tool) else None
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Kept:
     memory: Any
     length: int
     """Of the history that it covers, its reply included."""
     since: int
+
+
+_BY_TURN: WeakValueDictionary[str, _Kept] = WeakValueDictionary()
+_RECENT: deque[_Kept] = deque(maxlen=RECENT_TURNS)
+"""These outlive their chats, since a server restores a conversation from its log for each request."""
+
+
+def _take_memory(seat: Seat, length: int) -> Any:
+    """It is given out once: two forks must not share it, and a turn that fails leaves it half done."""
+    turns = seat.log.notes(FOREIGN, seat.address)
+    kept = _BY_TURN.pop(turns[-1]["turn"], None) if turns else None
+    if kept is None:
+        return None
+    memory, kept.memory = kept.memory, None
+    return memory if kept.length == length and kept.since >= seat.tools_since else None
 
 
 class Foreign(Member):
@@ -115,11 +134,8 @@ class Foreign(Member):
     async def turn(self, seat: Seat) -> Outcome:
         spoken = [message for message in heard_in(seat.log, seat.address)[0].values() if not message.calls]
         history = enclosed(compose(spoken, {}, seat.address))
-        # Taken out, because a turn that fails leaves the library's own state half done.
-        scratch, key, since = seat.conversation.scratch, (FOREIGN, seat.address), len(seat.log.events)
-        kept: _Kept | None = scratch.pop(key, None)
-        memory = kept.memory if kept and kept.length == len(history) - 1 and kept.since >= seat.tools_since else None
-        seat.log.append(Note(sender=seat.address, kind=FOREIGN, data=self.kind))
+        memory, since, turn_id = _take_memory(seat, len(history) - 1), len(seat.log.events), uuid.uuid4().hex
+        seat.log.append(Note(sender=seat.address, kind=FOREIGN, data={"kind": self.kind, "turn": turn_id}))
         recorder = Recorder(seat, self.name, self._price)
         output, memory = await recorder.run(lambda: self._peer(history, memory, recorder))
         try:
@@ -129,7 +145,10 @@ class Foreign(Member):
         if not text.strip():
             raise AgentError("empty_reply", f"{self.name} gave an empty reply.")
         if memory is not None:
-            scratch[key] = _Kept(memory, len(history) + 1, since)
+            kept = _Kept(memory, len(history) + 1, since)
+            seat.conversation.scratch[FOREIGN, seat.address] = _BY_TURN[turn_id] = kept
+            if seat.conversation.attended:
+                _RECENT.append(kept)
         return Answer(say(seat, Reply(text=text), seat.reply_to), text if isinstance(output, str) else output)
 
 
