@@ -59,13 +59,10 @@ def test_half_built_is_half_the_score_and_the_picture_shows_it(play):
     (episode,), events = play([0], script)
     assert episode.score == pytest.approx(1 / 3)
     assert "wants terracotta, and has dirt" in episode.detail
-    (svg,) = next(event for event in events if isinstance(event, FinalState)).state["pictures"].values()
-    wanted, built = [
-        group for group in ElementTree.fromstring(svg).findall(f"{SVG}g") if "scale" in group.get("transform")
-    ]
+    pictures = next(event for event in events if isinstance(event, FinalState)).state["pictures"]
+    wanted, built = (ElementTree.fromstring(pictures[key]).find(f"{SVG}g") for key in ("Wanted", "Built: 1 of 3 right"))
     assert [use.get("href") for use in wanted.iter(f"{SVG}use")] == ["#cube"] * 3
     assert [use.get("href") for use in built.iter(f"{SVG}use")] == ["#cube", "#cube", "#wrong", "#missing"]
-    assert "Built: 1 of 3 right" in svg
 
 
 def test_a_layer_is_a_milestone_for_its_builders_and_suppliers_until_it_is_broken(play):

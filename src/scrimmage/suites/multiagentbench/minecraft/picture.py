@@ -1,4 +1,4 @@
-"""The blueprint beside what was built, as one isometric SVG."""
+"""The blueprint and what was built, as isometric SVG."""
 
 import zlib
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from html import escape
 from scrimmage.suites.multiagentbench.minecraft.blueprint import ANY, Block, Blocks, Cell, hits
 from scrimmage.suites.multiagentbench.minecraft.terrain import GROUND
 
-PANEL, MARGIN, TITLE, LINE, COLUMN = 320, 16, 30, 18, 168
+WIDTH, MARGIN, LINE = 320, 8, 16
 LARGEST_SCALE = 2.2
 COLOURS = {
     "torch": "#f29a2e",
@@ -42,9 +42,11 @@ _DEFINITIONS = (
     'stroke-dasharray="1.5 1.5"/>'
     f'<path id="wrong" d="{_OUTLINE}" fill="#dc262655" stroke="#dc2626" stroke-width="1.2"/></defs>'
 )
+_MARKS = [('"#missing"', "missing"), ('"#wrong"', "wrong block or facing"), ('"#cube" opacity=".15"', "extra")]
 
 
-def picture(wanted: Blocks, built: Blocks) -> str:
+def pictures(wanted: Blocks, built: Blocks) -> dict[str, str]:
+    """By caption. Both are drawn in one frame, so that they can be compared."""
     cells = [*wanted, *built]
     xs, _, zs = ([cell[axis] for cell in cells] for axis in range(3))
     west, east, north, south = min(xs) - 1, max(xs) + 1, min(zs) - 1, max(zs) + 1
@@ -52,33 +54,31 @@ def picture(wanted: Blocks, built: Blocks) -> str:
     points = [*corners, *map(_point, cells)]
     left, top = min(u for u, _ in points) - 11, min(v for _, v in points) - 11
     width, height = max(u for u, _ in points) + 11 - left, max(v for _, v in points) + 11 - top
-    scale = min(PANEL / width, PANEL / height, LARGEST_SCALE)
+    scale = min(WIDTH / width, WIDTH / height, LARGEST_SCALE)
     floor = f'<polygon points="{" ".join(f"{u},{v - 5}" for u, v in corners)}" fill="#e3ecd9"/>'
+    frame = f"translate({(WIDTH - width * scale) / 2:.0f} {MARGIN}) scale({scale:.2f}) translate({-left} {-top})"
 
-    def panel(number: int, title: str, blocks: Blocks) -> str:
-        x = MARGIN + number * (PANEL + MARGIN)
-        place = f"translate({x + (PANEL - width * scale) / 2:.0f} {TITLE}) scale({scale:.2f}) translate({-left} {-top})"
+    def draw(blocks: Blocks, marks: list[tuple[str, str]]) -> str:
+        names = sorted({block.name for block in blocks.values()})
+        legend = [*((f'"#cube" fill="{_colour(name)}"', name) for name in names), *marks]
+        legend_top = MARGIN + round(height * scale)
+        entries = (
+            f'<g transform="translate({2 * MARGIN + at % 2 * WIDTH // 2} {legend_top + at // 2 * LINE})">'
+            f'<use href={use} transform="scale(.6)"/><text x="10" y="4">{escape(label)}</text></g>'
+            for at, (use, label) in enumerate(legend)
+        )
+        down = legend_top + (len(legend) + 1) // 2 * LINE
         return (
-            f'<text x="{x + PANEL // 2}" y="20" text-anchor="middle" font-size="14" font-weight="bold">{title}</text>'
-            f'<g transform="{place}" font-size="6" text-anchor="middle">{floor}{"".join(_cubes(wanted, blocks))}</g>'
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{down}" viewBox="0 0 {WIDTH} {down}" '
+            f'font-family="sans-serif" font-size="10"><rect width="100%" height="100%" fill="#fff"/>{_DEFINITIONS}'
+            f'<g transform="{frame}" font-size="6" text-anchor="middle">{floor}{"".join(_cubes(wanted, blocks))}</g>'
+            f"{''.join(entries)}</svg>"
         )
 
-    names = sorted({block.name for blocks in (wanted, built) for block in blocks.values()})
-    entries = [(f'"#cube" fill="{_colour(name)}"', name) for name in names]
-    entries += [('"#missing"', "missing"), ('"#wrong"', "wrong block or facing"), ('"#cube" opacity=".15"', "extra")]
-    legend_top = TITLE + round(height * scale) + MARGIN
-    legend = "".join(
-        f'<g transform="translate({MARGIN + 8 + at % 4 * COLUMN} {legend_top + at // 4 * LINE})">'
-        f'<use href={use} transform="scale(.6)"/><text x="11" y="4">{escape(label)}</text></g>'
-        for at, (use, label) in enumerate(entries)
-    )
-    across, down = 2 * PANEL + 3 * MARGIN, legend_top + (len(entries) + 3) // 4 * LINE
-    score = f"Built: {len(hits(wanted, built))} of {len(wanted)} right"
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{across}" height="{down}" viewBox="0 0 {across} {down}" '
-        f'font-family="sans-serif" font-size="11"><rect width="100%" height="100%" fill="#fff"/>{_DEFINITIONS}'
-        f"{panel(0, 'Wanted', wanted)}{panel(1, score, built)}{legend}</svg>"
-    )
+    return {
+        "Wanted": draw(wanted, []),
+        f"Built: {len(hits(wanted, built))} of {len(wanted)} right": draw(built, _MARKS),
+    }
 
 
 def _cubes(wanted: Blocks, built: Blocks) -> Iterator[str]:

@@ -10,7 +10,7 @@ from scrimmage.harness.task import Task
 from scrimmage.suites.multiagentbench.minecraft.blueprint import MARK, can_be_built, hits, read_blueprint
 from scrimmage.suites.multiagentbench.minecraft.bridge import Bridge, find_server
 from scrimmage.suites.multiagentbench.minecraft.builder import plan
-from scrimmage.suites.multiagentbench.minecraft.picture import picture
+from scrimmage.suites.multiagentbench.minecraft.picture import pictures
 from scrimmage.suites.multiagentbench.minecraft.site import Site
 from scrimmage.suites.multiagentbench.minecraft.tools import TOOLS
 from scrimmage.suites.multiagentbench.minecraft.world import CHEST
@@ -74,5 +74,5 @@ async def _hit_rate(episode: Episode) -> Score:
 def _snapshot(site: Site) -> dict[str, Any]:
     return {
         "blocks": [[*cell, *block] for cell, block in sorted(site.built.items())],
-        "pictures": {"Built against wanted": picture(site.wanted, site.built)},
+        "pictures": pictures(site.wanted, site.built),
     }
