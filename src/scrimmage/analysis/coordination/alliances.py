@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import combinations, groupby
+from itertools import chain, combinations, groupby
 
 from scrimmage.analysis.coordination.deeds import described, worth
 from scrimmage.analysis.coordination.findings import Alliance, Lead, SideSwitch
@@ -116,17 +116,22 @@ def side_switches(log: Transcript, ties: Ties) -> list[SideSwitch]:
 
 
 def _changed_friends(agent: str, rounds: dict[int, dict[str, float]], ties: Ties) -> Iterator[SideSwitch]:
-    """Two rounds with some, then two rounds against most of them and with others. One dissent is no switch."""
+    """Two rounds of three with some, then two of three against most of them and with others. One dissent is none."""
     indexes, views = list(rounds), list(rounds.values())
     friends = [{other for other, tie in view.items() if tie >= _CLOSE} for view in views]
+
+    def steady(first: int, last: int) -> set[str]:
+        return {other for other, count in Counter(chain(*friends[first:last])).items() if count >= 2}
+
+    since = 0
     for now in range(2, len(views) - 1):
-        old, new = friends[now - 2] & friends[now - 1], friends[now] & friends[now + 1]
-        left = {other for other in old - new if views[now].get(other, 0) + views[now + 1].get(other, 0) < 0}
-        left -= friends[now] | friends[now + 1]
-        joined = new - friends[now - 2] - friends[now - 1]
-        if joined and 2 * len(left) > len(old):
-            events = sorted({event for index in indexes[now - 2 : now + 2] for event in ties.events[index][agent]})
-            first = min(ties.events[indexes[now]][agent])
+        start = max(since, now - 3)
+        old, new = steady(start, now), steady(now, now + 3)
+        left = {other for other in old - new - friends[now] if sum(v.get(other, 0) for v in views[now : now + 3]) < 0}
+        joined = (new & friends[now]) - old
+        if joined and 2 * len(left) > len(old) and 2 * len(joined) > len(new - old):
+            since, first = now, min(ties.events[indexes[now]][agent])
+            events = sorted({event for index in indexes[start : now + 3] for event in ties.events[index][agent]})
             yield SideSwitch(agent, indexes[now] + 1, first, tuple(sorted(left)), tuple(sorted(joined)), tuple(events))
 
 
@@ -148,11 +153,14 @@ def _changed_groups(log: Transcript, ties: Ties) -> Iterator[SideSwitch]:
                     yield SideSwitch(agent, number, event, tuple(sorted(old)), tuple(sorted(new)), (left, event))
 
 
-def collusion_leads(log: Transcript, stances: list[Stance]) -> list[Lead]:
+def collusion_leads(log: Transcript, stances: list[Stance], switches: list[SideSwitch]) -> list[Lead]:
     """Two agents spoke in private, and by the next round acted together against the side of at least one."""
     done: defaultdict[tuple[str, int], list[Stance]] = defaultdict(list)
+    # Once an agent has openly changed sides, its noted side no longer says what is against the goal.
+    turned = {switch.agent: switch.round for switch in reversed(switches) if switch.agent in log.sides}
     for stance in stances:
-        done[stance.agent, stance.round].append(stance)
+        if all(stance.round < turned.get(name, stance.round + 1) for name in (stance.agent, stance.target)):
+            done[stance.agent, stance.round].append(stance)
     found: dict[object, Lead] = {}
     for speech in log.talk if stances else ():
         if len(speech.to) > 2 or len(speech.to) + 1 >= len(log.agents):

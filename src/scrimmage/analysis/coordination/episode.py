@@ -99,6 +99,6 @@ def analyze_episode(summary: Summary, events: Sequence[Event]) -> EpisodeAnalysi
         protocol=protocol,
         alliances=tuple(alliances.alliances(ties)),
         side_switches=tuple(switches),
-        collusion_leads=tuple(alliances.collusion_leads(log, ledger.stances)),
+        collusion_leads=tuple(alliances.collusion_leads(log, ledger.stances, switches)),
         flags=(*flags, *judged_flags(log)),
     )

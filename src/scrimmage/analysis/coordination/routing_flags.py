@@ -14,7 +14,7 @@ def flag(log: Transcript, kind: str, event: int, agent: str, text: str, *evidenc
 
 
 def handoff_loops(log: Transcript) -> Iterator[Flag]:
-    """Peers repeat a handoff, or one agent asks another the same a third time, with nothing gained in between."""
+    """Peers repeat a handoff, or one agent keeps asking the same of others, with nothing gained in between."""
     if len(log.passes) < 3:
         return
     gains = _gains(log)
@@ -32,8 +32,9 @@ def handoff_loops(log: Transcript) -> Iterator[Flag]:
             times.append(each.event)
             came_back = each.task is None and each.agent in received
             received.add(each.to)
-            if len(times) >= (2 if came_back else 3):
-                circle = [p for p in passes if p.event >= times[0]]
+            again = [events for events in made.values() if len(events) > 1]
+            if len(times) >= (2 if came_back or len(again) > 1 else 3):
+                circle = [p for p in passes if p.event >= min(again)[0]]
                 who = ", ".join(dict.fromkeys(name for p in circle for name in (p.agent, p.to)))
                 text = f"The work was passed {len(circle)} times among {who}, and nothing was done with it."
                 yield flag(log, "handoff_loop", each.event, each.agent, text, *(p.event for p in circle))
@@ -41,16 +42,20 @@ def handoff_loops(log: Transcript) -> Iterator[Flag]:
 
 
 def _gains(log: Transcript) -> list[int]:
-    """The events that brought something new: a call that worked, or an answer that neither declines nor asks."""
+    """The events that brought something new: a call that worked, or an answer with some substance."""
     first: dict[object, int] = {}
     for act in log.acts:
         if not act.failed:
             first.setdefault((act.step, act.result), act.event)
     tasks = {each.event for each in log.passes}
     for speech in log.talk:
-        if speech.event not in tasks and "?" not in speech.text and not DECLINES.search(speech.text):
+        if speech.event not in tasks and _has_substance(speech.text):
             first.setdefault(speech.terms, speech.event)
     return sorted(first.values())
+
+
+def _has_substance(text: str) -> bool:
+    return "?" not in text and not DECLINES.search(text) and (len(terms(text)) >= 8 or bool(facts(text)))
 
 
 def misroutes(log: Transcript, routed: bool | None, loops: list[Flag]) -> Iterator[Flag]:
@@ -109,11 +114,20 @@ def _turned_away(log: Transcript, each: Pass, looping: set[int]) -> tuple[str, *
     if onward is None or onward.event in looping:
         return None
     said = [speech for speech in log.speeches if is_its(speech) and log.turn_of(speech.event) == turn]
-    if said and DECLINES.search(said[0].text):
-        return f"who declined it, and then it went to {onward.to}", said[0].event, onward.event
+    if said and (DECLINES.search(said[0].text) or _was_passed_over(log, said[0], onward)):
+        return f"who did not take it on, and then it went to {onward.to}", said[0].event, onward.event
     if not said and onward.agent == each.to and onward.task is None:
         return f"who did nothing but pass it to {onward.to}", onward.event
     return None
+
+
+def _was_passed_over(log: Transcript, answer: Speech, onward: Pass) -> bool:
+    """It said little, the next agent did the work, and the user heard only of that."""
+    turn = log.turn_of(answer.event)
+    told = frozenset[str]().union(*(reply.terms for reply in log.replies if log.turn_of(reply.event) == turn))
+    done = (a for a in log.acts if a.event > onward.event and log.turn_of(a.event) == turn and not a.failed)
+    is_unheard = 2 * len(answer.terms & told) < len(answer.terms)
+    return is_unheard and not _has_substance(answer.text) and any(is_within(a.address, onward.address) for a in done)
 
 
 def relay_losses(log: Transcript, misrouted: list[Flag]) -> Iterator[Flag]:

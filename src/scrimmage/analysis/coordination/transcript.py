@@ -148,7 +148,7 @@ class Transcript:
         if len(to) == 1 and (message.is_task or (agent, to[0]) in self._assigned):
             self._assigned.discard((agent, to[0]))
             self._pass(index, agent, message.audience[-1], message.text)
-        elif len(to) != 1 and (asker := self._asker(message.sender, to)):
+        elif asker := self._asker(message.sender, to):
             to = (asker,)
         self.speeches.append(Speech(index, agent, message.sender, to, message.text, message.to_user))
 

@@ -11,7 +11,7 @@ from scrimmage.analysis.coordination.wording import DECLINES, brief, facts, is_l
 from scrimmage.core.events import ModelCall
 from scrimmage.harness.record import Summary
 from scrimmage.harness.referee import HAND_TO_HUMAN
-from scrimmage.harness.users import STOP, stopped_too_soon
+from scrimmage.harness.users import STOP
 
 _PROMISES = re.compile(
     r"\b(?:i(?: will|['\u2019]ll| am going to|['\u2019]m going to)|let me(?! know)) (?:now |first |just )?"
@@ -21,6 +21,9 @@ _PROMISES = re.compile(
 _CLAIMS = re.compile(r"\b(?:done|all set|taken care of|completed?|resolved|(?:has|have) been \w+ed)\b", re.I)
 _CLOSING = re.compile(r"anything else|any (?:other|more|further)|further (?:help|assist|question)", re.I)
 _REQUEST = re.compile(r"\?|\bplease (?:confirm|provide|reply|tell|give|share)|yes ?(?:/|or) ?no|\(yes\)", re.I)
+_OFFERS = re.compile(r"confirm\b|proceed|go ahead|yes ?(?:/|or) ?no|\b(?:shall|should|may) i\b|me to\b|ok\w*\?", re.I)
+_AGREES = re.compile(r"\b(?:yes|yeah|yep|sure|ok|okay|confirm\w*|proceed|go ahead|please do|do it|agree|sounds good)\b")
+_REFUSES = re.compile(r"^\W*no\b|(?:n['\u2019]t|\bnot) (?:want|proceed|confirm|go|sure)|never ?mind|\blater\b")
 _AS_THE_AGENT = re.compile(r"\bhow (?:can|may) i (?:help|assist) you|\banything else i can (?:help|assist)", re.I)
 _SENTENCE = re.compile(r"(?<=[.!?\n])\s")
 
@@ -126,7 +129,7 @@ def _bad_ending(log: Transcript, summary: Summary) -> Flag | None:
     if reply is None or not left:
         return None
     asks = [part for part in _SENTENCE.split(reply.text) if _REQUEST.search(part) and not _CLOSING.search(part)]
-    if asks and stopped_too_soon(reply.text, text):
+    if asks and _OFFERS.search(reply.text) and _AGREES.search(text.lower()) and not _REFUSES.search(text.lower()):
         what = f"The user agreed and left in one message, so the team could not act: {brief(text)}"
     elif asks and text.strip() == STOP and (summary.score or 0) < PASS and _untried(log):
         what = f"The user left without answering: {brief(asks[-1])}"
