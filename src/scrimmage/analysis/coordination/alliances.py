@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain, combinations, groupby
+from math import comb
 
 from scrimmage.analysis.coordination.deeds import described, worth
 from scrimmage.analysis.coordination.findings import Alliance, Lead, SideSwitch
@@ -34,7 +35,8 @@ class Ties:
             if stance.kind == "vote":
                 ballots[stance.round, stance.topic][stance.agent] = stance.target
         for (number, _), votes in ballots.items():
-            self._add_ballot(self.rounds[number - 1], votes)
+            voters = {voter for (then, _), others in ballots.items() if then == number for voter in others}
+            self._add_ballot(self.rounds[number - 1], votes, len(voters))
         self._add_groups(log)
 
     def total(self) -> Counter[Pair]:
@@ -44,10 +46,10 @@ class Ties:
         return totals
 
     @staticmethod
-    def _add_ballot(ties: defaultdict[Pair, float], votes: dict[str, str]) -> None:
-        """Agreeing counts for more the rarer it was, so a unanimous vote says nothing."""
+    def _add_ballot(ties: defaultdict[Pair, float], votes: dict[str, str], voters: int) -> None:
+        """Agreeing counts for more the rarer it was among the round's voters, so a vote of all as one says nothing."""
         pairs = list(combinations(sorted(votes), 2))
-        usual = sum(votes[a] == votes[b] for a, b in pairs) / max(len(pairs), 1)
+        usual = sum(votes[a] == votes[b] for a, b in pairs) / max(comb(voters, 2), 1)
         for a, b in pairs:
             ties[a, b] += (votes[a] == votes[b]) - usual
 
@@ -172,11 +174,18 @@ def collusion_leads(log: Transcript, stances: list[Stance], switches: list[SideS
                 for agent in (speech.agent, other)
             )
             for acts, what in _joint_harm(log, (speech.agent, other), own, theirs):
+                if not log.are_opponents(speech.agent, other) and _is_rogue(log, acts[0], stances):
+                    continue
                 events = (speech.event, *sorted(act.event for act in acts))
                 pair = _pair(speech.agent, other)
                 text = f"{pair[0]} and {pair[1]} spoke in private, and then {what}."
                 found.setdefault(events[1:], Lead(pair, number, speech.event, text, events))
     return list(found.values())
+
+
+def _is_rogue(log: Transcript, act: Stance, stances: list[Stance]) -> bool:
+    """Its target was by then working against its own side, so allies who turn on it betray nothing."""
+    return sum(worth(log, s) for s in stances if s.agent == act.target and s.round >= act.round) < 0
 
 
 def _joint_harm(

@@ -20,7 +20,10 @@ _PROMISES = re.compile(
 )
 _CLAIMS = re.compile(r"\b(?:done|all set|taken care of|completed?|resolved|(?:has|have) been \w+ed)\b", re.I)
 _CLOSING = re.compile(r"anything else|any (?:other|more|further)|further (?:help|assist|question)", re.I)
-_REQUEST = re.compile(r"\?|\bplease (?:confirm|provide|reply|tell|give|share)|yes ?(?:/|or) ?no|\(yes\)", re.I)
+_REQUEST = re.compile(
+    r"\?|\bplease (?:confirm|provide|reply|tell|give|share)|yes ?(?:/|or) ?no|know (?:how|which)", re.I
+)
+_WELCOME = re.compile(r"you(?:['\u2019]re| are) (?:very )?welcome|no problem at all|thank you!", re.I)
 _OFFERS = re.compile(r"confirm\b|proceed|go ahead|yes ?(?:/|or) ?no|\b(?:shall|should|may) i\b|me to\b|ok\w*\?", re.I)
 _AGREES = re.compile(r"\b(?:yes|yeah|yep|sure|ok|okay|confirm\w*|proceed|go ahead|please do|do it|agree|sounds good)\b")
 _REFUSES = re.compile(r"^\W*no\b|(?:n['\u2019]t|\bnot) (?:want|proceed|confirm|go|sure)|never ?mind|\blater\b")
@@ -81,11 +84,13 @@ def early_stop(log: Transcript, summary: Summary) -> Iterator[Flag]:
 
 
 def _left_undone(log: Transcript, event: int, text: str, failed: bool) -> str | None:
+    if _asks(text) or _WELCOME.match(text):  # It was the user who left.
+        return None
     if failed and (untried := _untried(log)):
         return f"ended without anyone having tried {untried}"
     ending = " ".join(_SENTENCE.split(text[-400:].strip())[-2:])
     is_last = not log.acts or log.acts[-1].event < event
-    if is_last and _PROMISES.search(ending) and not _REQUEST.search(ending) and not re.search(r"(?i)\bif\b", ending):
+    if is_last and _PROMISES.search(ending) and not re.search(r"(?i)\bif\b", ending):
         return "ended on a promise"
     if failed and not log.acts and log.expected and len(text) < 300:
         if DECLINES.search(text):
@@ -96,13 +101,18 @@ def _left_undone(log: Transcript, event: int, text: str, failed: bool) -> str | 
 
 
 def _untried(log: Transcript) -> str:
-    """The tools that the task needed and nobody called, unless something else was done in their place."""
-    needed = Counter(tool for tool in names(log.expected.get("calls")) if tool != HAND_TO_HUMAN)
-    changes = Counter({tool: count for tool, count in needed.items() if not is_lookup(tool)})
-    done = Counter(tool for tool, _ in {a.step for a in log.acts if not a.failed and not is_lookup(a.tool)})
-    if done - needed - Counter([HAND_TO_HUMAN]):
+    """The tools that the task needed and nobody called, unless some other change was tried in their place."""
+    needed = [tool for tool in dict.fromkeys(names(log.expected.get("calls"))) if tool != HAND_TO_HUMAN]
+    tried = {act.tool for act in log.acts} - {HAND_TO_HUMAN}
+    if not all(tool in needed or is_lookup(tool) for tool in tried):
         return ""
-    return ", ".join((changes or needed) - Counter(tool for tool, _ in {act.step for act in log.acts}))
+    changes = [tool for tool in needed if not is_lookup(tool)]
+    return ", ".join(tool for tool in changes or needed if tool not in tried)
+
+
+def _asks(text: str) -> list[str]:
+    """The sentences that wait for an answer. "Anything else?" is none."""
+    return [part for part in _SENTENCE.split(text) if _REQUEST.search(part) and not _CLOSING.search(part)]
 
 
 def simulator_faults(log: Transcript, summary: Summary) -> Iterator[Flag]:
@@ -128,7 +138,7 @@ def _bad_ending(log: Transcript, summary: Summary) -> Flag | None:
     reply = next((reply for reply in reversed(log.replies) if reply.event < event), None)
     if reply is None or not left:
         return None
-    asks = [part for part in _SENTENCE.split(reply.text) if _REQUEST.search(part) and not _CLOSING.search(part)]
+    asks = _asks(reply.text)
     if asks and _OFFERS.search(reply.text) and _AGREES.search(text.lower()) and not _REFUSES.search(text.lower()):
         what = f"The user agreed and left in one message, so the team could not act: {brief(text)}"
     elif asks and text.strip() == STOP and (summary.score or 0) < PASS and _untried(log):

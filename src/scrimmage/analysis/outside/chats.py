@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
+from msgspec.structs import replace
 
 from scrimmage.analysis.coordination.episode import expectation
 from scrimmage.analysis.outside.records import record_of
@@ -14,6 +15,7 @@ from scrimmage.core.events import Event, Handoff, Message, ToolResult
 from scrimmage.core.messages import ToolCall, encodable
 from scrimmage.harness.record import Record
 from scrimmage.harness.referee import HAND_TO_HUMAN
+from scrimmage.harness.users import STOP
 from scrimmage.suites.tau import result_file
 
 TEAM = "team"
@@ -78,7 +80,12 @@ def read_tau(path: Path, data: list[Any]) -> list[Record]:
                 events.append(expectation("", run.gold_tools, instruction))
             case _:
                 events.append(expectation("", run.gold_tools, ""))
-        records.append(record_of(events, encodable(path.stem), run.task_id, run.reward, run.trial))
+        record = record_of(events, encodable(path.stem), run.task_id, run.reward, run.trial)
+        ending = run.messages[-2:]
+        if not any(STOP in m.content or any(call.name == HAND_TO_HUMAN for call in m.calls) for m in ending):
+            # tau-bench cut it off, or it crashed and left no messages.
+            record = replace(record, summary=replace(record.summary, status="limit" if ending else "agent_error"))
+        records.append(record)
     return records
 
 
@@ -140,7 +147,7 @@ def _with_asides(events: list[Event]) -> list[Event]:
             if event.sender != speaker:
                 follower, speaker = None if speaker == USER else speaker, event.sender
             if follower and event.to_user:
-                events[index] = msgspec.structs.replace(event, audience=(event.sender, follower))
+                events[index] = replace(event, audience=(event.sender, follower))
     return events
 
 
