@@ -1,5 +1,8 @@
 import asyncio
+import itertools
 import pkgutil
+import random
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -7,11 +10,13 @@ from collections import Counter
 import pytest
 
 from scrimmage import Agent, CodeAgent, Context, Hub, Limits, RunError, ScriptedModel, Task, compare, teams, tool
+from scrimmage.agents.ask import ask
 from scrimmage.agents.frame import rebuild
 from scrimmage.agents.member import Member
 from scrimmage.agents.turn import Answer
 from scrimmage.core.errors import InputError, ProviderError
 from scrimmage.core.events import ModelCall
+from scrimmage.core.prompt import Prompt
 from scrimmage.core.tools import Tool
 from scrimmage.teams.catalog import ARCHITECTURES
 from scrimmage.teams.stand_in import StandIn
@@ -318,3 +323,54 @@ async def test_an_unclear_decision_decides_nothing(decision):
     with pytest.raises(InputError):
         await chat.resume(decision)
     assert len(chat.approvals) == 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+async def test_twin_threads_keep_their_own_answers_whichever_is_quicker(seed):
+    bank, dice, amounts = Bank(), random.Random(seed), itertools.count(1)
+
+    async def work(request):
+        for _ in range(dice.randrange(20)):
+            await asyncio.sleep(0)
+        paid = [message.text for message in request.messages if message.role == "tool" and "paid" in message.text]
+        return " ".join(paid) if len(paid) == 2 else [call("look"), call("pay", amount=next(amounts))]
+
+    clerk = Agent("clerk", tools=bank.tools, model=ScriptedModel(work))
+    model = ScriptedModel([[call("crew", task="Pay")] * 3, everything_in])
+    team = teams.as_tools([teams.fanout([clerk, clerk.replace(name="twin")], name="crew")], model=model)
+    chat = team.chat()
+    runs = [await chat.send("Go")]
+    while chat.approvals:
+        assert len(chat.approvals) == 6
+        chat = team.restore(chat.save())
+        runs.append(await chat.resume(True))
+    assert sorted(bank.paid) == sorted(map(int, re.findall(r'"paid":(\d+)', runs[-1].output))) == [*range(1, 13)]
+    assert sum(run.usage.model_calls for run in runs) == chat.usage.model_calls == 20
+    assert len(bank.looked) == 12
+
+
+async def test_a_model_call_that_a_tool_made_stays_on_the_bill():
+    async def consult(context: Context) -> str:
+        return (await ask(ScriptedModel(["Yes"]), context.seat, Prompt(), [])).text
+
+    clerk = Bank().clerk(call("consult"), call("pay", amount=5), "Paid")
+    chat = clerk.replace(tools=[*clerk.tools, consult]).chat()
+    await chat.send("Go")
+    assert ((await chat.resume(True)).usage.model_calls, chat.usage.model_calls) == (1, 4)
+
+
+async def test_a_call_that_is_cancelled_is_not_made_again():
+    started = asyncio.Event()
+
+    async def pay() -> None:
+        assert not started.is_set()
+        started.set()
+        await asyncio.Event().wait()
+
+    chat = Agent("a", tools=[tool(pay, approval=True)], model=ScriptedModel([call("pay"), echo])).chat()
+    await chat.send("Go")
+    copy, resuming = chat.fork(), asyncio.create_task(chat.resume(True))
+    await started.wait()
+    resuming.cancel()
+    assert "may or may not" in (await copy.resume(True)).output
+    assert chat.events[-1].status == "cancelled"

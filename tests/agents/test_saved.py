@@ -135,3 +135,13 @@ async def test_files_that_commands_wrote_come_back():
 def test_a_bad_save_is_refused(saved, words):
     with pytest.raises(InputError, match=words):
         CodeAgent("a").restore(saved)
+
+
+async def test_code_that_handed_off_is_rebuilt_up_to_the_handoff():
+    first = coder("seen = order_status('7')\ntransfer_to_b()\nseen = None", "final_answer(seen)", tools=shop.tools)
+    team = teams.swarm([first, coder("final_answer(0)", "transfer_to_coder()", name="b")], start="coder")
+    async with team.chat() as chat:
+        await chat.send("One")
+        copy = chat.fork()
+    async with copy:
+        assert ((await copy.send("Two")).output, copy.lost) == ({"order": "7", "status": "shipped"}, [])

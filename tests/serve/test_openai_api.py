@@ -13,6 +13,7 @@ from scrimmage.core.errors import InputError
 from scrimmage.core.model import Reply
 from scrimmage.harness.store import Store
 from scrimmage.serve.server import Settings
+from tests.support.sandboxes import coder
 from tests.support.served import served
 
 PIXEL = "data:image/png;base64,iVBORw0KGgo="
@@ -244,3 +245,18 @@ async def test_the_command_works_without_a2a_and_drains_on_sigterm(tmp_path):
         if server.returncode is None:
             server.kill()
     assert stored(tmp_path / "runs" / "served-slow")[0].status == "ok"
+
+
+async def test_a_code_agents_sandbox_survives_a_restart(tmp_path):
+    agent = coder("n = 6\nopen('f', 'w').write('7')\nfinal_answer('Set')", "final_answer(n * int(open('f').read()))")
+    for texts, answer in ((["Set"], "Set"), (["Set", "Set", "Use"], "42")):
+        async with client_of(agent, tmp_path) as client:
+            assert await ask(client, *texts) == answer
+
+
+async def test_a_sweeps_folder_is_left_alone(shop, tmp_path):
+    with Store(tmp_path, write=True) as store:
+        store.save_settings({"plan": {"suite": "helpdesk"}})
+    with pytest.raises(InputError, match="sweep of helpdesk"):
+        async with served(shop.team, tmp_path):
+            pass

@@ -101,14 +101,13 @@ async def _run_again(snippet: _Snippet, agent: "CodeAgent | None", workspace: Wo
     if before is None or before["error"].startswith("The code was stopped"):  # Its worker was lost at the time.
         interpreter.close()
         return ""
-    answers = list(zip(snippet.calls, snippet.results, strict=False))[: -1 if before.get("transferred") else None]
+    answered = snippet.calls[:-1] if before.get("transferred") else snippet.calls
+    answers = list(zip(answered, snippet.results, strict=False))
 
     async def answer(name: str, positional: list[Any], named: dict[str, Any]) -> Any:
-        if not answers:
-            if name == "final_answer" or before.get("transferred"):
-                raise StopSnippet
-            raise ToolError("this call was not made the first time.")
-        if answers[0][0] != name:
+        if not answers and (name == "final_answer" or before.get("transferred")):
+            raise StopSnippet
+        if not answers or answers[0][0] != name:
             raise ToolError("this call was not made the first time.")
         result = answers.pop(0)[1]
         if result.failed:

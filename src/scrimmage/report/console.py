@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import aclosing
+from dataclasses import replace
 from typing import IO, Any
 
 from rich.console import Console
@@ -41,7 +42,8 @@ async def watch(
         raise InputError(f"verbosity must be 0, 1 or 2, not {verbosity!r}.")
     if isinstance(team, Member):
         async with team.chat(context=options.pop("context", None)) as chat:
-            return await watch(chat, text, verbosity=verbosity, file=file, **options)
+            result = await watch(chat, text, verbosity=verbosity, file=file, **options)
+            return replace(result, chat=chat.fork()) if result.chat else result
     if not isinstance(team, Chat):
         raise InputError(f"watch takes an agent, a team or a chat, not {team!r}.")
     printer = Printer(verbosity, file)
@@ -90,7 +92,8 @@ def _lines(event: Event, used: Usage) -> Iterator[_Line]:
         case Note():
             yield from _note(event)
         case ToolResult() if not (event.routing and event.text == INTERRUPTED):  # The ending says why it stopped.
-            yield 1, f"← {event.tool}", event.text, "red" if event.failed else "green"
+            is_noise = event.routing and not event.failed and event.text.startswith("Transferred")
+            yield 1 + is_noise, f"← {event.tool}", event.text, "red" if event.failed else "green"
         case Handoff():
             yield 1, "hands off", name_of(event.to), "magenta"
         case Round():

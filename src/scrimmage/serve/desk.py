@@ -9,6 +9,7 @@ from collections import OrderedDict
 from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Sequence
 from contextlib import aclosing, nullcontext, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -172,6 +173,8 @@ class Desk:
 
     async def _keep(self, origin: Bookmark, chat: Chat, seconds: float, name: str | None) -> Bookmark:
         saved = chat.snapshot()
+        for loss in chat.lost:
+            _warn_once(loss)
         bookmark = await self.shelf.keep(origin, saved, seconds, name) if saved.events else origin
         if name and saved.events:
             self._warm[bookmark.version] = chat
@@ -180,6 +183,11 @@ class Desk:
         if len(self._warm) > WARM_CHATS:
             await self._warm.popitem(last=False)[1].aclose()
         return bookmark
+
+
+@lru_cache(maxsize=256)
+def _warn_once(loss: str) -> None:
+    LOGGER.warning("A conversation was not fully restored. %s", printable(loss))
 
 
 def _waiting(saved: Saved) -> set[str]:

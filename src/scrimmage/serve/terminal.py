@@ -8,10 +8,9 @@ from pathlib import Path
 
 from rich.text import Text
 
-from scrimmage.agents.result import RunError
 from scrimmage.agents.saved import read
 from scrimmage.core.addresses import USER
-from scrimmage.core.errors import InputError
+from scrimmage.core.errors import InputError, ScrimmageError
 from scrimmage.core.events import Event, Message, RunEnded, TextDelta
 from scrimmage.core.limits import Limits
 from scrimmage.report.console import Printer, usage_in_words
@@ -50,7 +49,7 @@ class Terminal:
         return int(not self._is_typed and (self._failed or bool(self._chat.approvals)))
 
     def _greet(self) -> None:
-        self._say(f"{self._setup.team.name} on {self._setup.model_names}. {HELP if self._is_typed else ''}")
+        self._say(f"{self._setup.team.name} on {self._setup.model_names}.\n{HELP if self._is_typed else ''}")
         if said := [e for e in self._chat.events if isinstance(e, Message) and e.to_user]:
             self._say(f"Resumed from {self._file}. The last answer was: {said[-1].text}")
         for loss in self._chat.lost:
@@ -67,7 +66,7 @@ class Terminal:
             if not self._is_typed:
                 raise
             self._say("\nCancelled. Ctrl-D leaves.", "yellow")
-        except (RunError, InputError) as error:
+        except ScrimmageError as error:
             self._failed = True
             self._say(str(error), "red")
 

@@ -20,7 +20,9 @@ def decision_in(text: str) -> bool | None:
 
 
 def described(approval: Approval) -> str:
-    return f"{approval.agent} wants to call {approval.tool} with {json.dumps(approval.arguments, ensure_ascii=False)}"
+    """Whole, and with any invisible character spelt out: this is what a person decides on."""
+    text = f"{approval.agent} wants to call {approval.tool} with {json.dumps(approval.arguments, ensure_ascii=False)}"
+    return "".join(mark if mark.isprintable() else json.dumps(mark)[1:-1] for mark in text)
 
 
 def answer_of(result: Result) -> str:
