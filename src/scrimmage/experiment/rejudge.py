@@ -9,6 +9,7 @@ import msgspec
 
 from scrimmage.agents.chat import run_to_end
 from scrimmage.analysis.comparison import Comparison, Plan, read_comparison
+from scrimmage.analysis.coordination.episode import with_findings
 from scrimmage.core.errors import InputError
 from scrimmage.core.events import ModelCall
 from scrimmage.core.model import Model
@@ -91,6 +92,9 @@ async def _copy(
         names = {event.prompt for event in events if isinstance(event, ModelCall) and event.role != "judge"}
         return Record(msgspec.structs.replace(summaries[key], spent=0), events, {name: prompt(name) for name in names})
 
+    async def again(key: Key) -> Record:
+        return with_findings(await judge_again(suite, tasks[key.task], stored(key), model))
+
     await model.check()
     with Store(target, write=True) as store:
         plan = _adopt_terms(source, store, model)
@@ -102,7 +106,7 @@ async def _copy(
         with display:
             stopped = await sweep(
                 iter(left),
-                lambda key: judge_again(suite, tasks[key.task], stored(key), model),
+                again,
                 store,
                 concurrency=settings.concurrency or model.concurrency or DEFAULT_CONCURRENCY,
                 max_cost=None,

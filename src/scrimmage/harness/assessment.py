@@ -38,6 +38,8 @@ async def assess(suite: Suite, episode: Episode, status: Status, ending: Score |
                 if isinstance(error, AccessRefused):
                     raise
                 flags = [JUDGE_FAILED]
+            except StateGone:  # It was not reached the first time, as the episode had no score.
+                continue
     except InputError:
         raise
     except Exception as error:
@@ -82,9 +84,13 @@ async def judge_again(suite: Suite, task: Task, record: Record, model: Model) ->
     return Record(summary, log.events, record.prompts | log.prompts)
 
 
+class StateGone(Exception):
+    pass
+
+
 class _Gone:
     def __getattr__(self, name: object) -> Any:
-        raise LookupError("a stored episode has no `state`. Give the suite a snapshot, and read `episode.final_state`.")
+        raise StateGone("a stored episode has no `state`. Give the suite a snapshot, and read `episode.final_state`.")
 
     __getitem__ = __getattr__
 

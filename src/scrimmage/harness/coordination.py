@@ -72,7 +72,8 @@ class Coordination:
             told, planned = (verdict.communication if spoke else None, verdict.planning) if verdict else (None, None)
             communication += [told] if spoke else []
             planning.append(planned)
-            by_round[f"coordination_round_{number}"] = _mean([told, planned])
+            if told and planned:
+                by_round[f"coordination_round_{number}"] = (told + planned) / 2
             reason = verdict.reason if verdict else "The judge's reply could not be read."
             ratings = {"round": number, "communication": told, "planning": planned, "reason": reason}
             episode.judge.note("coordination", ratings)
@@ -82,7 +83,7 @@ class Coordination:
         overall = {"communication": _mean(communication), "planning": _mean(planning)}
         shares = kpis(standing(reached), episode.agents)
         if not self.rule and None in planning:  # Some round's milestones are unknown.
-            shares = dict.fromkeys(shares)
+            shares = {"milestones": None, "kpi": None}
         return {"coordination": _mean(list(overall.values())), **overall, **shares, **by_round}
 
     async def _assess(self, episode: Episode, span: range, reached: Sequence[Milestone]) -> Ratings | None:

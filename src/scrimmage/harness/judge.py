@@ -5,7 +5,6 @@ from typing import Annotated, Any, TypeVar
 
 import pydantic
 
-from scrimmage.agents.turn import unfenced
 from scrimmage.core.addresses import JUDGE
 from scrimmage.core.conversation import Conversation
 from scrimmage.core.errors import ProviderError
@@ -35,8 +34,8 @@ The question: {question}"""
 AGAIN = "That was not the JSON asked for. Answer again."
 
 Shape = TypeVar("Shape", bound=pydantic.BaseModel)
-Rating = Annotated[int, pydantic.Field(ge=1, le=5)]
-"""A field on five points."""
+Rating = Annotated[int, pydantic.Field(ge=1, le=5), pydantic.BeforeValidator(lambda v: None if v is True else v)]
+"""A field on five points. `true` is no rating, though Python takes it for 1."""
 
 
 class Judge:
@@ -96,7 +95,7 @@ class Judge:
         for _ in range(2):
             text = await self._ask(prompt, messages)
             try:
-                return shape.model_validate_json(unfenced(text))
+                return shape.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
             except pydantic.ValidationError:
                 messages = [*messages, ChatMessage("assistant", text or "(nothing)"), ChatMessage("user", AGAIN)]
         return None

@@ -60,7 +60,7 @@ def kpis(milestones: Sequence[Milestone], agents: Sequence[str]) -> Metrics:
     """An agent's KPI is the share of the milestones that credit it, and the team's is the mean of those."""
     credits = {name: sum(name in milestone.agents for milestone in milestones) for name in agents}
     if not (milestones and agents):
-        return {"milestones": len(milestones), "kpi": None} | {f"kpi_{name}": None for name in agents}
+        return {"milestones": len(milestones), "kpi": None}
     overall = sum(credits.values()) / (len(agents) * len(milestones))
     shares = {f"kpi_{name}": count / len(milestones) for name, count in credits.items()}
     return {"milestones": len(milestones), "kpi": overall} | shares

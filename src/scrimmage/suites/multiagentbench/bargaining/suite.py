@@ -18,8 +18,8 @@ from scrimmage.teams.hub import Hub
 ROUNDS = DEFAULT_ROUNDS["bargaining"]
 RULES = """\
 One {product}, listed at ${price:.2f}, is for sale, and one deal between any seller and any buyer ends the matter. \
-Only the tools make or accept an offer. The negotiation must end in accept_offer, or if no price can suit both sides, in \
-end_negotiation."""
+Only the tools make or accept an offer. The negotiation must end in accept_offer, or if no price can suit both sides, \
+in end_negotiation."""
 BRIEF = """\
 You are {name}, a {side}, and speak for nobody else.
 

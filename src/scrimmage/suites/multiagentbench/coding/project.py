@@ -11,7 +11,8 @@ from scrimmage.sandbox.interpreter import Interpreter, pack
 from scrimmage.sandbox.settings import Sandbox
 
 SOLUTION, TESTS = "solution.py", "test_solution.py"
-GRACE_SECONDS = 5
+GRACE_SECONDS = 20
+"""For a busy machine to start Python. The launcher keeps the deadline itself, unless the code gets in its way."""
 _LAUNCHER = Path(__file__).with_name("launcher.py").read_text(encoding="utf-8")
 _RUN = """\
 import subprocess, sys
@@ -33,7 +34,7 @@ class Runner:
         try:
             for name, text in files.items():
                 (folder.work / name).write_text(encodable(text), encoding="utf-8")
-            interpreter.give({"arguments": pack([_LAUNCHER, what, str(self.seconds), typed])})
+            interpreter.give({"arguments": pack([_LAUNCHER, what, str(self.seconds), encodable(typed)])})
             step = await interpreter.run(_RUN, self.seconds + GRACE_SECONDS)
         finally:
             interpreter.close()
