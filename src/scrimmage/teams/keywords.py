@@ -9,7 +9,10 @@ from scrimmage.agents.ranking import best_matches
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ations?|ings?|ies|e[ds]?|y|(?<!s)s)(?![a-z])")
 _DOUBLED = re.compile(r"([a-z])\1(?![a-z])")
-_FILLERS = re.compile(r"\b(?:an?|and|at|be|for|i|in|is|it|me|my|of|on|or|please|that|the|this|to|with|you)\b")
+_FILLERS = re.compile(
+    r"\b(?:[adimst]|about|an|and|are|at|be|but|can|could|do|for|from|have|hello|help|hi|if|in|is|it|like|me|my|need|of"
+    r"|on|or|please|some|that|the|there|this|to|want|was|with|would|you)\b"
+)
 
 
 def matching(query: str, texts: Sequence[str], most: int) -> list[int]:

@@ -1,5 +1,6 @@
 """Choosing the member that should answer, from names and descriptions alone."""
 
+import json
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -26,10 +27,13 @@ WIDENING = 4
 LONGEST_LIST = 200
 
 ROUTE = """\
-You route each user to the agent whose work it is. These are the agents:
+Classify the user's latest message by the service that it is about. The services:
 {agents}
-- {none}: none of these, or the user has not yet said what it is about."""
-WHO = 'Which agent should answer the user\'s latest message? Reply with JSON: {"agent": its name}.'
+- {none}: anything else, or too vague to tell
+Reply with JSON: {{"agent": its name}}."""
+# Small models choose by position and by name, and hardly read the descriptions. Large ones can overrule this.
+SUGGESTION = "A keyword search suggests {answer}. Confirm or correct that."
+NO_SUGGESTION = "Which service is it?"
 
 
 class Latest(Memory):
@@ -62,28 +66,35 @@ class Chooser:
             if self.router:
                 choice = await call_function(self.router, message, offered)
             else:
-                choice = await self._ask(desk, shown, offered)
+                choice = await self._ask(desk, message, shown, offered)
             if choice is not None:
                 return find(choice, offered, "choice of the router")
         return None
 
-    async def _ask(self, seat: Seat, shown: Sequence[Member], offered: Sequence[Member]) -> Member | None:
+    async def _ask(self, seat: Seat, message: str, shown: Sequence[Member], offered: Sequence[Member]) -> Member | None:
         """Those who refused leave the schema but stay in the list, so that the provider's cache still hits."""
         none, refused = free_name("none", shown), ", ".join(member.name for member in shown if member not in offered)
+        answers = (json.dumps({"agent": member.name}, ensure_ascii=False) for member in _best(message, offered))
+        question = next((SUGGESTION.format(answer=answer) for answer in answers), NO_SUGGESTION)
         return await decide(
             self.desk,
             seat,
-            WHO + (f" It is not for: {refused}." if refused else ""),
+            (refused and f"It is not for: {refused}. ") + question,
             {"agent": one_of(offered, none)},
             lambda data: None if str(data.get("agent", "")).lower() == none else named(data.get("agent"), offered),
             ROUTE.format(agents=listed(shown), none=none),
         )
 
 
+def _best(message: str, members: Sequence[Member]) -> list[Member]:
+    """Those whose name or description shares a word with the message, best first."""
+    texts = [f"{member.name} {member.description}" for member in members]
+    return [members[index] for index in matching(message, texts, len(members))]
+
+
 def _shortlists(message: str, members: Sequence[Member], size: int) -> Iterator[Sequence[Member]]:
     """The best matches, then ever longer lists of the next best, until everyone has been offered."""
-    best = matching(message, [f"{member.name} {member.description}" for member in members], len(members))
-    ranked = [members[index] for index in dict.fromkeys([*best, *range(len(members))])]
+    ranked = list(dict.fromkeys([*_best(message, members), *members]))
     while ranked:
         yield ranked[:size]
         ranked, size = ranked[size:], max(size, min(size * WIDENING, LONGEST_LIST))

@@ -23,11 +23,11 @@ def trades(seed: int) -> list[str]:
 def generate(name: str, seed: int) -> Domain:
     draw, things, trade = random.Random(f"{seed} {name}"), _file("trades")[name], name.replace("_", " ")
     parts = [_filled(trade, thing, draw) for thing in things]
-    policy, parameters, tables, tools = [parts[0]["policy"]], {}, {}, {}
+    policy, tables, tools = [parts[0]["policy"]], {}, {}
+    parameters = {key: value for part in parts for key, value in part["parameters"].items()}
     for thing, part in zip(things, parts, strict=True):
         table, names = _plural(thing), list(part["tools"])
         key, first = next(iter(part["rows"][0].items()))
-        parameters |= part["parameters"]
         tables[table] = {"key": key, "next_id": first.replace("101", "104"), "rows": part["rows"]}
         rules = []
         for tool in names[:ALWAYS] + draw.sample(names[ALWAYS:], TOOLS_PER_THING - ALWAYS):
