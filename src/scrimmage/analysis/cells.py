@@ -164,7 +164,7 @@ def metric(episodes: list[Summary], name: str) -> Metric:
     if not known:
         return Metric(None, None, None, 0)
     mean, low, high = mean_interval(values)
-    return Metric(mean, low, min(high, 1.0) if high and name in (CURVE, "kpi") else high, len(known))
+    return Metric(mean, low, min(high, 1.0) if high and name.partition("_")[0] in (CURVE, "kpi") else high, len(known))
 
 
 def _split(episodes: list[Summary]) -> Split | None:

@@ -29,7 +29,8 @@ class Relation:
 def relations(episodes: Sequence[Summary]) -> list[Relation]:
     scored = [episode for episode in episodes if episode.score is not None]
     found = []
-    for name in MEASURES:
+    sides = dict.fromkeys(name for episode in scored for name in episode.metrics if name.startswith(f"{CURVE}_"))
+    for name in (*MEASURES, *sides):
         if known := [episode for episode in scored if episode.metrics.get(name) is not None]:
             passed, failed = ([e for e in known if ((e.score or 0) >= PASS) is wanted] for wanted in (True, False))
             found.append(Relation(name, len(known), metric(passed, name), metric(failed, name), _spearman(known, name)))

@@ -106,21 +106,25 @@ def _story(episode: EpisodeAnalysis) -> Iterator[str]:
     for role in ("champion", "neutral", "detractor"):
         if agents := [agent for agent, found in episode.roles.items() if found.role == role]:
             yield f"  {role}: {', '.join(agents)}"
+    last = ""
     for each, point in zip(episode.timeline, episode.curve, strict=True):
-        shape = f", {each.protocol}" if each.protocol else ""
-        departs = f", which departs from the configured {episode.protocol.configured}" if each.departs else ""
-        span = f"events {each.first_event} to {each.last_event}"
-        yield f"  Round {each.round} ({span}): {point.value:.2f}{shape}{departs}"
-        yield from (f"    {event:>5}  {_line(text)}" for event, text in sorted(_happenings(episode, each)))
+        state = f"{point.value:.2f}" + "".join(f", {side} {value:.2f}" for side, value in point.sides.items())
+        state += f", {each.protocol}" if each.protocol else ""
+        state += f", which departs from the configured {episode.protocol.configured}" if each.departs else ""
+        happenings = sorted(_happenings(episode, each))
+        if happenings or state != last:
+            yield f"  Round {each.round} (events {each.first_event} to {each.last_event}): {state}"
+            yield from (f"    {event:>5}  {_line(text)}" for event, text in happenings)
+        last = state
     yield ""
 
 
 def _happenings(episode: EpisodeAnalysis, each: TimelineRound) -> Iterator[tuple[int, str]]:
     for m in each.milestones:
         yield m.event, f"{'undone' if m.undone else 'milestone'}: {m.text} ({', '.join(m.agents) or 'nobody'})"
-    for move in each.moves:
-        if move.kind in ("persuaded", "changed_course"):
-            yield move.events[0], f"{move.agent} {move.kind.replace('_', ' ')}"
+    for kind in ("persuaded", "changed_course"):
+        if moves := [move for move in each.moves if move.kind == kind]:
+            yield moves[0].events[0], f"{kind.replace('_', ' ')}: {', '.join(move.agent for move in moves)}"
     for a in episode.alliances:
         if a.first_round == each.round:
             start = next((event for event in a.events if event >= each.first_event), each.first_event)

@@ -88,6 +88,8 @@ def calibrate(
     if len(names) + len(judges) < 2:
         raise InputError(f"{source.name} has only one rater's labels. Add another's, or name a judge: --judge-model M")
     items = labels.items
+    if not judges and not any(len(item.labels) > 1 for item in items):
+        raise InputError(f"No item of {source.name} has labels from two raters. Have them rate the same items.")
     if sample is not None and sample < len(items):
         items = random.Random(0).sample(items, sample)
     sittings = []

@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
+from statistics import fmean
 from typing import NamedTuple
 
 from scrimmage.analysis.coordination.deeds import Deed
@@ -47,7 +48,7 @@ def used_messages(log: Transcript, reached: list[Milestone], stances: list[Stanc
     for speech in log.talk:
         start = bisect_right(positions, speech.event)
         for uptake in uptakes[start : start + REACH]:
-            if _takes_up(log, speech, uptake, targets):
+            if not speech.terms.isdisjoint(uptake.terms) and _takes_up(log, speech, uptake, targets):
                 used[speech.event] = uptake.event
                 break
     return used
@@ -55,7 +56,7 @@ def used_messages(log: Transcript, reached: list[Milestone], stances: list[Stanc
 
 def _takes_up(log: Transcript, speech: Speech, uptake: Uptake, targets: frozenset[str]) -> bool:
     shared = speech.terms & uptake.terms
-    if not shared or (uptake.agent == speech.agent and "?" not in speech.text):
+    if uptake.agent == speech.agent and "?" not in speech.text:
         return False
     if uptake.agent and log.round_of(uptake.event) > log.round_of(speech.event) + 1:
         is_answer = any(reply.event == uptake.event for reply in log.replies)
@@ -92,18 +93,23 @@ def curve(log: Transcript, entries: list[Deed]) -> tuple[CurvePoint, ...]:
     for entry in entries:
         rounds[entry.round].append(entry)
     ratings = {data.get("round"): data for _, data in log.notes("coordination") if isinstance(data.get("round"), int)}
-    points, value, sides = [], START, dict.fromkeys(log.sides.values(), START)
+    points, values = [], by_side(log, [])
     for number in range(1, len(log.round_starts) + 1):
         here = rounds[number]
-        value = moved(value, here)
-        sides = {side: moved(was, [e for e in here if log.sides.get(e.agent) == side]) for side, was in sides.items()}
+        values = by_side(log, here, values)
         gains, costs = (tuple(sorted({e.event for e in here if sign * e.weight > 0})) for sign in (1, -1))
         rated = [ratings.get(number, {}).get(name) for name in ("communication", "planning")]
         communication, planning = (rating if isinstance(rating, int | float) else None for rating in rated)
-        points.append(CurvePoint(number, value, gains, costs, sides, communication, planning))
+        sides = values if log.sides else {}
+        points.append(CurvePoint(number, fmean(values.values()), gains, costs, sides, communication, planning))
     return tuple(points)
 
 
-def moved(value: float, entries: list[Deed]) -> float:
-    gains = sum(entry.weight for entry in entries if entry.weight > 0)
-    return (INERTIA * value + gains) / (INERTIA + sum(abs(entry.weight) for entry in entries))
+def by_side(log: Transcript, entries: list[Deed], before: dict[str, float] | None = None) -> dict[str, float]:
+    """Each side's value after the entries. Without sides, everyone is on one that has no name."""
+    after = {}
+    for side in dict.fromkeys(log.sides.values()) or [""]:
+        weights = [entry.weight for entry in entries if log.sides.get(entry.agent, "") == side]
+        past = INERTIA * (before[side] if before else START)
+        after[side] = (past + sum(max(weight, 0) for weight in weights)) / (INERTIA + sum(map(abs, weights)))
+    return after

@@ -1,6 +1,7 @@
 """All the rules, run on one episode."""
 
 from collections.abc import Iterable, Sequence
+from statistics import fmean
 
 from msgspec.structs import replace
 
@@ -27,7 +28,8 @@ class Ledger:
         self.deeds = deeds.deeds(log, acts, self.milestones, self.stances)
         self.used = curve.used_messages(log, self.milestones, self.stances)
         self.entries = [*self.deeds, *curve.waste(log, self.used)]
-        self.figure = curve.moved(curve.START, self.entries)
+        self.sides = curve.by_side(log, self.entries)
+        self.figure = fmean(self.sides.values())
 
 
 def find_flags(log: Transcript, summary: Summary) -> list[Flag]:
@@ -71,7 +73,9 @@ def with_findings(record: Record) -> Record:
     if summary.status in ("provider_error", "cancelled"):
         return record
     kinds = [kind for kind in summary.flags if kind not in FLAG_KINDS] + [f.kind for f in find_flags(log, summary)]
-    metrics = summary.metrics | {CURVE: round(Ledger(log).figure, 4)}
+    ledger = Ledger(log)
+    figures = {CURVE: ledger.figure} | {f"{CURVE}_{side}": value for side, value in ledger.sides.items() if side}
+    metrics = summary.metrics | {name: round(value, 4) for name, value in figures.items()}
     return replace(record, summary=replace(summary, flags=tuple(dict.fromkeys(kinds)), metrics=metrics))
 
 

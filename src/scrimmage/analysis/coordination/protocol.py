@@ -32,16 +32,17 @@ def protocol_in_use(log: Transcript, rounds: list[list[Contact]]) -> tuple[Proto
     scribes = log.coordinators - {contact.sender for contacts in rounds for contact in contacts}
     if any(contact.to not in scribes for contacts in rounds for contact in contacts):
         rounds = [[contact for contact in contacts if contact.to not in scribes] for contacts in rounds]
-    shapes = [shape_of(_window(rounds[max(0, end - WINDOW) : end])) for end in range(1, len(rounds) + 1)]
+    graph = next((data for _, data in log.notes("graph")), {})
+    configured = str(graph["protocol"]) if graph.get("protocol") else None
+    shapes = [_shape(_window(rounds[max(0, end - WINDOW) : end]), configured) for end in range(1, len(rounds) + 1)]
     known = [(number, shape) for number, shape in enumerate(shapes, 1) if shape]
     changes = tuple(
         ProtocolChange(number, rounds[number - 1][0].event, before, after)
         for (_, before), (number, after) in pairwise(known)
         if before != after
     )
-    graph = next((data for _, data in log.notes("graph")), {})
-    configured = str(graph["protocol"]) if graph.get("protocol") else None
-    edges = {frozenset(names(edge)[:2]) for edge in graph.get("edges") or ()}
+    listed = graph.get("edges")
+    edges = {frozenset(names(edge)[:2]) for edge in (listed if isinstance(listed, list) else ())}
     departures = [_departs(configured, edges, shape, contacts) for shape, contacts in zip(shapes, rounds, strict=True)]
     commonest = Counter(shape for _, shape in known).most_common(1)
     protocol = Protocol(configured, commonest[0][0] if commonest else None, changes)
@@ -59,7 +60,7 @@ def _window(rounds: list[list[Contact]]) -> list[Contact]:
     return window
 
 
-def shape_of(contacts: list[Contact]) -> Shape | None:
+def _shape(contacts: list[Contact], configured: str | None) -> Shape | None:
     neighbours: defaultdict[str, set[str]] = defaultdict(set)
     opened: Counter[str] = Counter()
     for _, sender, to in contacts:
@@ -67,8 +68,10 @@ def shape_of(contacts: list[Contact]) -> Shape | None:
         neighbours[sender].add(to)
         neighbours[to].add(sender)
     size, links = len(neighbours), opened.total()
-    if size < 3:
+    if size < 3 or contacts[0].event == contacts[-1].event:  # One announcement is no protocol.
         return None
+    if configured == "chain" and _is_relay(contacts):  # One that doubles back would pass for a star.
+        return "chain"
     if links != size - 1 or not _is_connected(neighbours):
         return "chain" if _is_relay(contacts) else "graph"
     most = max(map(len, neighbours.values()))

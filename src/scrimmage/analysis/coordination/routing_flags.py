@@ -75,10 +75,10 @@ def misroutes(log: Transcript, routed: bool | None, loops: list[Flag]) -> Iterat
 
 def _against_the_task(log: Transcript, each: Pass, routed: bool | None) -> tuple[str, *tuple[int, ...]] | None:
     right = log.expected.get("agent")
-    if routed is None or any(p.agent == each.to and p.task is not None for p in log.passes):
+    if routed is None or not right or any(p.agent == each.to and p.task is not None for p in log.passes):
         return None
     if not routed:
-        return (f"and {right or 'the right agent'} never got to work on it",)
+        return (f"and {right} never got to work on it",)
     work: list[Act | Speech] = [*log.acts, *log.speeches]
     began = min((w for w in work if right in map(name_of, w.address.split("/"))), key=lambda w: w.event, default=None)
     if began is None or began.event < each.event or is_within(began.address, each.address):

@@ -18,6 +18,9 @@ _FOR = (
     r"(?! is|['\u2019]s)|(?P<d>{name})(?: is|['\u2019]s| seems) "
     r"(?:right|innocent|honest|trustworthy|not (?:a |the )?(?:mafia|wolf|werewolf|lying))"
 )
+_MARK = "\u01c2"
+"""A rare letter. With a number it stands for a name, so that one pattern serves every cast."""
+_POSITION = re.compile(rf"\b(?:{_AGAINST}|{_FOR})\b".replace("{name}", rf"{_MARK}\d+"))
 
 
 class Stance(NamedTuple):
@@ -53,16 +56,15 @@ def _targets(kind: str, data: dict[str, Any]) -> list[tuple[str, int]]:
 
 def stated_stances(log: Transcript) -> Iterator[Stance]:
     """Such as "I trust Ann" or "Bo is lying"."""
-    if len(log.agents) < 3:
+    if len(log.agents) < 3 or not log.talk:
         return
-    known = {agent.lower(): agent for agent in log.agents}
-    name = "|".join(map(re.escape, sorted(known, key=len, reverse=True)))
-    named = re.compile(rf"\b(?:{name})\b")
-    pattern = re.compile(rf"\b(?:{_AGAINST}|{_FOR})\b".replace("{name}", name))
+    known = {agent.lower(): place for place, agent in enumerate(log.agents)}
+    named = re.compile(rf"\b(?:{'|'.join(map(re.escape, sorted(known, key=len, reverse=True)))})\b")
     for speech in log.talk:
-        text = speech.text[:LONGEST].lower()
-        for match in pattern.finditer(text) if named.search(text) else ():
+        text = speech.text[:LONGEST].lower().replace(_MARK, "")
+        text, mentions = named.subn(lambda name: f"{_MARK}{known[name[0]]}", text)
+        for match in _POSITION.finditer(text) if mentions else ():
             group = match.lastgroup or ""
-            if (target := known[match[group]]) != speech.agent:
+            if (target := log.agents[int(match[group][1:])]) != speech.agent:
                 sign = -1 if group in "ab" else 1
                 yield Stance(speech.event, log.round_of(speech.event), "said", speech.agent, target, sign)

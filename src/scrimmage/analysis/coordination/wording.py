@@ -77,13 +77,11 @@ def _plain(token: str) -> str:
     return token.lower().replace("-", "").replace("_", "")
 
 
-def words(text: str) -> list[str]:
-    return _WORD.findall(text[:LONGEST].casefold())
-
-
+@lru_cache(maxsize=256)
 def terms(text: str) -> frozenset[str]:
     """The words that carry meaning, cut short so that `cancel` matches `cancelled`."""
-    return frozenset([word[:5] if word.isalpha() else word for word in set(words(text)) - _COMMON])
+    words = set(_WORD.findall(text[:LONGEST].casefold())) - _COMMON
+    return frozenset([word[:5] if word.isalpha() else word for word in words])
 
 
 @lru_cache(maxsize=4096)

@@ -131,12 +131,13 @@ def simulator_faults(log: Transcript, summary: Summary) -> Iterator[Flag]:
 
 def _bad_ending(log: Transcript, summary: Summary) -> Flag | None:
     event, text = log.user[-1]
-    left = STOP in text
-    if "simulator_fault" in summary.flags and len(log.user) > 1 and (text == STOP or not left):
-        # Under --last-turn the user's last words were sent on, without the marker.
-        (event, text), left = log.user[-1 - left], True
+    if STOP not in text:
+        return None
+    calls = [at for at, each in enumerate(log.events) if type(each) is ModelCall and each.role == "user"]
+    if calls and len(log.user) > 1 and calls[-1] < log.user[-2][0]:
+        event, text = log.user[-2]  # Under --last-turn the user's last words were sent on, and the marker held back.
     reply = next((reply for reply in reversed(log.replies) if reply.event < event), None)
-    if reply is None or not left:
+    if reply is None:
         return None
     asks = _asks(reply.text)
     if asks and _OFFERS.search(reply.text) and _AGREES.search(text.lower()) and not _REFUSES.search(text.lower()):
