@@ -195,3 +195,14 @@ async def test_members_may_have_the_names_that_it_uses_itself():
 def test_bad_options_are_refused(options, words):
     with pytest.raises(InputError, match=words):
         teams.switchboard([shop], **options)
+
+
+@pytest.mark.parametrize(("message", "suggested"), [("Cancel my flights.", ["travel"]), ("Hello, I need help.", [])])
+async def test_the_best_keyword_match_is_suggested_and_can_be_overruled(message, suggested):
+    requests, _ = await converse([route("shop"), "Hi."], message)
+    assert [name for name in ("shop", "travel") if route(name) in everything_in(requests[0])] == suggested
+    assert requests[1].instructions == shop.instructions
+
+
+def test_an_outer_coordinator_does_not_take_on_the_routers_short_memory():
+    assert teams.star([teams.switchboard([shop, travel])]).lead.memory is None

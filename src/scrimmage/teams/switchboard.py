@@ -6,7 +6,7 @@ from typing import Any
 from scrimmage.agents.agent import Agent
 from scrimmage.agents.member import Member
 from scrimmage.agents.turn import Answer, Outcome
-from scrimmage.core.addresses import address_of
+from scrimmage.core.addresses import address_of, is_within
 from scrimmage.core.conversation import Seat
 from scrimmage.core.events import Event, Handoff, Message, ToolResult
 from scrimmage.core.model import Model
@@ -62,7 +62,8 @@ def switchboard(
     """
     members = roster(agents)
     colleagues = f"\n\nYour colleagues:\n{listed(members)}" if len(members) <= LONGEST_LIST else ""
-    desk = Agent(free_name("reception", members), "", FRONT_DESK + colleagues, model=router_model, memory=Latest())
+    lead = Agent(free_name("reception", members), instructions=FRONT_DESK + colleagues, model=router_model)
+    desk = lead.replace(memory=Latest())  # Kept out of sight, or an outer team's coordinator would take this memory on.
     choose = Chooser(members, desk, router, shortlist)
 
     async def play(seat: Seat) -> Outcome:
@@ -80,7 +81,8 @@ def switchboard(
             outcome = await active.turn(place)
             if isinstance(outcome, Answer):
                 return outcome
-            if results := _results(active, outcome[0], seat.log.events[start:]):
+            turn = [event for event in seat.log.events[start:] if is_within(event.sender, place.address)]
+            if results := _results(active, outcome[0], turn):
                 say(seat, place.address, (seat.address,), NOT_YET_TOLD + results)
                 refused.clear()  # What it found may be what the others lacked.
             seat.log.append(Handoff(sender=place.address, to=front.address))
@@ -88,7 +90,7 @@ def switchboard(
             active = None
         return await conclude(desk, seat)
 
-    return Team("switchboard", members, play, lead=desk, name=name, description=description, model=model)
+    return Team("switchboard", members, play, lead=lead, name=name, description=description, model=model)
 
 
 def _active(team: Seat, front: Seat, members: Sequence[Member]) -> Member | None:
