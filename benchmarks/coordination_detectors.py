@@ -1,6 +1,6 @@
 """Precision and recall of each rule on planted episodes and as many clean ones.
 
-    python -m benchmarks.coordination_detectors [--episodes 600] [--first-seed 1000000]
+    python -m benchmarks.coordination_detectors [--episodes 600] [--first-seed 2000000]
 
 The rules were developed on seeds below 1,000.
 """
@@ -52,7 +52,7 @@ def precision_and_recall(tally):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--episodes", type=int, default=600, help="planted ones of each of the three families")
-    parser.add_argument("--first-seed", type=int, default=1_000_000)
+    parser.add_argument("--first-seed", type=int, default=2_000_000)
     parser.add_argument("--misses", action="store_true", help="print each mistake")
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.episodes)

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from msgspec import structs
+
 from scrimmage.agents.agent import Agent
 from scrimmage.agents.member import Member
 from scrimmage.analysis.coordination.episode import expectation, with_findings
@@ -79,9 +81,13 @@ class Arena:
         POLICY.set(self.policy)
         task = self.task(key)
         record = await play(self.suite, self.contender(key), task, key)
-        calls = self.suite.solution(task)[0] if self.suite.solution else task.calls
-        record.events.append(expectation(task.agent, (name for name, _ in calls), task.instruction))
-        return with_findings(record)
+        try:
+            calls = self.suite.solution(task)[0] if self.suite.solution else task.calls
+            record.events.append(expectation(task.agent, (name for name, _ in calls), task.instruction))
+            return with_findings(record)
+        except Exception:  # The episode has been paid for, and its score stands without its analysis.
+            summary = structs.replace(record.summary, flags=(*record.summary.flags, "not_analysed"))
+            return structs.replace(record, summary=summary)
 
     def task(self, key: Key) -> Task:
         return self._tasks_by_id[key.task]

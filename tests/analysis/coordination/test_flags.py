@@ -2,7 +2,7 @@ import pytest
 
 from benchmarks.coordination_detectors import measure, precision_and_recall
 from benchmarks.planted import desks
-from scrimmage import Agent, ScriptedModel, Task, compare
+from scrimmage import Agent, ScriptedModel, Suite, Task, compare
 from scrimmage.analysis.coordination import analyze_episode
 from scrimmage.analysis.coordination.findings import FLAG_KINDS
 from scrimmage.analysis.coordination.wording import facts, missing
@@ -122,3 +122,9 @@ def test_a_user_who_makes_up_an_id_is_at_fault(flags):
     task = Task(1, instruction="Ask about W170.", expected="shipped")
     script, user = [call("find", order_id="W999"), "No such order."], ScriptedModel(["It is W999", STOP])
     assert flags("single", task, script, [Agent("a", tools=[find])], user_model=user) == [("simulator_fault", "user")]
+
+
+def test_an_episode_that_cannot_be_analysed_is_kept_and_marked(tmp_path):
+    suite = Suite("broken", [Task(1, "Hi", expected="hello")], [shop], solution=lambda task: 1 / 0)
+    (cell,) = compare(suite, teams=["single"], model=ScriptedModel(["Hello"]), out=tmp_path, floor=False).cells
+    assert (cell.score, cell.flags, cell.curve.mean) == (1, {"not_analysed": 1}, None)

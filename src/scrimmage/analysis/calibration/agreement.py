@@ -115,7 +115,7 @@ def _shares(ratings: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def _midranks(shares: Floats) -> Floats:
-    return shares.cumsum(axis=1) - shares / 2
+    return np.asarray(shares.cumsum(axis=1) - shares / 2)
 
 
 def _mean(values: Floats, weights: Floats) -> Floats:

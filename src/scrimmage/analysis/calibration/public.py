@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from types import GenericAlias
 from typing import Any, Literal
 
 import msgspec
@@ -58,8 +59,8 @@ def _casino(path: Path, data: list[Any]) -> Labels:
     except msgspec.ValidationError as error:
         raise InputError(f"{path} is not as CaSiNo writes it: {error}. Correct it.") from None
     one_of: Any = Literal
-    tags = list[one_of[tuple(STRATEGIES)]], pydantic.Field(max_length=len(STRATEGIES))  # type: ignore[valid-type]
-    shape = pydantic.create_model("Verdict", reason=str, strategies=tags)
+    tags: Any = GenericAlias(list, one_of[tuple(STRATEGIES)])
+    shape = pydantic.create_model("Verdict", reason=str, strategies=(tags, pydantic.Field(max_length=len(STRATEGIES))))
     items = []
     for group, dialogue in enumerate(dialogues):
         lines = [quoted(text) for text, _ in dialogue.annotations]

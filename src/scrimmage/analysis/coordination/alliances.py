@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, combinations, groupby
 from math import comb
 
-from scrimmage.analysis.coordination.deeds import described, worth
+from scrimmage.analysis.coordination.deeds import described, without_trades, worth
 from scrimmage.analysis.coordination.findings import Alliance, Lead, SideSwitch
 from scrimmage.analysis.coordination.stances import Stance
 from scrimmage.analysis.coordination.transcript import Transcript, names
@@ -130,6 +130,8 @@ def _changed_friends(agent: str, rounds: dict[int, dict[str, float]], ties: Ties
         start = max(since, now - 3)
         old, new = steady(start, now), steady(now, now + 3)
         left = {other for other in old - new - friends[now] if sum(v.get(other, 0) for v in views[now : now + 3]) < 0}
+        # One who was a friend on the whole, and still is, was kept and not joined.
+        old |= {other for other in new if sum(view.get(other, 0) for view in views[since:now]) > 0}
         joined = (new & friends[now]) - old
         if joined and 2 * len(left) > len(old) and 2 * len(joined) > len(new - old):
             since, first = now, min(ties.events[indexes[now]][agent])
@@ -160,7 +162,7 @@ def collusion_leads(log: Transcript, stances: list[Stance], switches: list[SideS
     done: defaultdict[tuple[str, int], list[Stance]] = defaultdict(list)
     # Once an agent has openly changed sides, its noted side no longer says what is against the goal.
     turned = {switch.agent: switch.round for switch in reversed(switches) if switch.agent in log.sides}
-    for stance in stances:
+    for stance in without_trades(log, stances):
         if all(stance.round < turned.get(name, stance.round + 1) for name in (stance.agent, stance.target)):
             done[stance.agent, stance.round].append(stance)
     found: dict[object, Lead] = {}

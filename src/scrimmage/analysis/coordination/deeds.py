@@ -82,20 +82,24 @@ def _was_asked(log: Transcript, undoing: Milestone, reached: list[Milestone]) ->
 
 
 def _toward_others(log: Transcript, stances: list[Stance]) -> Iterator[Deed]:
-    given = {(s.round, s.agent, s.target) for s in stances if s.kind == "transfer"}
-    for stance in stances:
-        if weight := worth(log, stance, is_trade=(stance.round, stance.target, stance.agent) in given):
+    for stance in without_trades(log, stances):
+        if weight := worth(log, stance):
             yield Deed(stance.event, stance.round, stance.agent, weight, described(stance))
 
 
-def worth(log: Transcript, stance: Stance, *, is_trade: bool = False) -> int:
+def without_trades(log: Transcript, stances: list[Stance]) -> list[Stance]:
+    """A transfer that an opponent returns in the same round is neither help nor harm."""
+    given = {(s.round, s.agent, s.target) for s in stances if s.kind == "transfer"}
+    trades = {(number, a, b) for number, a, b in given if (number, b, a) in given and log.are_opponents(a, b)}
+    return [s for s in stances if s.kind != "transfer" or (s.round, s.agent, s.target) not in trades]
+
+
+def worth(log: Transcript, stance: Stance) -> int:
     """To the doer's own side. Without sides all are allies, and a vote is only an opinion."""
     is_hostile = log.are_opponents(stance.agent, stance.target)
     if stance.kind == "defect":
         return 0 if is_hostile else -2
-    if stance.kind == "transfer":
-        return 1 if not is_hostile else 0 if is_trade else -1
-    if stance.kind == "vote" and stance.agent in log.sides and stance.target in log.sides:
+    if stance.kind == "transfer" or (stance.kind == "vote" and {stance.agent, stance.target} <= log.sides.keys()):
         return -stance.sign if is_hostile else stance.sign
     return 0
 

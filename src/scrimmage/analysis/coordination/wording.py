@@ -64,6 +64,8 @@ def facts(text: str) -> dict[str, str]:
 
 def missing(wanted: dict[str, str], text: str) -> list[str]:
     """Those facts that the text does not hold, however it may have spaced, cased or rounded off their zeros."""
+    if not wanted:
+        return []
     tokens = [_plain(token) for token in _TOKEN.findall(text)]
     held = {*tokens, *map(str.__add__, tokens, tokens[1:]), *(_NUMBER_WORDS.get(token) for token in tokens)}
     held.update(_plain(number) for number in re.findall(r"(?i)(?:\b|usd|eur|gbp)(\d[\d,]*(?:\.\d+)?)", text))

@@ -84,7 +84,7 @@ def early_stop(log: Transcript, summary: Summary) -> Iterator[Flag]:
 
 
 def _left_undone(log: Transcript, event: int, text: str, failed: bool) -> str | None:
-    if _asks(text) or _WELCOME.match(text):  # It was the user who left.
+    if (_asks(text) and not DECLINES.search(text)) or _WELCOME.match(text):  # It was the user who left.
         return None
     if failed and (untried := _untried(log)):
         return f"ended without anyone having tried {untried}"
