@@ -23,6 +23,7 @@ from scrimmage.suites.distractors.agents import with_distractors
 from scrimmage.suites.tau.both import both
 from scrimmage.suites.tau.result_file import read_runs
 from scrimmage.teams.catalog import ARCHITECTURES
+from scrimmage.teams.keywords import matching
 
 TARGET = 0.85
 NOBODY = "(nobody)"
@@ -50,14 +51,20 @@ def openings(sources: list[str]) -> list[tuple[str, int, str]]:
     ]
 
 
-def report(label: str, choices: list[tuple[str, int, str]]) -> float:
+def report(name: str, choices: list[tuple[str, int, str]]) -> float:
+    for domain in dict.fromkeys(choice[0] for choice in choices):
+        accuracy(f"{name}, {domain}", [choice for choice in choices if choice[0] == domain])
+    return accuracy(f"{name}, all", choices)
+
+
+def accuracy(label: str, choices: list[tuple[str, int, str]]) -> float:
     by_task: dict[tuple[str, int], list[float]] = {}
     for domain, task, choice in choices:
         by_task.setdefault((domain, task), []).append(float(choice == domain))
     wrong = Counter(choice for domain, _, choice in choices if choice != domain)
     right, interval = len(choices) - wrong.total(), score_interval(list(by_task.values()))
     print(
-        f"{label:22} {right}/{len(choices)} = {right / len(choices):.1%}; "
+        f"{label:24} {right}/{len(choices)} = {right / len(choices):.1%}; "
         f"by task {interval.mean:.1%} ({interval.low:.1%} to {interval.high:.1%}); wrong: {dict(wrong.most_common())}"
     )
     return right / len(choices)
@@ -75,6 +82,9 @@ async def main() -> int:
     agents = with_distractors(suite.agents, 6, 0, suite.hand_to_human)
     lines = journal.read_text().splitlines() if journal and journal.exists() else []
     known = {tuple(key): choice for *key, choice in map(json.loads, lines)}
+    texts = [f"{agent.name} {agent.description}" for agent in agents]
+    suggested = [(d, task, next((agents[i].name for i in matching(text, texts, 1)), NOBODY)) for d, task, text in cases]
+    report("keywords alone", suggested)
     missed = False
     for name in options.teams.split(","):
         team, choices = pkgutil.resolve_name(ARCHITECTURES[name])(agents, model=model), []
@@ -85,11 +95,12 @@ async def main() -> int:
                     with journal.open("a") as file:
                         print(json.dumps([*key, known[key]]), file=file)
             choices.append((domain, task, known[key]))
-        for domain in dict.fromkeys(case[0] for case in cases):
-            report(f"{name}, {domain}", [choice for choice in choices if choice[0] == domain])
-        missed |= report(f"{name}, all", choices) < TARGET and name == "switchboard"
+        missed |= report(name, choices) < TARGET and name == "switchboard"
     return int(missed)
 
 
 if __name__ == "__main__":
-    sys.exit(asyncio.run(main()))
+    try:
+        sys.exit(asyncio.run(main()))
+    except KeyboardInterrupt:
+        sys.exit(130)
