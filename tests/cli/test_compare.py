@@ -91,7 +91,7 @@ def test_a_server_that_cuts_prompts_is_flagged(cli, openai_server):
         (["compare", "--model", "vllm:x", "--price", "vllm:y=1,2"], "not in use"),
         (["compare", "--price", "cheap"], "--price cannot be"),
         (["compare", "--distractors", "0,x"], "such as 0,2,6"),
-        (["compare", "--distractors", "7"], "from 0 to 6"),
+        (["compare", "--distractors", "101"], "from 0 to 100"),
         (["compare", "--tasks", "0"], "--tasks cannot be 0"),
         (["compare", "--trials", "many"], "--trials"),
         (["compare", "--max-cost", "nan"], "--max-cost cannot be"),
