@@ -1,4 +1,4 @@
-"""The time that `scrimmage analyze --json` takes on 1,000 stored episodes, and `scrimmage report` on 10,000.
+"""The time that `scrimmage analyze --json` takes on 1,000 stored episodes.
 
     python -m benchmarks.coordination_speed [TAU_RESULT_FILE]
 
@@ -21,6 +21,7 @@ from scrimmage.analysis.coordination.episode import with_findings
 from scrimmage.analysis.outside.files import read_outside
 from scrimmage.harness.store import Store
 
+EPISODES = 1000
 TARGET_SECONDS = 10
 
 
@@ -33,18 +34,18 @@ async def planted():
     return records
 
 
-def timed(label, command, records, count):
+def timed(label, records):
     with TemporaryDirectory() as folder:
         with Store(folder, write=True) as store:
-            for number, record in zip(range(count), cycle(records)):
+            for number, record in zip(range(EPISODES), cycle(records)):
                 store.save(replace(record, summary=replace(record.summary, task=number // 4, team="abcd"[number % 4])))
         before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
         subprocess.run(
-            [sys.executable, "-m", "scrimmage", command, folder, "--json"], stdout=subprocess.DEVNULL, check=True
+            [sys.executable, "-m", "scrimmage", "analyze", folder, "--json"], stdout=subprocess.DEVNULL, check=True
         )
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
     cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    print(f"{command}, {count:,} {label} episodes: {cpu:.1f} s of CPU, {time.monotonic() - started:.1f} s by the clock")
+    print(f"{EPISODES:,} {label} episodes: {cpu:.1f} s of CPU, {time.monotonic() - started:.1f} s by the clock")
     return cpu
 
 
@@ -57,8 +58,7 @@ def main():
         started = time.process_time()
         records = [with_findings(record) for record in records]
         print(f"at the end of a {label} episode: {(time.process_time() - started) / len(records) * 1000:.2f} ms of CPU")
-        seconds.append(timed(label, "analyze", records, 1000))
-    seconds.append(timed(label, "report", [replace(record, events=[]) for record in records], 10_000))
+        seconds.append(timed(label, records))
     return int(max(seconds) >= TARGET_SECONDS)
 
 

@@ -1,5 +1,3 @@
-import json
-import re
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -27,17 +25,13 @@ def analyze(
     as_json: options.AsJson = False,
 ) -> None:
     """Show how teams coordinated, round by round: roles, alliances, protocol and failures."""
-    import msgspec
-
     from scrimmage.analysis.analyze import analyze as run
     from scrimmage.models.registry import get_model
     from scrimmage.report import coordination, words
 
     analysis = run(source, team=team, task=task, judge=get_model(judge_model) if judge_model else None, out=out)
     if as_json:
-        # Many times faster than the standard encoder, but it leaves to us the escaping of all beyond ASCII.
-        text = msgspec.json.format(msgspec.json.encode(coordination.to_json(analysis))).decode()
-        print(re.sub(r"[^\x00-\x7e]+", lambda match: json.dumps(match[0])[1:-1], text))
+        print(coordination.to_json(analysis))
     else:
         coordination.print_analysis(analysis)
     if out:

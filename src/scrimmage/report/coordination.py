@@ -1,10 +1,13 @@
 """What `analyze` prints."""
 
+import codecs
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
 from scrimmage.analysis.analyze import Analysis
@@ -18,13 +21,21 @@ IN_FULL = 3
 EXAMPLES = 3
 
 
-def to_json(analysis: Analysis) -> dict[str, Any]:
-    return {
+def to_json(analysis: Analysis) -> str:
+    """In ASCII like the standard encoder's, which would take longer than the analysis itself."""
+    found = {
         "episodes": analysis.episodes,
         "teams": [{"team": team, **_totals(episodes)} for team, episodes in _by_team(analysis).items()],
         "relations": _relations(analysis),
         "judge": analysis.judge,
     }
+    codecs.register_error("scrimmage.json", _escape)
+    return msgspec.json.format(msgspec.json.encode(found)).decode().encode("ascii", "scrimmage.json").decode()
+
+
+def _escape(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return json.dumps(error.object[error.start : error.end])[1:-1], error.end
 
 
 def print_analysis(analysis: Analysis) -> None:

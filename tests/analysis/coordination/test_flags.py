@@ -2,7 +2,7 @@ import pytest
 
 from benchmarks.coordination_detectors import measure, precision_and_recall
 from benchmarks.planted import desks
-from scrimmage import Agent, ScriptedModel, Suite, Task, compare
+from scrimmage import Agent, ScriptedModel, Suite, Task, compare, teams
 from scrimmage.analysis.coordination import analyze_episode
 from scrimmage.analysis.coordination.findings import FLAG_KINDS
 from scrimmage.analysis.coordination.wording import facts, missing
@@ -128,3 +128,16 @@ def test_an_episode_that_cannot_be_analysed_is_kept_and_marked(tmp_path):
     suite = Suite("broken", [Task(1, "Hi", expected="hello")], [shop], solution=lambda task: 1 / 0)
     (cell,) = compare(suite, teams=["single"], model=ScriptedModel(["Hello"]), out=tmp_path, floor=False).cells
     assert (cell.score, cell.flags, cell.curve.mean) == (1, {"not_analysed": 1}, None)
+
+
+@pytest.mark.parametrize("outer", ["supervisor", "as-tools"])
+def test_a_loss_inside_a_nested_team_is_its_own_supervisors(flags, outer):
+    inner = (
+        teams.as_tools([shop, travel], name="sales")
+        if outer == "supervisor"
+        else teams.supervisor([shop], name="sales")
+    )
+    asks = {"supervisor": [call("transfer_to_sales"), call("shop", task="W17?")]}
+    script = asks.get(outer, [call("sales", task="W17?"), call("transfer_to_shop")])
+    found = flags(outer, ORDER, [*script, LOOK, "W17 left, for $9.", "W17 left.", "W17 left."], [inner])
+    assert found == [("relay_loss", "master" if outer == "supervisor" else "sales")]

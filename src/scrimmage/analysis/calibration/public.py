@@ -10,6 +10,7 @@ import pydantic
 
 from scrimmage.analysis.calibration.labels import PEOPLE, Item, Label, Labels
 from scrimmage.analysis.coordination.failure_modes import judge_episode
+from scrimmage.analysis.coordination.folder import is_store
 from scrimmage.analysis.coordination.transcript import Transcript
 from scrimmage.analysis.outside.files import read_json, read_outside
 from scrimmage.analysis.outside.who_and_when import LABEL
@@ -42,6 +43,8 @@ class _Dialogue(msgspec.Struct):
 
 def read_public(path: Path) -> Labels | None:
     """None for a file of another kind."""
+    if is_store(path):
+        raise InputError(f"{path} holds no labels. Add yours to its `scrimmage export --format csv`, and name that.")
     files = sorted(path.glob("*.json*")) if path.is_dir() else [path] if path.suffix in (".json", ".jsonl") else []
     for file in files:
         data = read_json(file)

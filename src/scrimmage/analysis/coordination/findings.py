@@ -16,7 +16,7 @@ RoleName = Literal["champion", "neutral", "detractor"]
 Shape = Literal["star", "tree", "chain", "graph"]
 
 
-class Flag(Struct, frozen=True):
+class Flag(Struct, frozen=True, gc=False):
     kind: str
     """One of `FLAG_KINDS`, or from a judge a failure mode or `blame`."""
     event: int
@@ -29,13 +29,13 @@ class Flag(Struct, frozen=True):
     source: Literal["rule", "judge"] = "rule"
 
 
-class Move(Struct, frozen=True):
+class Move(Struct, frozen=True, gc=False):
     agent: str
     kind: MoveKind
     events: tuple[int, ...]
 
 
-class Milestone(Struct, frozen=True):
+class Milestone(Struct, frozen=True, gc=False):
     text: str
     event: int
     round: int
@@ -46,7 +46,7 @@ class Milestone(Struct, frozen=True):
     """What led up to it, since the milestone before."""
 
 
-class Link(Struct, frozen=True):
+class Link(Struct, frozen=True, gc=False):
     """One agent's messages and handoffs to another in one round."""
 
     sender: str
@@ -54,7 +54,7 @@ class Link(Struct, frozen=True):
     events: tuple[int, ...]
 
 
-class TimelineRound(Struct, frozen=True):
+class TimelineRound(Struct, frozen=True, gc=False):
     round: int
     first_event: int
     last_event: int
@@ -67,7 +67,7 @@ class TimelineRound(Struct, frozen=True):
     """From the protocol or the edges that were configured."""
 
 
-class Evidence(Struct, frozen=True):
+class Evidence(Struct, frozen=True, gc=False):
     event: int
     round: int
     weight: float
@@ -75,7 +75,7 @@ class Evidence(Struct, frozen=True):
     text: str
 
 
-class Role(Struct, frozen=True):
+class Role(Struct, frozen=True, gc=False):
     role: RoleName
     side: str | None
     rounds: tuple[RoleName, ...]

@@ -131,17 +131,17 @@ def _was_passed_over(log: Transcript, answer: Speech, onward: Pass) -> bool:
 
 
 def relay_losses(log: Transcript, misrouted: list[Flag]) -> Iterator[Flag]:
-    """Each worker's last answer of a turn is set against all that whoever asked it then told the user."""
+    """Each worker's last answer of a turn is set against all that its asker then passed on."""
     askers = log.coordinators | {each.agent for each in log.passes}
     wrong = {event for each in misrouted for event in each.events}
     astray = {(log.turn_of(each.event), each.to) for each in log.passes if each.event in wrong}
     told: defaultdict[tuple[int, str], list[Speech]] = defaultdict(list)
-    for reply in log.replies:
-        if reply.agent in askers:
+    for reply in log.speeches:
+        if reply.agent in askers and (reply.to_user or reply.is_answer):
             told[log.turn_of(reply.event), reply.agent].append(reply)
     answers = {(log.turn_of(s.event), to, s.agent): s for s in log.talk for to in s.to if to in askers}
     for (turn, relayer, worker), answer in answers.items():
-        replies = [reply for reply in told[turn, relayer] if reply.event > answer.event]
+        replies = [r for r in told[turn, relayer] if r.event > answer.event and (r.to_user or answer.is_answer)]
         text = "\n".join(reply.text for reply in replies)
         if not replies or answer.text in text or ((turn, worker) in astray and _had_nothing(log, answer)):
             continue

@@ -28,6 +28,8 @@ class Speech:
     """The agents that it was meant for. A worker's answer is meant for whoever asked, though others may overhear."""
     text: str
     to_user: bool
+    is_answer: bool
+    """To an agent who had asked."""
 
     @cached_property
     def terms(self) -> frozenset[str]:
@@ -145,20 +147,22 @@ class Transcript:
             return
         agent = message.agent
         to = tuple(name for name in self._listeners(message.audience) if name != agent)
-        if len(to) == 1 and (message.is_task or (agent, to[0]) in self._assigned):
-            self._assigned.discard((agent, to[0]))
-            self._pass(index, agent, message.audience[-1], message.text)
-        elif asker := self._asker(message.sender, to):
+        asker = None
+        assignment = agent, name_of(message.audience[0]) if len(message.audience) == 1 else ""
+        if assignment[1] and (message.is_task or assignment in self._assigned):
+            self._assigned.discard(assignment)
+            self._pass(index, agent, message.audience[0], message.text)
+        elif asker := self._asker(message, to):
             to = (asker,)
-        self.speeches.append(Speech(index, agent, message.sender, to, message.text, message.to_user))
+        self.speeches.append(Speech(index, agent, message.sender, to, message.text, message.to_user, bool(asker)))
 
-    def _asker(self, address: str, listeners: tuple[str, ...]) -> str | None:
-        """A team that was asked answers through one of its members, in words that reach beyond the team."""
-        team = address.rpartition("/")[0]
-        if address not in self._asked_by and team in self._asked_by:
-            inside = self._listeners((team,))
-            return self._asked_by[team] if "#" in team or any(name not in inside for name in listeners) else None
-        return self._asked_by.get(address)
+    def _asker(self, message: Message, listeners: tuple[str, ...]) -> str | None:
+        """A team that was asked answers through its coordinator, or in words that leave the team or end its thread."""
+        team = message.sender.rpartition("/")[0]
+        if message.sender in self._asked_by or team not in self._asked_by:
+            return self._asked_by.get(message.sender)
+        leaves = not set(listeners) <= set(self._listeners((team,))) or ("#" in team and team in message.audience)
+        return self._asked_by[team] if leaves or message.agent in self.coordinators else None
 
     def _pass(self, index: int, agent: str, address: str, task: str | None) -> None:
         self.passes.append(Pass(index, agent, name_of(address), address, task))
