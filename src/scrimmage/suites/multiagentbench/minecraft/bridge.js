@@ -26,10 +26,16 @@ async function until (condition, failure, seconds = 30) {
   }
 }
 
+// Asked again each second, as a server may put a player who has just joined back at the spawn.
 async function teleport (to) {
-  if (bot.entity.position.distanceTo(to) < 0.1) return
-  bot.chat(`/tp ${to.x.toFixed(1)} ${to.y.toFixed(1)} ${to.z.toFixed(1)}`)
-  await until(() => bot.entity.position.distanceTo(to) < 0.9, `/tp did nothing. On the server, run: op ${NAME}`)
+  let asked = 0
+  await until(() => {
+    if (bot.entity.position.distanceTo(to) < 0.1) return true
+    if (Date.now() - asked > 1000) {
+      asked = Date.now()
+      bot.chat(`/tp ${to.x.toFixed(1)} ${to.y.toFixed(1)} ${to.z.toFixed(1)}`)
+    }
+  }, `/tp did nothing. On the server, run: op ${NAME}`)
 }
 
 function describe (position) {
@@ -91,7 +97,7 @@ async function place ({ cell, item, facing }) {
   const supports = (AXES[facing] ?? Object.values(AXES).flat())
     .map(step => bot.blockAt(target.offset(...step)))
     .filter(block => block.boundingBox === 'block')
-  const looks = facing in SIDES ? new Set([SIDES[facing], ...Object.values(SIDES)]) : [SIDES.N]
+  const looks = facing in SIDES ? [SIDES[facing], ...Object.values(SIDES), SIDES[facing]] : [SIDES.N]
   for (const [x, , z] of looks) {
     for (const support of supports) {
       if (!isAir(target)) await dig({ cell })
