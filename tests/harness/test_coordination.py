@@ -35,7 +35,8 @@ def verdict(communication, planning, *milestones):
 
 async def test_the_papers_figures_overall_and_by_round():
     first = verdict(2, 3, ("Footing", ["ann", "Bob", "ann", "nobody"], 9999))
-    rater = ScriptedModel([first, verdict(4, 5, ("Wall", ["ann"]), ("Roof", ["ann", "coordinator"]))])
+    second = verdict(4, 5, ("Footing", ["cy"]), ("Wall", ["ann"]), ("Roof", ["ann", "coordinator"]))
+    rater = ScriptedModel([first, second])
     record = await played(suite(), "graph", builders(), rater)
     assert record.summary.metrics == pytest.approx(
         {"coordination": 3.5, "communication": 3, "planning": 4, "milestones": 3}

@@ -78,8 +78,9 @@ class Coordination:
             ratings = {"round": number, "communication": told, "planning": planned, "reason": reason}
             episode.judge.note("coordination", ratings)
             for found in verdict.milestones if isinstance(verdict, Assessment) else ():
-                reached.append(_checked(found, episode.agents, span, number))
-                episode.judge.note("milestone", reached[-1]._asdict())
+                if found.undone or all(found.text != known.text for known in standing(reached)):
+                    reached.append(_checked(found, episode.agents, span, number))
+                    episode.judge.note("milestone", reached[-1]._asdict())
         overall = {"communication": _mean(communication), "planning": _mean(planning)}
         shares = kpis(standing(reached), episode.agents)
         if not self.rule and None in planning:  # Some round's milestones are unknown.
