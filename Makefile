@@ -7,7 +7,7 @@ demo: .venv/.plain
 	$(BIN)/scrimmage compare
 
 test: .venv/.dev
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -70,6 +70,20 @@ def no_real_providers(monkeypatch):
     monkeypatch.setenv("no_proxy", ",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy")])))
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("embedded"):  # One server, as it takes every core.
+            item.add_marker(pytest.mark.xdist_group("embedded"))
+
+
+@pytest.fixture(autouse=True, scope="session")
+def own_ledger(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SCRIMMAGE_APPROVALS", str(tmp_path_factory.mktemp("ledger")))
+        yield
+
+
 @pytest.fixture
 def cli(capsys, tmp_path, monkeypatch):
     """Runs the command line in this process, in an empty folder."""

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from scrimmage.core.limits import Limits
     from scrimmage.core.tools import Tool, tool
     from scrimmage.experiment.compare import compare
+    from scrimmage.experiment.rejudge import rejudge
+    from scrimmage.harness.coordination import Milestone, coordination
     from scrimmage.harness.scoring import Episode, Score
     from scrimmage.harness.state_diff import compare_state
     from scrimmage.harness.suite import Lineup, Suite
@@ -35,6 +37,7 @@ _HOMES = {
     "Hub": "teams.hub",
     "Limits": "core.limits",
     "Lineup": "harness.suite",
+    "Milestone": "harness.coordination",
     "Result": "agents.result",
     "RunError": "agents.result",
     "Sandbox": "sandbox.settings",
@@ -46,8 +49,10 @@ _HOMES = {
     "ToolError": "core.errors",
     "compare": "experiment.compare",
     "compare_state": "harness.state_diff",
+    "coordination": "harness.coordination",
     "get_model": "models.registry",
     "model_check": "agents.model_check",
+    "rejudge": "experiment.rejudge",
     "tool": "core.tools",
     "verdict": "analysis.verdict",
     "watch": "report.console",
@@ -62,6 +67,7 @@ __all__ = [
     "Hub",
     "Limits",
     "Lineup",
+    "Milestone",
     "Result",
     "RunError",
     "Sandbox",
@@ -73,8 +79,10 @@ __all__ = [
     "ToolError",
     "compare",
     "compare_state",
+    "coordination",
     "get_model",
     "model_check",
+    "rejudge",
     "teams",
     "tool",
     "verdict",

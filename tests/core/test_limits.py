@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from scrimmage import Agent, Limits, RunError, ScriptedModel
+from scrimmage import Agent, Limits, RunError, ScriptedModel, teams
 from scrimmage.core.model import Reply
 from scrimmage.core.usage import UNREPORTED, Usage, total
 from tests.support.scripts import call, order_status
@@ -80,3 +80,15 @@ def test_an_unknown_part_makes_the_total_unknown():
     known = Usage(model_calls=1, input_tokens=5, output_tokens=2, cost=0.5)
     assert total([known, known]) == Usage(model_calls=2, input_tokens=10, output_tokens=4, cost=1.0)
     assert total([known, UNREPORTED]) == Usage(model_calls=2, input_tokens=None, output_tokens=None, cost=None)
+
+
+async def test_the_clock_runs_while_any_call_gets_on_though_another_waits():
+    async def answer(request):
+        if request.instructions == "queued":
+            with request.watcher.waiting():
+                await asyncio.Event().wait()
+        await asyncio.Event().wait()
+
+    team = teams.fanout([Agent("a", instructions="queued"), Agent("b")], model=ScriptedModel(answer))
+    with pytest.raises(RunError, match="time limit"):
+        await asyncio.wait_for(team.run("go", limits=Limits(seconds=0.05)), 30)

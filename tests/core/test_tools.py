@@ -183,3 +183,13 @@ def test_any_text_gets_a_legal_name_of_its_own():
     names = [legal_name(text, "transfer_to_") for text in ("销售", "支持", "é", "è", "!!", "x" * 99, "x" * 98)]
     assert len(set(names)) == len(names)
     assert all(Tool(lambda: 1, name=name).name == name for name in names)
+
+
+def test_the_shortcut_for_plain_types_writes_what_pydantic_would(monkeypatch):
+    def plain(a: str, b: list[float], _id: bool, schema: int = 3, c: str = "", d: list[str] = "odd"): ...
+    def optional(a: int = 0): ...
+    def none(): ...
+
+    quick = [json.dumps(Tool(function).parameters) for function in (plain, optional, none)]
+    monkeypatch.setattr("scrimmage.core.signatures._plain_schema", lambda parameters: None)
+    assert quick == [json.dumps(Tool(function).parameters) for function in (plain, optional, none)]

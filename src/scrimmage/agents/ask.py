@@ -25,33 +25,37 @@ async def ask(model: Model, seat: Seat, prompt: Prompt, messages: list[ChatMessa
     meter.admit_call()
     settings = {} if seat.role in ("user", "judge") else conversation.settings
     request = Request(prompt, messages, settings, conversation.trial)
-    request.watcher = recorder = _Recorder(model, seat, prompt, request.characters, to_user)
-    reply = await model.complete(request)
+    request.watcher = recorder = Recorder(model, seat, prompt, request.characters, to_user)
+    meter.count_calls(+1)
+    try:
+        reply = await model.complete(request)
+    finally:
+        meter.count_calls(-1)
     recorder.record(reply)
     if meter.limits_cost and reply.usage.cost is None:
         raise ProviderError("no_usage", f"{model.name} did not report its usage, so the cost limit cannot be kept.")
     return reply
 
 
-class _Recorder(Watcher):
+class Recorder(Watcher):
     def __init__(self, model: Model, seat: Seat, prompt: Prompt, characters: int, to_user: bool) -> None:
-        self._model, self._seat, self._prompt, self._characters = model, seat, prompt, characters
+        self._model, self.seat, self._prompt, self._characters = model, seat, prompt, characters
         self._seen = len(seat.log.events)
         self._started = time.monotonic()
         if listener := seat.log.listener:
             self.on_text = lambda text: listener(TextDelta(sender=seat.address, text=text, to_user=to_user))
 
     def waiting(self) -> AbstractContextManager[None]:
-        return self._seat.conversation.meter.waiting()
+        return self.seat.conversation.meter.waiting()
 
     def retrying(self, reason: str, delay: float) -> None:
-        self._seat.log.append(Retry(sender=self._seat.address, reason=reason, delay=round(delay, 3)))
+        self.seat.log.append(Retry(sender=self.seat.address, reason=reason, delay=round(delay, 3)))
 
     def discarded(self, usage: Usage) -> None:
         self.record(Reply(usage=usage, finish="discarded"))
 
     def record(self, reply: Reply) -> None:
-        seat, prompt, now = self._seat, self._prompt, time.monotonic()
+        seat, prompt, now = self.seat, self._prompt, time.monotonic()
         seat.conversation.meter.charge(reply.usage, self._characters)
         seat.log.prompts[prompt.digest] = prompt
         seat.log.append(

@@ -1,14 +1,16 @@
 """What one agent sees: a pure function of the log."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from scrimmage.core.addresses import USER, heard_by, known_as
+from scrimmage.core.addresses import SYSTEM, USER, heard_by, known_as
 from scrimmage.core.events import Event, Message, ToolResult
 from scrimmage.core.log import Log
 from scrimmage.core.messages import ChatMessage
 
 SPEAK_FIRST = "[system]: You speak first."
 SPEAK_AGAIN = "[system]: It is your turn again. Add to your last reply, or correct it."
+_LABEL = re.compile(r"\n(?=\[[^\]\n]{1,100}\]:)")
 
 Heard = tuple[dict[int, Message], dict[str, ToolResult]]
 """Messages by their position in the log, in the order that they are shown, and results by their call's id."""
@@ -99,5 +101,10 @@ def _merge(incoming: list[Message], address: str) -> ChatMessage:
     first = incoming[0]
     if len(incoming) == 1 and (first.sender == USER or first.is_task):
         return ChatMessage("user", first.text, images=first.images)
-    lines = [f"[{'user' if m.is_task else known_as(m.sender, address)}]: {m.text}" for m in incoming]
+    lines = [f"[{'user' if m.is_task else known_as(m.sender, address)}]: {_unforged(m)}" for m in incoming]
     return ChatMessage("user", "\n\n".join(lines), images=tuple(image for m in incoming for image in m.images))
+
+
+def _unforged(message: Message) -> str:
+    """A line that looks like another speaker's label is shown as a quotation, so nobody can speak for another."""
+    return _LABEL.sub("\n> ", message.text) if "\n[" in message.text and message.sender != SYSTEM else message.text

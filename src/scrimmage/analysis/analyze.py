@@ -7,7 +7,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from scrimmage.agents.chat import run_to_end
-from scrimmage.analysis.cells import PASS
 from scrimmage.analysis.coordination import EpisodeAnalysis, analyze_episode
 from scrimmage.analysis.coordination.failure_modes import judge_episode
 from scrimmage.analysis.coordination.folder import chosen, is_store, judged_events, keep, verdict_name
@@ -15,6 +14,7 @@ from scrimmage.analysis.judging import Judging, Sitting
 from scrimmage.analysis.outside.files import read_outside
 from scrimmage.core.errors import InputError
 from scrimmage.core.model import Model
+from scrimmage.core.pass_k import PASS
 from scrimmage.harness.judge import Judge
 from scrimmage.harness.record import Summary
 from scrimmage.harness.store import Store

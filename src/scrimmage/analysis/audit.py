@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 from scrimmage.agents.agent import Agent
 from scrimmage.agents.member import Member
-from scrimmage.analysis.cells import PASS
 from scrimmage.core.limits import Limits
 from scrimmage.core.messages import ToolCall
 from scrimmage.core.model import Request
+from scrimmage.core.pass_k import PASS
 from scrimmage.harness.episode import Contender, play
 from scrimmage.harness.record import Key, Summary
 from scrimmage.harness.referee import HAND_TO_HUMAN

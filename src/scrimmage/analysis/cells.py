@@ -7,9 +7,8 @@ from statistics import fmean, median
 from typing import Any
 
 from scrimmage.analysis.coordination.findings import CURVE
-from scrimmage.analysis.coordination.findings import PASS as PASS
 from scrimmage.analysis.intervals import Interval, mean_interval, score_interval
-from scrimmage.core.pass_k import pass_k
+from scrimmage.core.pass_k import PASS, pass_k
 from scrimmage.core.usage import Usage, total
 from scrimmage.harness.record import Split, Summary
 from scrimmage.harness.task import TaskId

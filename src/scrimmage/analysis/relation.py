@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from scrimmage.analysis.cells import PASS, Metric, metric
+from scrimmage.analysis.cells import Metric, metric
 from scrimmage.analysis.coordination.findings import CURVE
 from scrimmage.analysis.intervals import Floats
+from scrimmage.core.pass_k import PASS
 from scrimmage.harness.record import Summary
 
 MIN_TASKS = 5

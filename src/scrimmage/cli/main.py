@@ -3,7 +3,6 @@
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -38,8 +37,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 for name in COMMANDS:
-    if find_spec(f"scrimmage.cli.{name}"):
-        app.command()(getattr(import_module(f"scrimmage.cli.{name}"), name))
+    app.command()(getattr(import_module(f"scrimmage.cli.{name}"), name))
 app.add_typer(data.app, name="data")
 
 
@@ -50,6 +48,8 @@ def main(arguments: list[str] | None = None) -> int:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
     try:
+        if os.environ.get("SCRIMMAGE_TRACE"):
+            import_module("scrimmage.toolkit.tracing").trace_from_environment()
         return app(arguments or ["--help"], prog_name="scrimmage", standalone_mode=False) or 0
     except ScrimmageError as error:
         return _fail(str(error), 2 if isinstance(error, InputError) else 1)

@@ -46,7 +46,8 @@ class Meter:
         self.budgets: list[Budget] = []
         self._timeout: asyncio.Timeout | None = None
         self._running_since = 0.0
-        self._waiters = 0
+        self._waiters = self._calls = 0
+        self._is_stopped = False
 
     @property
     def limits_cost(self) -> bool:
@@ -91,16 +92,26 @@ class Meter:
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
-        """Stop the clock while a provider keeps us waiting."""
+        """Stop the clock while we are kept waiting, unless some other model call is getting on."""
         self._waiters += 1
-        if self._waiters == 1:
-            self._stop_clock()
+        self._set_clock()
         try:
             yield
         finally:
             self._waiters -= 1
-            if not self._waiters:
-                self._start_clock()
+            self._set_clock()
+
+    def count_calls(self, change: int) -> None:
+        """Of the model calls under way."""
+        self._calls += change
+        if self._waiters:
+            self._set_clock()
+
+    def _set_clock(self) -> None:
+        all_wait = self._waiters >= max(self._calls, 1)
+        if all_wait != self._is_stopped:
+            self._is_stopped = all_wait
+            (self._stop_clock if all_wait else self._start_clock)()
 
     def _start_clock(self) -> None:
         self._running_since = time.monotonic()

@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from math import comb
 from statistics import fmean
 
+PASS = 1 - 1e-6
+"""The least score that is a success, as in tau-bench."""
+
 
 def pass_k(successes_and_trials: Iterable[tuple[int, int]]) -> dict[str, float]:
     """Takes a pair per task. Keyed "1" to "n", where n is the fewest trials that any task has."""

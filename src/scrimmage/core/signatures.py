@@ -2,7 +2,9 @@
 
 import inspect
 from collections.abc import Callable
-from functools import partial
+from copy import deepcopy
+from functools import cached_property, partial
+from types import GenericAlias
 from typing import Annotated, Any, get_args, get_origin
 
 import docstring_parser
@@ -11,6 +13,12 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from scrimmage.core.conversation import Context
 from scrimmage.core.errors import InputError, ToolError
+
+_SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean"}
+_PLAIN_TYPES: list[tuple[object, dict[str, Any]]] = [
+    *((kind, {"type": name}) for kind, name in _SCALARS.items()),
+    *((GenericAlias(list, kind), {"items": {"type": name}, "type": "array"}) for kind, name in _SCALARS.items()),
+]
 
 
 class Signature:
@@ -28,25 +36,17 @@ class Signature:
         self._open = [p for p in parameters.values() if p.name not in self.context and p.name not in bound]
         self._docstring = inspect.getdoc(function.func if isinstance(function, partial) else function) or ""
 
-    def describe(self) -> tuple[str, type[pydantic.BaseModel], dict[str, Any]]:
-        """The function's description, a model of its arguments, and that model's schema."""
+    def describe(self) -> tuple[str, dict[str, Any]]:
+        """The function's description, and the schema of its arguments."""
         description, notes = _read_docstring(self._docstring)
-        fields: dict[str, Any] = {}
-        for index, parameter in enumerate(self._open):
+        for parameter in self._open:
             if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
                 raise InputError(
                     f"The tool {self._name!r} takes {parameter}, which a model cannot pass by name. "
                     "Name each parameter, or give Tool a raw schema in parameters=."
                 )
-            kind = Any if parameter.annotation is parameter.empty else parameter.annotation
-            # Aliased, because a parameter may be called `schema` or `_id` and a pydantic field may not.
-            fields[f"field_{index}"] = (
-                Annotated[kind, pydantic.Field(alias=parameter.name)],
-                ... if parameter.default is parameter.empty else parameter.default,
-            )
         try:
-            model = pydantic.create_model("Arguments", __config__=pydantic.ConfigDict(extra="forbid"), **fields)
-            schema = schema_of(model)
+            schema = _plain_schema(self._open) or schema_of(self._model)
         except pydantic.PydanticUserError as error:
             raise InputError(
                 f"The tool {self._name!r} has a parameter that JSON cannot carry ({error.message.split('. ')[0]}). "
@@ -56,15 +56,38 @@ class Signature:
         for name, field in schema["properties"].items():
             if notes.get(name):
                 field.setdefault("description", notes[name])
-        return description, model, schema
+        return description, schema
+
+    def validated(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        try:
+            values = self._model.model_validate(arguments)
+        except pydantic.ValidationError as error:
+            raise ToolError(f"invalid arguments. {problems(error)}") from None
+        return {parameter.name: getattr(values, f"field_{index}") for index, parameter in enumerate(self._open)}
+
+    @cached_property
+    def _model(self) -> type[pydantic.BaseModel]:
+        # Aliased, because a parameter may be called `schema` or `_id` and a pydantic field may not.
+        fields: dict[str, Any] = {
+            f"field_{index}": (
+                Annotated[Any if p.annotation is p.empty else p.annotation, pydantic.Field(alias=p.name)],
+                ... if p.default is p.empty else p.default,
+            )
+            for index, p in enumerate(self._open)
+        }
+        return pydantic.create_model("Arguments", __config__=pydantic.ConfigDict(extra="forbid"), **fields)
 
 
-def validated(model: type[pydantic.BaseModel], arguments: dict[str, Any]) -> dict[str, Any]:
-    try:
-        values = model.model_validate(arguments)
-    except pydantic.ValidationError as error:
-        raise ToolError(f"invalid arguments. {problems(error)}") from None
-    return {str(field.alias): getattr(values, name) for name, field in model.model_fields.items()}
+def _plain_schema(parameters: list[inspect.Parameter]) -> dict[str, Any] | None:
+    """What pydantic would write for plain types. Its model takes a millisecond, and most tools are never called."""
+    properties: dict[str, Any] = {}
+    for p in parameters:
+        schema = next((schema for kind, schema in _PLAIN_TYPES if p.annotation == kind), None)
+        if schema is None or not (p.default is p.empty or type(p.default) in (str, int, bool)):
+            return None
+        properties[p.name] = ({} if p.default is p.empty else {"default": p.default}) | deepcopy(schema)
+    required = [p.name for p in parameters if p.default is p.empty]
+    return {"properties": properties, **({"required": required} if required else {}), "type": "object"}
 
 
 def problems(error: pydantic.ValidationError) -> str:

@@ -11,14 +11,13 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, ClassVar, Literal, TypedDict, Unpack, overload
 
-import pydantic
 import pydantic_core
 
 from scrimmage.core.conversation import Context, Seat
 from scrimmage.core.errors import InputError, ToolError
 from scrimmage.core.messages import encodable
 from scrimmage.core.prompt import digest
-from scrimmage.core.signatures import Signature, validated
+from scrimmage.core.signatures import Signature
 
 MAX_NAME_LENGTH = 64
 MAX_RESULT_CHARACTERS = 2_000_000
@@ -68,10 +67,10 @@ class Tool:
         signature = Signature(function, self.name)
         self._context_parameters = signature.context
         self._is_async = inspect.iscoroutinefunction(inner) or inspect.iscoroutinefunction(type(inner).__call__)
-        self._arguments: type[pydantic.BaseModel] | None = None
+        self._signature = signature if parameters is None else None
         documented = ""
         if parameters is None:
-            documented, self._arguments, parameters = signature.describe()
+            documented, parameters = signature.describe()
         self.description = documented if description is None else description
         self.parameters = parameters
         self._guard(approval, unattended)
@@ -88,7 +87,7 @@ class Tool:
 
     async def needs_approval(self, arguments: dict[str, Any]) -> bool:
         """Nobody is asked about arguments that the tool would refuse."""
-        checked = validated(self._arguments, arguments) if self._arguments else arguments
+        checked = self._signature.validated(arguments) if self._signature else arguments
         return bool(await call_function(self.approval, checked) if callable(self.approval) else self.approval)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -103,8 +102,8 @@ class Tool:
         return all(getattr(self, part) == getattr(other, part) for part in parts)
 
     async def invoke(self, arguments: dict[str, Any], seat: Seat) -> Any:
-        if self._arguments:
-            arguments = validated(self._arguments, arguments)
+        if self._signature:
+            arguments = self._signature.validated(arguments)
         if self._context_parameters:
             arguments = arguments | dict.fromkeys(self._context_parameters, Context(seat))
         if self._is_async:

@@ -19,6 +19,7 @@ from scrimmage.experiment.suite_choice import load_suite
 from scrimmage.experiment.user_code import UserCode
 from scrimmage.harness.episode import Contender, play
 from scrimmage.harness.record import Key, Record
+from scrimmage.harness.suite import Suite
 from scrimmage.harness.sweep import Player
 from scrimmage.harness.task import Task
 from scrimmage.models.cache import ReplyCache
@@ -27,6 +28,7 @@ from scrimmage.models.prices import Price
 from scrimmage.models.registry import get_model
 from scrimmage.suites.catalog import SUITES
 from scrimmage.suites.distractors.agents import with_distractors
+from scrimmage.toolkit.tracing import traced_in_a_worker
 
 DEMO_TASKS = 9
 """How much of the helpdesk the embedded model plays unless told otherwise: a few minutes' worth."""
@@ -43,6 +45,7 @@ class Arena:
         self.agents = suite.lineup_for(suite.tasks[0]).agents
         """The first task's, where each task brings its own."""
         self._check_agents(ready_made)
+        self._self_contained = [member for member in ready_made if member.opaque]
 
         own = (inner.model for member in (*self.agents, *ready_made) for inner in member.walk() if inner.model)
         first_variants = (entrant.model for entrant in self.entrants if entrant.model)
@@ -60,7 +63,8 @@ class Arena:
             for entrant in self.entrants
         }
 
-        self.is_demo = suite.name == "helpdesk" and self.model.name == "local" and experiment.tasks is None
+        is_local = self.model.name == "local" and len(self._self_contained) < len(self.entrants)
+        self.is_demo = suite.name == "helpdesk" and is_local and experiment.tasks is None
         self.tasks = list(suite.tasks[: DEMO_TASKS if self.is_demo else experiment.tasks])
         if experiment.stop_early:  # The stopping rule holds only if the order says nothing about the tasks.
             random.Random(experiment.seed).shuffle(self.tasks)
@@ -100,11 +104,13 @@ class Arena:
 
     def models_in_use(self) -> dict[str, list[Model]]:
         """By what they play."""
-        models = {"model": [model for contender in self.contenders.values() for model in models_of(contender)]}
+        ours = (contender for contender in self.contenders.values() if contender.team not in self._self_contained)
+        models = {"model": [model for contender in ours for model in models_of(contender)]}
         if any(task.instruction for task in self.tasks):
             models["user model"] = [self.user_model]
         if self.suite.judged or any(task.rubric for task in self.tasks):
             models["judge model"] = [self.judge_model]
+        models |= {role: [model] for role, model in self.suite.models.items()}
         return {role: list(dict.fromkeys(found)) for role, found in models.items()}
 
     def for_workers(self) -> bytes:
@@ -115,7 +121,8 @@ class Arena:
         if experiment.model:
             experiment = replace(experiment, model=self.model)
         if not isinstance(experiment.suite, str) or (experiment.suite not in SUITES and ":" not in experiment.suite):
-            experiment = experiment if experiment.suite is self.suite else replace(experiment, suite=self.suite.tasks)
+            travels = isinstance(experiment.suite, Suite) or callable(experiment.suite)
+            experiment = experiment if travels else replace(experiment, suite=self.suite.tasks)
         try:
             return bytes(cloudpickle.dumps(partial(_player, experiment, self.code.sources)))
         except Exception as error:
@@ -168,4 +175,4 @@ def models_of(contender: Contender) -> list[Model]:
 
 
 def _player(experiment: Experiment, sources: dict[str, str]) -> Player:
-    return Arena(experiment, sources).play
+    return traced_in_a_worker(Arena(experiment, sources).play)

@@ -137,7 +137,8 @@ async def _plan(arena: Arena, store: Store) -> Plan:
     earlier = Plan.of(store) if store.has_finished_episodes() else Plan()
     models = {role: dict.fromkeys(model.name for model in group) for role, group in arena.models_in_use().items()}
     setup = {role: ", ".join(names) for role, names in models.items()} | dict(arena.suite.notes)
-    if earlier.setup.get("model"):  # Teams that were played earlier may have had other models.
+    setup["model"] = setup["model"] or "the agents' own"
+    if earlier.setup.get("model") and models["model"]:  # Teams that were played earlier may have had other models.
         setup["model"] = ", ".join(dict.fromkeys(earlier.setup["model"].split(", ")) | models["model"])
     if experiment.last_turn:
         setup["last turn"] = "given after a suspected simulator fault, which is not the benchmark's rule"

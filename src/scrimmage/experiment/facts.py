@@ -20,6 +20,7 @@ from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task
 from scrimmage.models.prices import Price
 from scrimmage.models.remote import RemoteModel
+from scrimmage.toolkit.foreign.member import Foreign
 
 Facts = dict[str, str]
 JUDGE_MODEL = "the judge model"
@@ -69,6 +70,8 @@ def all_facts(arena: Arena) -> Facts:
     for entrant in arena.entrants:
         built_by = entrant.architecture
         architecture = None if isinstance(built_by, Member) else [getattr(built_by, "__name__", ""), _source(built_by)]
+        if isinstance(built_by, Foreign):
+            architecture = [built_by.kind, _source(built_by.source)]
         facts[f"the definition of the team {entrant.label}"] = _hash([architecture, entrant.options])
     for (label, level), contender in arena.contenders.items():
         facts |= _team_facts(label, level, contender, arena, facts)
@@ -113,7 +116,7 @@ def _agent_facts(member: Member) -> Facts:
 
 
 def _tool(item: Tool) -> str:
-    return _hash([item.description, item.parameters, _source(item.function)])
+    return _hash([item.description, item.parameters, _source(item.function), bool(item.approval), item.unattended])
 
 
 def _model(model: Model, arena: Arena) -> str:

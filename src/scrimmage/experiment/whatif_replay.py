@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 
 from scrimmage.agents.agent import Agent
+from scrimmage.agents.ask import Recorder
 from scrimmage.agents.member import Member
 from scrimmage.core.addresses import name_of
 from scrimmage.core.conversation import Seat
@@ -81,7 +82,8 @@ class _Replaying(Model):
         return await self._live.is_priced()
 
     async def complete(self, request: Request) -> Reply:
-        rerun, seat = _RERUN.get(), vars(request.watcher)["_seat"]  # Only its recorder knows whose request it is.
+        assert isinstance(request.watcher, Recorder), "only its recorder knows whose request it is"
+        rerun, seat = _RERUN.get(), request.watcher.seat
         own = rerun.own_model(seat.address) if self._keeps_own else None
         return rerun.reply(seat, request) or await (own or self._live).complete(request)
 

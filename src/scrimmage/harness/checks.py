@@ -10,11 +10,9 @@ import pydantic
 
 from scrimmage.core.addresses import USER
 from scrimmage.core.events import Message
-from scrimmage.harness.judge import UNREADABLE
 from scrimmage.harness.scoring import NO_VERDICT, Call, Episode, Score
 from scrimmage.harness.task import ExpectedCall
 
-JUDGE_UNREADABLE = UNREADABLE
 RUBRIC = """\
 You grade an assistant's conversation against a rubric. You are sent JSON with the conversation as the user saw it, \
 and the tool calls that the assistant made. Judge only what the rubric asks, and give your reason in a sentence or two.

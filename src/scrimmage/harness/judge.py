@@ -16,6 +16,8 @@ from scrimmage.core.signatures import schema_of
 from scrimmage.harness.users import ask_outsider
 
 UNREADABLE = "judge_unreadable"
+EVIDENCE = "evidence"
+"""The kind of the note that holds what the judge is about to be sent."""
 LONGEST_PART = 100_000
 SHORTEST_PART = 1_500
 """In characters. Parts shrink from the one towards the other until the judge's context holds them."""
@@ -103,6 +105,7 @@ class Judge:
     async def _ask(self, prompt: Prompt, messages: list[ChatMessage]) -> str:
         if self._model is None:
             raise ValueError("this episode was made without a judge model")
+        self.note(EVIDENCE, [(message.role, message.text) for message in messages])
         text = encodable(await ask_outsider(self._model, self._conversation, JUDGE, "judge", prompt, messages))
         self._conversation.log.append(Message(sender=JUDGE, audience=(), text=text))
         return text.strip()

@@ -78,11 +78,11 @@ class Store:
             self._db.executemany("REPLACE INTO settings VALUES (?, ?)", [(k, _json(v)) for k, v in settings.items()])
 
     def save(self, record: Record) -> None:
-        from scrimmage.harness.checks import JUDGE_UNREADABLE  # Readers start sooner without it.
+        from scrimmage.harness.judge import UNREADABLE  # Readers start sooner without it.
 
         summary = record.summary
         key = msgspec.structs.astuple(summary.key)
-        finished = summary.score is not None or summary.reason == JUDGE_UNREADABLE
+        finished = summary.score is not None or summary.reason == UNREADABLE
         events = zlib.compress(msgspec.json.encode(record.events), 1)
         with self._explained(), self._db:
             self._db.execute(_SAVE, (*key, summary.status, summary.score, finished, summary.spent, _json(summary)))

@@ -8,6 +8,7 @@ from typing import Any
 from scrimmage.agents.member import Member
 from scrimmage.core.errors import InputError
 from scrimmage.core.limits import Limits
+from scrimmage.core.model import Model
 from scrimmage.core.tools import Tool
 from scrimmage.harness.coordination import Coordination
 from scrimmage.harness.referee import Referee
@@ -61,6 +62,8 @@ class Suite:
     referee: Callable[[], Referee] | None = None
     hand_to_human: Tool | None = None
     """The tool that distractor domains share with the suite's own agents."""
+    models: Mapping[str, Model] = field(default_factory=dict)
+    """Any of its own, such as an opponent's, by what they play. They are checked and priced with the others."""
     notes: Mapping[str, str] = field(default_factory=dict)
     """Facts about the set-up that readers of the results should know."""
 

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, pvariance
 
-from scrimmage.analysis.cells import PASS, is_error
+from scrimmage.analysis.cells import is_error
 from scrimmage.analysis.comparison import Comparison
 from scrimmage.analysis.coordination.findings import FLAG_KINDS
 from scrimmage.core.errors import ScrimmageError
+from scrimmage.core.pass_k import PASS
 from scrimmage.harness.record import Summary
 from scrimmage.harness.task import TaskId
 from scrimmage.report import words

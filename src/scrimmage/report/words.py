@@ -1,10 +1,14 @@
 """Figures as people read them. A missing one is never shown as zero."""
 
-import re
+from __future__ import annotations
 
-from scrimmage.analysis.cells import Cell, Metric
-from scrimmage.analysis.judging import Judging
-from scrimmage.analysis.pairs import Pair
+import re
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # They bring scipy, which `chat` and `serve` can start without.
+    from scrimmage.analysis.cells import Cell, Metric
+    from scrimmage.analysis.judging import Judging
+    from scrimmage.analysis.pairs import Pair
 
 UNKNOWN = "unknown"
 NONE = "-"

@@ -16,7 +16,7 @@ from scrimmage.core.errors import InputError
 from scrimmage.core.events import Event, Message, ToolResult
 from scrimmage.harness.record import Summary
 from scrimmage.harness.store import Store
-from scrimmage.suites.task_file.tasks import _COLUMNS, read_tasks
+from scrimmage.suites.task_file.tasks import COLUMNS, read_tasks
 
 Row = dict[str, Any]
 HEADINGS = ("id", "input", "expected", "expected_calls", "rubric")
@@ -89,7 +89,7 @@ def _written(row: Row, suffix: str, before: bytes) -> str:
     first = before.decode("utf-8-sig", errors="replace").strip().partition("\n")[0]
     separator = max(",;\t|", key=first.count)
     headings = next(csv.reader([first], delimiter=separator)) if first else list(HEADINGS)
-    places = _COLUMNS.locate(headings, "The task file")
+    places = COLUMNS.locate(headings, "The task file")
     if missing := [column for column in row if column != "id" and column not in places]:
         raise InputError(f"The file has no column for {' or '.join(missing)}. Add that, or give a new file.")
     cells = {place: _cell(row.get(column, ""), column) for column, place in places.items()}

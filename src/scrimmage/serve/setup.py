@@ -8,7 +8,7 @@ from scrimmage.agents.saved import Saved
 from scrimmage.core.conversation import Conversation
 from scrimmage.core.errors import InputError
 from scrimmage.core.model import Model
-from scrimmage.experiment.user_code import UserCode
+from scrimmage.experiment.user_code import UserCode, as_member
 from scrimmage.models.registry import get_model
 
 
@@ -23,7 +23,7 @@ class Setup:
         reference += ":team" if reference.endswith(".py") else ""
         if ":" not in reference:
             raise InputError(f"{reference!r} names no team. Write it like agents.py:team")
-        team = UserCode().resolve(reference)
+        team = as_member(UserCode().resolve(reference), reference)
         if not isinstance(team, Member):
             raise InputError(
                 f"{reference} is a {type(team).__name__}, not an agent or a team. "

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from scrimmage.agents.actions import INTERRUPTED
 from scrimmage.agents.agent import Agent, Tools
+from scrimmage.agents.journal import Paused
 from scrimmage.agents.member import Member
 from scrimmage.agents.turn import Answer, Outcome
 from scrimmage.core.addresses import address_of
@@ -88,6 +89,9 @@ def supervisor(
                     worker = workers[waiting[0].route]
                     answer = answers[legal_name(worker.name)] = await consult(worker, desk, seat, since)
                     _return(waiting.popleft(), f"{worker.name} answered: {answer.message.text}", desk)
+            except Paused:  # The calls are still owed their answers, and get them on resuming.
+                waiting.clear()
+                raise
             finally:
                 for transfer in waiting:
                     _return(transfer, INTERRUPTED, desk)

@@ -55,7 +55,7 @@ def test_every_call_is_shown_as_it_was_sent_or_said_to_be_lost(viewer, tmp_path,
     sent = [
         [request.instructions, request.prompt.tools, request.messages] for request in model.requests + user.requests
     ]
-    sent.append([judge.requests[0].instructions, [], None])
+    sent.append([judge.requests[0].instructions, [], judge.requests[0].messages])
     parts = [[each["instructions"], each["tools"], each["messages"]] for each in shown]
     assert sorted(map(msgspec.json.encode, parts)) == sorted(map(msgspec.json.encode, sent))
 

@@ -9,7 +9,6 @@ from scrimmage.harness.task import TaskId
 FLAG_KINDS = ("misroute", "handoff_loop", "relay_loss", "repeated_step", "early_stop", "simulator_fault")
 CURVE = "curve"
 """The name, among an episode's metrics, of its curve in one figure. A side's own is `curve_<side>`."""
-PASS = 1 - 1e-6
 
 MoveKind = Literal["communicated", "planned", "acted", "persuaded", "changed_course"]
 RoleName = Literal["champion", "neutral", "detractor"]

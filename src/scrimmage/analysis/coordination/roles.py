@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from scrimmage.analysis.coordination.deeds import Deed
-from scrimmage.analysis.coordination.findings import PASS, Evidence, Flag, Role, RoleName
+from scrimmage.analysis.coordination.findings import Evidence, Flag, Role, RoleName
 from scrimmage.analysis.coordination.transcript import Transcript, names
 from scrimmage.analysis.coordination.wording import is_lookup
 from scrimmage.core.addresses import is_within
+from scrimmage.core.pass_k import PASS
 
 WORD = 0.25
 """The weight of a message that was used, or of a handoff that led to work. It counts only where no deed does."""

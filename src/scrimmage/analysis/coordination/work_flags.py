@@ -4,11 +4,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from scrimmage.analysis.coordination.findings import PASS, Flag
+from scrimmage.analysis.coordination.findings import Flag
 from scrimmage.analysis.coordination.routing_flags import flag
 from scrimmage.analysis.coordination.transcript import Act, Transcript, names
 from scrimmage.analysis.coordination.wording import DECLINES, brief, facts, is_lookup, missing
 from scrimmage.core.events import ModelCall
+from scrimmage.core.pass_k import PASS
 from scrimmage.harness.record import Summary
 from scrimmage.harness.referee import HAND_TO_HUMAN
 from scrimmage.harness.users import STOP

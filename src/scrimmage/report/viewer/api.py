@@ -7,14 +7,12 @@ from urllib.parse import quote, unquote
 
 from scrimmage.core.errors import InputError
 from scrimmage.core.events import ModelCall
+from scrimmage.core.pass_k import PASS
 from scrimmage.harness.record import Key, Summary
 from scrimmage.harness.store import Store
 from scrimmage.harness.task import TaskId
 
 Json = dict[str, Any]
-
-PASS = 1 - 1e-6
-"""As in `analysis.cells`, whose import of scipy would double the time that the viewer takes to start."""
 
 
 def sweep(store: Store, query: Mapping[str, str]) -> Json | None:
@@ -55,9 +53,10 @@ def call(store: Store, query: Mapping[str, str]) -> Json:
 
 def coordination(store: Store, query: Mapping[str, str]) -> object:
     from scrimmage.analysis.coordination import analyze_episode
+    from scrimmage.analysis.coordination.folder import judged_events
 
     summary = _find(store, query)
-    return analyze_episode(summary, store.events(summary.key))
+    return analyze_episode(summary, judged_events(store, summary.key))
 
 
 def _brief(summary: Summary) -> Json:

@@ -12,6 +12,7 @@ import msgspec
 from scrimmage.agents.frame import FRAME
 from scrimmage.core.addresses import SYSTEM, USER, Audience, heard_by, name_of
 from scrimmage.core.events import Event, Handoff, Message, ModelCall, Note, Retry, ToolResult
+from scrimmage.harness.judge import EVIDENCE
 
 
 def in_lanes(events: Sequence[Event]) -> dict[str, Any]:
@@ -46,7 +47,9 @@ def in_lanes(events: Sequence[Event]) -> dict[str, Any]:
             fields["to"] = labels[event.to]
         return fields
 
-    shown = [drawn(index, e) for index, e in enumerate(events) if not (isinstance(e, Note) and e.kind == FRAME)]
+    shown = [
+        drawn(index, e) for index, e in enumerate(events) if not (isinstance(e, Note) and e.kind in (FRAME, EVIDENCE))
+    ]
     return {"lanes": lanes, "events": shown}
 
 

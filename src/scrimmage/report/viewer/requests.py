@@ -4,17 +4,22 @@ from collections.abc import Sequence
 from typing import Any
 
 from scrimmage.agents.frame import rebuild
-from scrimmage.core.addresses import USER
-from scrimmage.core.events import Event, Message, ModelCall
+from scrimmage.core.addresses import JUDGE, USER
+from scrimmage.core.events import Event, Message, ModelCall, Note
 from scrimmage.core.messages import ChatMessage
 from scrimmage.core.model import Request
 from scrimmage.core.prompt import Prompt
+from scrimmage.harness.judge import EVIDENCE
 from scrimmage.harness.users import GREETING
 
 
 def request_of(events: Sequence[Event], call: ModelCall, prompt: Prompt) -> dict[str, Any]:
     """Its `messages` are None when the log does not hold them, as a guess would pass for the truth."""
-    messages = _mirrored(events[: call.seen]) if call.sender == USER else rebuild(events, call)
+    before = events[call.seen - 1] if call.seen else None
+    if isinstance(before, Note) and (before.sender, before.kind) == (JUDGE, EVIDENCE):
+        messages = [ChatMessage(role, text) for role, text in before.data]
+    else:
+        messages = _mirrored(events[: call.seen]) if call.sender == USER else rebuild(events, call)
     return {
         "instructions": prompt.instructions,
         "tools": prompt.tools,

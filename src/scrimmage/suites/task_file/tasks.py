@@ -14,7 +14,7 @@ from scrimmage.suites.task_file.table.row import Row, brief, plain
 
 SUFFIXES = tuple(suffix for suffix in FORMATS if suffix != ".parquet")
 
-_COLUMNS = Columns(
+COLUMNS = Columns(
     "tasks",
     {
         "id": ["task id"],
@@ -43,7 +43,7 @@ _NUMBERED_COLUMN = re.compile(r"(input|expected|expectedcalls?|rubric)\d+")
 
 def read_tasks(path: Path, *, scored: bool = True) -> list[Task]:
     """The tasks in a file with one of `SUFFIXES`. Pass `scored=False` when a suite's own scorers will score them."""
-    rows = read_table(path, _COLUMNS, SUFFIXES)
+    rows = read_table(path, COLUMNS, SUFFIXES)
     return [_task(row, task_id, scored=scored) for row, task_id in zip(rows, _ids(rows), strict=True)]
 
 

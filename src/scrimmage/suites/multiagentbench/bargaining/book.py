@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 import pydantic
 
-from scrimmage.core.addresses import name_of
+from scrimmage.core.addresses import SYSTEM, name_of
 from scrimmage.core.conversation import Context
 from scrimmage.core.errors import Finished, ToolError
-from scrimmage.core.events import ToolResult
+from scrimmage.core.events import Note, ToolResult
 from scrimmage.core.tools import Tool
 from scrimmage.harness.evidence import quoted
 from scrimmage.harness.milestones import reach
@@ -118,6 +118,11 @@ def _caller(context: Context[Book]) -> Party:
     party = next((party for party in context.state.case.parties if party.name == name), None)
     if party is None or party in context.state.left:
         raise ToolError("you have walked away, and cannot come back." if party else "you have no seat at the table.")
+    log = context.seat.log
+    if not log.notes("sides", SYSTEM):  # For the analysis, which judges allies apart from opponents.
+        log.append(
+            Note(sender=SYSTEM, kind="sides", data={each.name: each.side for each in context.state.case.parties})
+        )
     return party
 
 

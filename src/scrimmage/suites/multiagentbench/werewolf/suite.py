@@ -78,6 +78,7 @@ def werewolf(
         teams=("graph", "silent"),
         limits=Limits(model_calls=CALLS_A_DAY * (days + 1)),
         temperature=0.7,
+        models={"wolf model": wolves} if wolves else {},
         notes={"wolves": f"{wolves.name if wolves else 'the same model as the village'}, counted as the user"},
     )
 
