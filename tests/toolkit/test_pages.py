@@ -9,7 +9,7 @@ from aiohttp import web
 
 from scrimmage import ToolError
 from scrimmage.core.errors import InputError
-from scrimmage.toolkit import options, page_reader, web_search
+from scrimmage.toolkit import page_reader, web_search
 
 read = page_reader(allow_private=True)
 
@@ -118,7 +118,7 @@ def test_bad_options(given):
 
 @pytest.mark.parametrize("build", [page_reader, web_search])
 def test_a_missing_extra_is_named(monkeypatch, build):
-    monkeypatch.setattr(options, "find_spec", lambda name: None)
+    monkeypatch.setattr("scrimmage.core.extras.find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"pip install 'scrimmage\[web\]'"):
         build()
 
