@@ -1,13 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-bridge lint
 
 demo: .venv/.plain
 	$(BIN)/scrimmage compare
 
 test: .venv/.dev
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
+
+# The Minecraft bridge against a real server. Needs Node.js 20 or later, and 600 MB.
+test-bridge: .venv/.dev
+	cd tests_bridge && npm install --no-package-lock --no-audit --no-fund
+	$(BIN)/pytest tests_bridge
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
