@@ -1,3 +1,4 @@
+import asyncio
 import uuid
 from contextlib import asynccontextmanager
 
@@ -9,6 +10,7 @@ from a2a.client.errors import A2AClientError
 from a2a.types import a2a_pb2 as pb
 from a2a.utils import errors
 
+from scrimmage import Agent, ScriptedModel
 from tests.support.served import served
 
 
@@ -86,3 +88,13 @@ async def test_version_0_3_and_bad_calls(shop, tmp_path):
         assert (result["status"]["state"], result["artifacts"][0]["parts"][0]["text"]) == ("completed", "Done.\n")
         bad = [("Nothing", {}), ("SendMessage", {}), ("SendMessage", {"message": 1}), ("message/send", {}), (1, {})]
         assert [(await rpc(*call))["error"]["code"] for call in bad] == [-32601, -32602, -32602, -32602, -32600]
+
+
+async def test_a_full_server_lets_its_tasks_be_read_and_cancelled(tmp_path):
+    team = Agent("a", model=ScriptedModel(lambda request: asyncio.Event().wait()))
+    async with served(team, tmp_path, concurrency=1) as url, connected(url, streaming=False, polling=True) as client:
+        task, _ = await send(client, "Hi")
+        assert task.status.state == pb.TASK_STATE_WORKING
+        with pytest.raises(A2AClientError, match="429"):
+            await send(client, "Hi")
+        assert (await client.cancel_task(pb.CancelTaskRequest(id=task.id))).status.state == pb.TASK_STATE_CANCELED

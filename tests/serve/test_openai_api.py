@@ -109,8 +109,9 @@ async def test_an_approval_survives_a_restart_and_a_repeated_yes(shop, tmp_path,
     assert shop.refunded == ["7"]
 
 
-async def test_the_answer_arrives_while_it_is_written(tmp_path, monkeypatch):
-    monkeypatch.setattr("scrimmage.serve.words.HOLD_SECONDS", 0)
+@pytest.mark.parametrize(("wait", "seconds"), [("HOLD_SECONDS", 0), ("STALL_SECONDS", 0.01)])
+async def test_the_answer_arrives_while_it_is_written(tmp_path, monkeypatch, wait, seconds):
+    monkeypatch.setattr(f"scrimmage.serve.words.{wait}", seconds)
     heard = asyncio.Event()
 
     async def write(request):

@@ -31,6 +31,12 @@ def test_piped_lines_are_answered_on_standard_output(chat):
         assert shown in ran.err
 
 
+def test_a_byte_of_another_encoding_does_not_end_the_chat(chat, cli, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"add caf\xe9\nshow\n"), encoding="utf-8"))
+    ran = cli("chat", "shop.py:team")
+    assert ran.code == 0 and "cart=caf\ufffd" in ran.out
+
+
 def test_a_pause_outlasts_the_end_of_input(chat):
     first = chat("add tea\nrefund 7\n", "--save", "chat.json")
     assert first.code == 1 and "Nothing was approved" in first.err and "← refund" not in first.err

@@ -79,10 +79,10 @@ class A2AApi:
     async def call(self, request: web.Request) -> web.StreamResponse:
         call = _Call("2.0", "")
         try:
-            self._desk.admit()
             call = _parsed(await body_of(request))
             method = OLD_METHODS.get(call.method, call.method)
             if method in ("SendMessage", "SendStreamingMessage"):
+                self._desk.admit()  # Only new work: a full server must still let its tasks be read and cancelled.
                 return await self._send(request, call, streams=method != "SendMessage")
             if method not in ("GetTask", "CancelTask"):
                 raise errors.MethodNotFoundError(f"This agent takes {', '.join(OLD_METHODS.values())}.")

@@ -160,9 +160,9 @@ class Desk:
                 if resumes
                 else chat.stream(text, images=images, limits=self._limits)
             )
-            async with aclosing(events):
-                async for event in events:
-                    for piece in relay.pieces(event):
+            async with aclosing(events), aclosing(relay.follow(events)) as followed:
+                async for pieces in followed:
+                    for piece in pieces:
                         await write(piece)
         except ConnectionResetError:
             raise

@@ -1,6 +1,7 @@
 """A conversation at a prompt. Answers go to standard output, and everything else to standard error."""
 
 import asyncio
+import io
 import sys
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
@@ -32,6 +33,8 @@ class Terminal:
 
     def run(self) -> int:
         """The exit code. Piped messages that were not all answered are a failure."""
+        if isinstance(sys.stdin, io.TextIOWrapper):
+            sys.stdin.reconfigure(errors="replace")
         if self._is_typed:
             with suppress(ImportError):
                 import readline  # noqa: F401  Gives `input` editing and a history.

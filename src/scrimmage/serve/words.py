@@ -1,8 +1,9 @@
 """A run as a person reads it, and a person's answer to a request for approval."""
 
+import asyncio
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import AsyncGenerator, Sequence
 
 from scrimmage.agents.approvals import Approval
 from scrimmage.agents.result import Result
@@ -11,6 +12,8 @@ from scrimmage.core.log import replies_to_user
 from scrimmage.core.tools import as_text
 
 HOLD_SECONDS = 0.5
+STALL_SECONDS = 1
+"""Longer, since a model is also silent while it writes the call that follows a remark."""
 _DECISIONS = dict.fromkeys(("y", "yes", "approve"), True) | dict.fromkeys(("n", "no", "refuse"), False)
 
 
@@ -51,6 +54,22 @@ class Relay:
         self._released = 0
         self._began = 0.0
         self._is_over = False
+
+    async def follow(self, events: AsyncGenerator[Event]) -> AsyncGenerator[list[str]]:
+        """The pieces of each event, and what is held back if the model then stalls."""
+        while True:
+            coming = asyncio.ensure_future(anext(events, None))
+            try:
+                await asyncio.wait([coming], timeout=STALL_SECONDS)
+                if not (coming.done() or self._is_over):
+                    yield self._release([])
+                event = await coming
+            finally:
+                if coming.cancel():
+                    await asyncio.wait([coming])
+            if event is None:
+                return
+            yield self.pieces(event)
 
     def pieces(self, event: Event) -> list[str]:
         if isinstance(event, ModelCall | Retry):
