@@ -1,10 +1,14 @@
+import re
 import socket
 import subprocess
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
 
+from scrimmage.suites.catalog import SUITES
 from tests.support.players import helpdesk_player, helpdesk_task
 from tests.support.server import completion, failure, tool_names
 
@@ -95,6 +99,7 @@ def test_a_server_that_cuts_prompts_is_flagged(cli, openai_server):
         (["compare", "--tasks", "0"], "--tasks cannot be 0"),
         (["compare", "--trials", "many"], "--trials"),
         (["compare", "--max-cost", "nan"], "--max-cost cannot be"),
+        (["compare", "--max-episode-seconds", "0"], "above 0"),
         (["compare", "--workers", "2"], "embedded model"),
         (["compare", "--tems", "x"], "--teams"),
         (["compare", "--agents", "missing.py"], "Cannot read missing.py"),
@@ -118,6 +123,45 @@ def test_bad_input_gets_a_short_message_before_anything_starts(cli, monkeypatch,
     assert message in done.err
     assert len(done.err.splitlines()) <= 2
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("wolves", "message"),
+    [
+        (["wolf_model=anthropic:w"], "ANTHROPIC_API_KEY"),
+        (["wolf_model=openai:w", "--max-cost", 1], "--price openai:w="),
+    ],
+)
+def test_a_suites_own_model_is_checked_and_priced_with_the_others(cli, openai_server, wolves, message):
+    server = openai_server([])
+    done = cli("compare", "mab-werewolf", "--model", "openai:x", "--price", "openai:x=1,1", "--option", *wolves)
+    assert (done.code, message in done.err, server.bodies) == (2, True, [])
+
+
+@pytest.mark.parametrize("flags", [(), ("--workers", "1")])
+def test_the_trace_variable_sends_every_episode_before_the_command_ends(cli, openai_server, monkeypatch, flags):
+    received = []
+
+    class Collector(BaseHTTPRequestHandler):
+        def do_POST(self):
+            received.append(self.rfile.read(int(self.headers["Content-Length"])))
+            self.send_response(200)
+            self.end_headers()
+
+    openai_server(lambda _: "No.")
+    command = [sys.executable, "-m", "scrimmage", *COMPARE, "--tasks", "1", "--teams", "swarm", "--no-floor", *flags]
+    with HTTPServer(("127.0.0.1", 0), Collector) as collector:
+        threading.Thread(target=collector.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", f"http://127.0.0.1:{collector.server_port}/v1/traces")
+        monkeypatch.setenv("SCRIMMAGE_TRACE", "1")
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        collector.shutdown()
+    assert done.returncode == 0, done.stderr
+    assert b"gpt-4o" in b"".join(received)
+
+
+def test_help_lists_every_suite(cli):
+    assert set(SUITES) <= set(re.findall(r"[\w-]+", cli("compare", "--help").out))
 
 
 def test_help_imports_nothing_heavy():

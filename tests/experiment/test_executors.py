@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from scrimmage import Agent, ScriptedModel, Task, compare
+from scrimmage import Agent, ScriptedModel, Suite, Task, compare
 from scrimmage.harness.store import Store
 from tests.support.players import counted, helpdesk_player
 from tests.support.processes import assert_ends, wait_until
@@ -89,6 +89,19 @@ def test_python_objects_reach_the_workers(tmp_path):
     model = ScriptedModel(lambda request: f"got {request.messages[0].text}")
     result = compare(tasks, agents=[Agent("a")], teams="single", model=model, workers=2, out=tmp_path, progress=False)
     assert (result.cells[0].score, model.requests) == (1, [])
+
+
+def test_a_suite_object_is_judged_for_coordination_on_the_workers(tmp_path):
+    suite = Suite("s", [Task(0, "go", expected="done")], [Agent("a"), Agent("b")])
+    settings = {
+        "teams": "sequential",
+        "model": ScriptedModel(lambda _: "done"),
+        "coordination": True,
+        "progress": False,
+    }
+    (here,), (there,) = (compare(suite, workers=n, out=tmp_path / str(n), **settings).episodes for n in (None, 1))
+    assert there.judge_usage.model_calls == here.judge_usage.model_calls > 0
+    assert there.metrics == here.metrics
 
 
 def test_a_dask_cluster_gives_the_local_results_though_a_worker_is_killed(

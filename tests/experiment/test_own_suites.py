@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from scrimmage import Agent, Context, Score, ScriptedModel, Suite, Task, compare, compare_state, teams
+from scrimmage.toolkit import foreign_agent
 from tests.support.players import coordinate, counted
 from tests.support.scripts import call, shop, travel
 from tests.support.server import tool_names
@@ -109,6 +110,14 @@ def test_teams_may_be_functions_and_one_that_crashes_scores_zero(run):
     ]
 
 
+def test_foreign_contenders_need_no_model_of_ours_and_may_be_given_prices(run, monkeypatch):
+    monkeypatch.delattr("scrimmage.models.local.model.running_server")
+    one, two = (foreign_agent(lambda _: "right", name) for name in ("one", "two"))
+    result = run(MANY[:1], teams=[one, teams.sequential([one, two])], prices={"their-model": [1, 1]})
+    assert [cell.score for cell in result.cells] == [1, 1]
+    assert (result.plan.setup["model"], result.plan.tiny_model) == ("the agents' own", False)
+
+
 def strong_and_weak(weak_share):
     def solver(share):
         def answer(request):
@@ -162,7 +171,8 @@ def test_init_writes_an_experiment_that_reaches_a_verdict_and_can_be_gated(cli, 
         ["single", "swarm", "supervisor", "supervisor-relaying"], 1
     )
     assert (result["floor"], {pair["verdict"] for pair in result["pairs"]}) == (0, {"undecided"})
-    assert cli("audit", "demo/experiment.toml", "--json").json["do_nothing_passes"] == []
+    audited = cli("audit", "demo/experiment.toml", "--json").json
+    assert (audited["do_nothing_passes"], audited["reference_failures"], audited["unchecked"]) == ([], [], ["track-41"])
     assert cli("init", "demo").code == 2
     assert cli(*command, "--out", "same", "--gate", "baseline").code == 0
 
@@ -176,6 +186,9 @@ def test_a_regression_exits_1(cli, openai_server):
     openai_server(lambda _: "wrong")
     gated = cli(*command, "--out", "now", "--gate", "baseline")
     assert (gated.code, "Regression: single" in gated.out) == (1, True)
+    server = openai_server([])
+    unrelated = cli(*command, "--distractors", 1, "--out", "other", "--gate", "baseline")
+    assert (unrelated.code, "in common" in unrelated.err, server.bodies) == (2, True, [])
 
 
 def test_a_variant_has_its_own_options_model_and_price(cli, openai_server):
@@ -201,6 +214,8 @@ def test_a_variant_has_its_own_options_model_and_price(cli, openai_server):
         ("e.toml", "trials = ", "not valid TOML"),
         ("e.toml", '[variants.x]\nteam = "swarm"\nstrat = "orders"', "Did you mean 'start'"),
         ("e.toml", '[variants.x]\nmodel = "local"', "which team"),
+        ("e.toml", '[variants.swarm]\nmodel = "vllm:x"\nsettings = 3', "must be a table"),
+        ("e.toml", '[variants.swarm]\nmodel = "vllm:x"\nsettings = {timeout = "9"}', "number of seconds"),
         ("a.py", "agents = 3", "must be a list"),
         ("a.py", "team = []", "defines no `agents`"),
         ("a.py", "\nimport no_such_package", "a.py, line 2: ModuleNotFoundError"),

@@ -102,3 +102,12 @@ async def test_another_providers_history_is_made_acceptable(serve):
     await team.run("go")
     assert server.bodies[0]["tool_choice"] == {"type": "none"}
     assert not any(word in json.dumps(server.bodies[0]) for word in ("opaque", "secret", "functions.x"))
+
+
+async def test_a_gateway_that_reuses_an_index_loses_no_call(serve):
+    calls = [use("order_status", order_id="1"), use("order_status") | {"id": "toolu_2", "input": '{"order_id": "2"}'}]
+    events = [{"type": "content_block_start", "index": 0, "content_block": call} for call in calls]
+    events += [{"type": "message_delta", "delta": delta} for delta in ({"stop_reason": "tool_use"}, {})]
+    server = serve([event_stream(*events, done=False), reply("Both.")])
+    await shop.replace(model=claude(server)).run("Where are 1 and 2?")
+    assert [block["input"]["order_id"] for block in server.bodies[1]["messages"][1]["content"]] == ["1", "2"]

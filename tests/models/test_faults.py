@@ -29,6 +29,7 @@ async def never_answer(request):
 
 PASSING = {
     "429": lambda: failure(429),
+    "no such date": lambda: failure(429, headers={"Retry-After": f"Wed, 21 Oct {10**20} 07:28:00 GMT"}),
     "500": lambda: failure(500),
     "html 502": lambda: web.Response(status=502, text="<html><h1>Bad gateway</h1></html>"),
     "html 200": lambda: web.Response(text="<html>Please wait</html>"),
@@ -73,6 +74,7 @@ async def test_a_billed_reply_that_cannot_be_used_is_still_counted(serve):
         (lambda: failure(403, "Your input was flagged"), "provider_error", "request_refused"),
         (lambda: failure(429, code="insufficient_quota"), "provider_error", "no_credit"),
         (lambda: failure(404), "provider_error", "not_found"),
+        (lambda: failure(400, "tools[0].function.name: string too long"), "provider_error", "request_refused"),
         (lambda: web.Response(status=307, headers={"Location": "/elsewhere"}), "provider_error", "not_found"),
         (lambda: web.json_response({"detail": [{"msg": "Bad"}]}, status=422), "provider_error", "request_refused"),
         (lambda: failure(429, headers={"Retry-After": "9999"}), "provider_error", "rate_limited"),

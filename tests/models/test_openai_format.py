@@ -244,3 +244,16 @@ async def test_llama_cpps_real_overflow(serve, data_folder, name):
     with pytest.raises(RunError) as caught:
         await Agent("a", model=model_on(serve([captured(data_folder, name)]))).run("go")
     assert (caught.value.result.status, caught.value.result.reason) == ("agent_error", "context_overflow")
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        [chunk(content="H"), "event: ping\ndata: 2026-01-01 12:00\n\n", "event: ping\n\n", chunk("stop", content="i.")],
+        [completion("Hi.")],
+        [chunk(content="Hi."), completion("Hi.")],
+    ],
+)
+async def test_pings_in_plain_text_and_whole_messages_in_a_stream(serve, events):
+    model = get_model("openai:x", base_url=serve([event_stream(*events)]).url, retries=0)
+    assert (await Agent("a", model=model).run("go")).output == "Hi."

@@ -11,6 +11,7 @@ from scrimmage.core.limits import Limits
 from scrimmage.core.messages import ToolCall
 from scrimmage.core.model import Request
 from scrimmage.core.pass_k import PASS
+from scrimmage.core.tools import Tool
 from scrimmage.harness.episode import Contender, play
 from scrimmage.harness.record import Key, Summary
 from scrimmage.harness.referee import HAND_TO_HUMAN
@@ -27,7 +28,7 @@ class Audit:
     do_nothing_passes: list[TaskId]
     reference_failures: list[TaskId]
     unchecked: list[TaskId]
-    """Tasks that only a judge could score, or that state no solution."""
+    """Tasks that only a judge could score, or that state no whole solution."""
     tasks: int
     reasons: dict[str, str]
     """By task id, why its solution fails."""
@@ -36,7 +37,7 @@ class Audit:
 async def audit(suite: Suite, tasks: Sequence[Task]) -> Audit:
     """Uses no model. The solutions' tool calls really run."""
     idle = await do_nothing_scores(suite, tasks)
-    solvable = [task for task in tasks if suite.solution or task.phrases or task.calls]
+    solvable = [task for task in tasks if suite.solution or _states_a_solution(suite, task)]
     solved = await _in_batches(lambda task: _solve(suite, task), solvable)
     failed = [episode for episode in solved if episode.score is not None and episode.score < PASS]
     checked = {episode.task for episode in solved if episode.score is not None}
@@ -69,10 +70,24 @@ async def _solve(suite: Suite, task: Task) -> Summary:
             return step
         return ToolCall("", *step)
 
+    solver = Agent("solver", tools=_tools(suite, task).values())
+    return await _play(suite, solver, task, next_step, turns=1 + (hands_over < len(calls)))
+
+
+def _states_a_solution(suite: Suite, task: Task) -> bool:
+    """An expected call may leave arguments open, and then it is a check that cannot be played."""
+    tools = _tools(suite, task)
+    needed = {name: set(item.parameters.get("required", ())) for name, item in tools.items()}
+    playable = all(
+        suite.lineup_for(task).agents and needed.get(name, set()) <= set(given) for name, given in task.calls
+    )
+    return playable and bool(task.phrases or task.calls)
+
+
+def _tools(suite: Suite, task: Task) -> dict[str, Tool]:
     agents = [agent for member in suite.lineup_for(task).agents for agent in member.walk() if isinstance(agent, Agent)]
     agents.sort(key=lambda agent: agent.name == task.agent)  # Among namesakes, the tool of the task's agent wins.
-    solver = Agent("solver", tools={item.name: item for agent in agents for item in agent.tools}.values())
-    return await _play(suite, solver, task, next_step, turns=1 + (hands_over < len(calls)))
+    return {item.name: item for agent in agents for item in agent.tools}
 
 
 async def _play(

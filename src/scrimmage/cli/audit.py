@@ -41,5 +41,8 @@ def audit(
     ]
     lines += [f"  {task}: {reason}" for task, reason in found.reasons.items()]
     if found.unchecked:
-        lines.append(f"Not checked, as they need a judge or state no solution: {', '.join(map(str, found.unchecked))}")
+        why = (
+            "need a judge, or state no whole solution" if loaded.agents or loaded.lineup else "need a judge or --agents"
+        )
+        lines.append(f"Not checked, as they {why}: {', '.join(map(str, found.unchecked))}")
     return print(printable("\n".join(lines)))

@@ -1,10 +1,12 @@
 import sys
 from contextlib import redirect_stdout
+from textwrap import fill
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
 from scrimmage.cli import options
+from scrimmage.suites.catalog import SUITES
 
 if TYPE_CHECKING:
     from scrimmage.analysis.comparison import Comparison
@@ -17,7 +19,7 @@ def _text(metavar: str, text: str) -> Any:
 def compare(
     suite: Annotated[
         str | None,
-        Argument(help="helpdesk (the default), tau-retail, mab-coding and others, a task file, or experiment.toml."),
+        Argument(help="A built-in suite, a task file, experiment.toml, or FILE.py:name.  [default: helpdesk]"),
     ] = None,
     teams: options.Teams = None,
     distractors: options.Distractors = None,
@@ -71,6 +73,10 @@ def compare(
     show(comparison, as_json)
 
 
+# \b keeps the lines as they are, so that no name is broken at its hyphen.
+compare.__doc__ = f"{compare.__doc__}\n\n\b\n" + fill(f"Suites: {', '.join(SUITES)}.", 76, break_on_hyphens=False)
+
+
 def show(comparison: "Comparison", as_json: bool) -> None:
     from scrimmage.report.terminal import print_comparison
 
@@ -80,7 +86,8 @@ def show(comparison: "Comparison", as_json: bool) -> None:
     else:
         print_comparison(comparison)
     if comparison.remaining:
-        left = f"{comparison.remaining:,} episodes are left, which the same command will play."
+        count = "1 episode is" if comparison.remaining == 1 else f"{comparison.remaining:,} episodes are"
+        left = f"{count} left, which the same command will play."
         print(f"{comparison.stopped} {left}".strip(), file=sys.stderr)
     if comparison.stopped or comparison.regressions or not all(cell.scored for cell in comparison.cells):
         raise Exit(1)

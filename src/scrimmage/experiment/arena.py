@@ -45,7 +45,7 @@ class Arena:
         self.agents = suite.lineup_for(suite.tasks[0]).agents
         """The first task's, where each task brings its own."""
         self._check_agents(ready_made)
-        self._self_contained = [member for member in ready_made if member.opaque]
+        self._self_contained = [member for member in ready_made if _is_all_foreign(member)]
 
         own = (inner.model for member in (*self.agents, *ready_made) for inner in member.walk() if inner.model)
         first_variants = (entrant.model for entrant in self.entrants if entrant.model)
@@ -172,6 +172,11 @@ def models_of(contender: Contender) -> list[Model]:
     if all(member.model for member in members if isinstance(member, Agent)) and own:
         return own
     return own + ([m.model for m in members if m.model and not isinstance(m, Agent)] or [contender.model])
+
+
+def _is_all_foreign(team: Member) -> bool:
+    members = list(team.walk())
+    return any(member.opaque for member in members) and not any(isinstance(member, Agent) for member in members)
 
 
 def _player(experiment: Experiment, sources: dict[str, str]) -> Player:

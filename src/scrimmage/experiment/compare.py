@@ -40,7 +40,7 @@ def compare(suite: Any = None, **settings: Any) -> Comparison:
     arena = Arena(Experiment.of(with_file({"suite": suite, **settings})))
     experiment = arena.experiment
     _check_teams(arena)
-    baseline = _baseline(experiment.gate) if experiment.gate else None
+    baseline = _baseline(experiment.gate, arena) if experiment.gate else []
     folder = Path(experiment.out).expanduser() if experiment.out else _default_folder(arena)
     stopped, remaining = run_to_end(_play(arena, folder))
     with Store(folder) as store:
@@ -50,7 +50,8 @@ def compare(suite: Any = None, **settings: Any) -> Comparison:
     write_report(whole)
     if not asked_for_all:
         asked.notes.insert(0, f"{folder} holds more episodes than these. report.html shows them all.")
-    worse = [] if baseline is None else regressions(baseline, score_rows(asked.episodes))
+    can_gate = baseline and any(cell.scored for cell in asked.cells)
+    worse = regressions(baseline, score_rows(asked.episodes)) if can_gate else []
     return replace(asked, stopped=stopped, remaining=remaining, regressions=worse)
 
 
@@ -105,7 +106,9 @@ def _check_teams(arena: Arena) -> None:
 async def _check_models(arena: Arena) -> None:
     experiment = arena.experiment
     models = list(dict.fromkeys(model for group in arena.models_in_use().values() for model in group))
-    for name in arena.policy.prices:
+    # A foreign agent's models are not known until it calls them.
+    has_foreign = any(member.opaque for contender in arena.contenders.values() for member in contender.team.walk())
+    for name in () if has_foreign else arena.policy.prices:
         if name not in {model.name for model in models}:
             raise InputError(f"A price is given for {name}, which is not in use: {', '.join(m.name for m in models)}.")
     for model in models:
@@ -182,6 +185,15 @@ def _default_folder(arena: Arena) -> Path:
     return Path("runs", f"{name}-{digest(terms)[:8]}")
 
 
-def _baseline(folder: Path | str) -> list[dict[str, Any]]:
+def _baseline(folder: Path | str, arena: Arena) -> list[dict[str, Any]]:
     with Store(folder) as store:
-        return score_rows(store.summaries())
+        episodes = store.summaries()
+    tasks = {str(task.id) for task in arena.tasks}
+    if not any(
+        e.score is not None and (e.team, e.distractors) in arena.contenders and str(e.task) in tasks for e in episodes
+    ):
+        raise InputError(
+            f"The baseline {folder} has no scored task in common with this run. "
+            "Run both with the same teams, distractors and tasks."
+        )
+    return score_rows(episodes)

@@ -80,6 +80,9 @@ def _variant(name: str, table: Mapping[str, Any], code: UserCode, suite: Suite) 
         raise InputError(f'The variant {name} must say which team it varies. Add a line like: team = "supervisor"')
     options = {key.replace("-", "_"): value for key, value in table.items()}
     architecture = _architecture(options.pop("team", name), {}, code, suite)
+    for key in ("settings", "options"):
+        if not isinstance(table.get(key, {}), Mapping) or "model" in table.get(key, {}):
+            raise InputError(f"The {key} of the variant {name} must be a table, with the model named outside it.")
     settings, model = options.pop("settings", {}), options.pop("model", None)
     if "price" in options:
         settings = {**settings, "price": options.pop("price")}

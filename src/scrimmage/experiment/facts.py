@@ -26,6 +26,7 @@ Facts = dict[str, str]
 JUDGE_MODEL = "the judge model"
 HASH = "#"
 ADDED = "the prompts or tools of"
+TEAM_MODELS = "the models of"
 
 
 def shared_facts(arena: Arena) -> Facts:
@@ -83,8 +84,8 @@ def all_facts(arena: Arena) -> Facts:
 def differences(stored: Mapping[str, str], current: Facts) -> list[str]:
     """In words. A fact that only one side has is an extension, not a difference."""
     changed = [(name, stored[name], value) for name, value in current.items() if stored.get(name, value) != value]
-    # A merged agent changes whenever one of its parts does, and naming the part says more.
-    changed = [change for change in changed if not change[0].startswith(ADDED)] or changed
+    # A team changes whenever one of its parts does, and naming the part says more.
+    changed = [change for change in changed if not change[0].startswith((ADDED, TEAM_MODELS))] or changed
     return [name if new.startswith(HASH) else f"{name} (was {old}, now {new})" for name, old, new in changed]
 
 
@@ -94,7 +95,7 @@ def _stopping_plan(arena: Arena) -> str:
 
 
 def _team_facts(label: str, level: int, contender: Contender, arena: Arena, known: Facts) -> Iterator[tuple[str, str]]:
-    yield f"the models of {label}", ", ".join(sorted({_model(model, arena) for model in models_of(contender)}))
+    yield f"{TEAM_MODELS} {label}", ", ".join(sorted({_model(model, arena) for model in models_of(contender)}))
     added = {name: value for name, value in _agent_facts(contender.team).items() if name not in known}
     yield f"{ADDED} {label} with {level} distractors", _hash(added)
 

@@ -20,7 +20,7 @@ _RANGES = {
     "max_episode_calls": (1, 10**9),
     "max_episode_tokens": (1, 10**12),
 }
-_AMOUNTS = {"max_cost": math.inf, "max_episode_seconds": math.inf, "margin": 1, "temperature": math.inf}
+_AMOUNTS = {"max_cost": math.inf, "margin": 1, "temperature": math.inf}
 _SWITCHES = ("keep_models", "last_turn", "stop_early", "floor", "progress", "cache", "coordination")
 
 
@@ -104,6 +104,8 @@ def _wanted(name: str, value: object) -> str:
         least, most = _RANGES[name]
         fits = is_number and isinstance(value, int) and least <= value <= most
         return "" if fits else f"a whole number from {least} to {most:,}"
+    if name == "max_episode_seconds":
+        return "" if is_number and isinstance(value, int | float) and 0 < value < math.inf else "a number above 0"
     if name in _AMOUNTS:
         fits = is_number and isinstance(value, int | float) and 0 <= value < _AMOUNTS[name]
         return "" if fits else "a number of 0 or more" + (", below 1" if name == "margin" else "")

@@ -110,7 +110,8 @@ class AnthropicFormat(Wire):
 class _EventAssembler(Assembler):
     def __init__(self, on_text: OnText) -> None:
         self._on_text = on_text
-        self._blocks: dict[int, Json] = {}
+        self._blocks: list[Json] = []
+        self._by_index: dict[int, Json] = {}
         self._usage: Json = {}
         self._stop: str | None = None
 
@@ -121,21 +122,22 @@ class _EventAssembler(Assembler):
             case "message_start":
                 self._usage = event["message"].get("usage") or {}
             case "content_block_start":
-                self._blocks[event["index"]] = event["content_block"]
+                self._by_index[event["index"]] = event["content_block"]
+                self._blocks.append(event["content_block"])  # Gateways give one index to several blocks.
             case "content_block_delta":
-                block, delta = self._blocks[event["index"]], event["delta"]
+                block, delta = self._by_index[event["index"]], event["delta"]
                 for key in delta.keys() & {"text", "thinking", "signature", "partial_json"}:
                     block[key] = (block.get(key) or "") + delta[key]
                 if self._on_text and delta.get("text"):
                     self._on_text(delta["text"])
             case "message_delta":
-                self._stop = event["delta"].get("stop_reason")
+                self._stop = event["delta"].get("stop_reason") or self._stop
                 self._usage |= {key: value for key, value in (event.get("usage") or {}).items() if value}
 
     def body(self) -> Json:
         if not self._stop:
             raise Fault(0, "the stream broke off")
-        return {"content": list(self._blocks.values()), "stop_reason": self._stop, "usage": self._usage}
+        return {"content": self._blocks, "stop_reason": self._stop, "usage": self._usage}
 
 
 def _tools(prompt: Prompt) -> msgspec.Raw:
@@ -156,7 +158,8 @@ def _image(image: Image) -> Json:
 
 
 def _arguments(block: Json) -> str:
-    return block.get("partial_json") or json.dumps(block.get("input") or {}, ensure_ascii=False)
+    written = block.get("partial_json") or block.get("input") or {}
+    return written if isinstance(written, str) else json.dumps(written, ensure_ascii=False)
 
 
 def _usage(reported: Any) -> Usage:

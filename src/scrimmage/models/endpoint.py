@@ -82,7 +82,7 @@ class Endpoint:
 
 async def _read(response: aiohttp.ClientResponse, on_event: Callable[[Any], None]) -> Any:
     chunks = _bounded(response)
-    if response.status != 200:
+    if not 200 <= response.status < 300:
         raise Fault.from_response(response.status, b"".join([chunk async for chunk in chunks]), response.headers)
     # Servers mislabel their bodies, and stream or not whatever was asked, so the first bytes decide.
     start = b""
@@ -115,13 +115,17 @@ class _EventParser:
         self._on_event = on_event
         self._rest = b""
         self._data = b""
-        self.ended = False
+        self._is_ping = self.ended = False
 
     def feed(self, chunk: bytes) -> None:
         *lines, self._rest = (self._rest + chunk).split(b"\n")
         for line in lines:
             field, _, value = line.strip().partition(b":")
-            if field == b"data" and value.strip() == b"[DONE]":
+            if field == b"event":
+                self._is_ping = value.strip() == b"ping"
+            elif field == b"data" and self._is_ping:  # Its data may be any text.
+                self._is_ping = False
+            elif field == b"data" and value.strip() == b"[DONE]":
                 self.ended = True
                 self._on_event(END_OF_STREAM)
             elif field == b"data":
@@ -134,8 +138,10 @@ class _EventParser:
                 self._on_event(event)
             elif field == b"error":
                 raise Fault.from_error_field(_decode(value))
-            elif not line.strip() and self._data.strip():
-                raise Fault(0, "an event of the stream is not JSON")
+            elif not line.strip():
+                self._is_ping = False
+                if self._data.strip():
+                    raise Fault(0, "an event of the stream is not JSON")
 
 
 def _decode(body: bytes) -> Any:

@@ -17,7 +17,7 @@ _OVERFLOW = re.compile(
     re.IGNORECASE,
 )
 _TOO_MANY_TOOLS = re.compile(
-    r"(tools|functions).{0,80}(too long|array_above_max_length|maximum (number|length)|at most \d+)|"
+    r"(tools|functions)(?![\[.]\d).{0,80}(too long|maximum (number|length)|at most \d+)|"
     r"array_above_max_length|too many (tools|functions)|(maximum|at most|more than).{0,30} (tools|function decl)",
     re.IGNORECASE | re.DOTALL,
 )
@@ -99,6 +99,6 @@ def _retry_after(headers: Mapping[str, str], message: str) -> float | None:
         return float(value)
     try:
         return max(0, parsedate_to_datetime(value).timestamp() - time.time())
-    except ValueError:
+    except (ValueError, OverflowError):
         said = re.search(rf"(?:try again|retry) in ({number}) ?(ms|s)", message, re.IGNORECASE)
         return float(said[1]) / (1000 if said[2] == "ms" else 1) if said else None

@@ -39,6 +39,10 @@ class RemoteModel(Model):
         timeout: float = 600,
         **settings: Any,
     ) -> None:
+        if not (isinstance(retries, int) and retries >= 0):
+            raise InputError(f"The retries of {name} cannot be {retries!r}. Give a whole number of 0 or more.")
+        if not (timeout is None or (isinstance(timeout, int | float) and timeout > 0)):
+            raise InputError(f"The timeout of {name} cannot be {timeout!r}. Give a number of seconds above 0.")
         self.name = name
         self.stream, self.retries, self.timeout, self.settings = stream, retries, timeout, settings
         self.quirks = frozenset(quirks)

@@ -65,7 +65,8 @@ class ChunkAssembler(Assembler):
             raise Fault.from_error_field(error)
         self._usage = usage_field(event) or self._usage
         self._finish = choice.get("finish_reason") or self._finish
-        delta = choice.get("delta") or {}
+        # A whole reply may come as one event. After deltas, it would only repeat them.
+        delta = choice.get("delta") or (not (self._text or self._calls) and choice.get("message")) or {}
         text, reasoning = text_and_reasoning(delta)
         self._reasoning += reasoning
         self._refusal += delta.get("refusal") or ""
