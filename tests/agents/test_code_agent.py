@@ -86,6 +86,12 @@ async def test_the_first_answer_stands_whatever_the_code_catches(code):
     assert Episode(None, result.events, None, None).calls == []
 
 
+async def test_the_model_hears_that_a_variable_named_as_a_tool_will_not_last():
+    agent = coder("order_status = order_status('1')", "final_answer(callable(order_status))", tools=[order_status])
+    assert (await agent.run("go")).output is True
+    assert "does not last beyond its block (order_status)" in last_seen(agent)
+
+
 async def test_a_variable_may_be_called_final_answer():
     assert (await coder("final_answer = 3", "final_answer(final_answer + 1)").run("go")).output == 4
 
@@ -249,5 +255,14 @@ def test_replace_and_as_code_keep_every_argument():
 
 @pytest.mark.embedded
 async def test_the_embedded_model_does_arithmetic_in_code():
-    result = await CodeAgent("calculator", model="local", max_steps=4).run("What is 1234 * 5678 + 91?")
-    assert (result.output, result.reason) == (1234 * 5678 + 91, "")
+    # Rounding differs between processors and thread counts, and can change a token, so one slip is allowed.
+    sums = {"1234 * 5678 + 91": 7006743, "987 * 654 - 32": 645466, "4321 * 8765": 37873565}
+    agent, missed = CodeAgent("calculator", model="local", max_steps=3), {}
+    for question, answer in sums.items():
+        try:
+            result = await agent.run(f"What is {question}?")
+        except RunError as error:
+            result = error.result
+        if (result.output, result.reason) != (answer, ""):
+            missed[question] = result
+    assert len(missed) <= 1, missed

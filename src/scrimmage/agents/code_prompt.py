@@ -9,8 +9,12 @@ from typing import Any
 
 from scrimmage.core.tools import Tool
 
+# The imports come first: a small model that has just read the list sets out to use it.
 HOW_TO_ACT = """\
-You act by writing Python. Every reply of yours holds one block like this, and ends there:
+You act by writing Python. There is no network. Save files in the current folder. Import a module only when plain \
+Python will not do; you may import {imports}.
+
+Every reply of yours holds one block like this, and ends there:
 
 ```python
 total = 2 + 3
@@ -22,9 +26,7 @@ say anything else to whoever asked, call `final_answer`, which ends your turn:
 
 ```python
 final_answer(total)
-```
-
-There is no network. Save files in the current folder. You may import {imports}."""
+```"""
 
 FUNCTIONS = "These functions are already defined. They raise ToolError when they fail."
 OUTPUT = "The value that you give to `final_answer` must fit this JSON schema: "

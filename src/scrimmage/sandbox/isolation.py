@@ -16,7 +16,8 @@ _HERE = Path(__file__).resolve().parent
 _START = "import sys; sys.path.insert(0, sys.argv[1]); from guest.serve import serve; del sys.path[0]; serve({})"
 _SYSTEM = (
     *("/usr/bin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/local/lib", "/bin", "/lib", "/lib64"),
-    *("/usr/share/zoneinfo", "/usr/share/fonts", "/etc/ld.so.cache", "/etc/alternatives", "/System/Library"),
+    *("/usr/share/zoneinfo", "/etc/ld.so.cache", "/etc/alternatives", "/System/Library"),
+    *("/usr/share/fonts", "/usr/share/fontconfig", "/etc/fonts"),
 )
 _FIXES = {
     "bubblewrap": "install bubblewrap (`apt install bubblewrap`) and allow it user namespaces",

@@ -16,6 +16,7 @@ from .confine import confine
 
 EXPORT_SECONDS = 5
 MAX_NAMES = 1000
+NAME_TAKEN = "A variable with a function's name does not last beyond its block ({names}). Give it another name."
 
 
 class ToolError(Exception):
@@ -53,9 +54,10 @@ class _Worker:
         namespace, error = self._namespace, ""
         self._steps += 1
         self._stopped = False
+        provided = {name: self._function(name) for name in functions}
         try:
             namespace.update({name: values.loads(text) for name, text in variables.items()})
-            namespace.update({name: self._function(name) for name in functions})
+            namespace.update(provided)
             statements, last = snippet.compiled(code, f"<step {self._steps}>", imports, namespace)
             exec(statements, namespace)
             value = eval(last, namespace)
@@ -67,6 +69,9 @@ class _Worker:
             error = snippet.explain(failure)
         if os.getpid() != self._pid:  # A forked copy must not answer as well.
             os._exit(0)
+        taken = [name for name in functions if namespace.get(name) is not provided[name]]
+        if taken and not self._stopped:
+            error = f"{error}\n{NAME_TAKEN.format(names=', '.join(taken))}".strip()
         with self._talking:
             self._stopped = True
             self.send(type="Done", error=error, names=[name for name in self._names() if name not in functions])
