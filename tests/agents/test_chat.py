@@ -91,3 +91,24 @@ def test_visualize_draws_the_tree():
     assert drawn.startswith("supervisor (supervisor, openai:gpt-4o)")
     assert "├── sales (swarm): Orders and returns\n│   └── shop (agent)" in drawn
     assert "flight_status(number): Look up a flight." in drawn
+
+
+async def test_a_blank_message_or_task_is_never_sent_as_empty_content():
+    model = ScriptedModel([call("worker", task=""), "What?", "Nothing."])
+    await Agent("a", managed_agents=[Agent("worker")], model=model).run("")
+    assert [request.messages[0].text for request in model.requests] == ["[user]: "] * 3
+
+
+async def test_one_image_needs_no_list():
+    model = ScriptedModel(["A cat."])
+    await Agent("a", model=model).run("What is it?", images=b"GIF89a")
+    assert len(model.requests[0].messages[0].images) == 1
+
+
+@pytest.mark.parametrize(
+    ("built", "run", "message"),
+    [({}, {"limits": 5}, "takes a Limits"), ({}, {"images": [7]}, "not as int"), ({"memory": True}, {}, "Bounded")],
+)
+async def test_options_of_the_wrong_type_are_named(built, run, message):
+    with pytest.raises(ValueError, match=message):
+        await Agent("a", model=ScriptedModel([]), **built).run("Hi", **run)

@@ -174,3 +174,12 @@ def test_visualize_shows_models_imports_tools_and_workers_as_text_and_as_mermaid
     assert not top.model.requests
     with pytest.raises(InputError, match="mermaid"):
         top.visualize("dot")
+
+
+async def test_the_output_function_may_be_async():
+    async def shout(result):
+        return result.output.upper()
+
+    model = ScriptedModel([call("shop", task="Find 7"), "Done."])
+    await Agent("top", tools=[clerk().as_tool(output=shout)], model=model).run("Go.")
+    assert model.requests[-1].messages[-1].text == "IT SHIPPED."

@@ -193,3 +193,22 @@ def test_the_shortcut_for_plain_types_writes_what_pydantic_would(monkeypatch):
     quick = [json.dumps(Tool(function).parameters) for function in (plain, optional, none)]
     monkeypatch.setattr("scrimmage.core.signatures._plain_schema", lambda parameters: None)
     assert quick == [json.dumps(Tool(function).parameters) for function in (plain, optional, none)]
+
+
+async def test_generators_run_off_the_loop_and_numpy_values_stay_numbers():
+    import numpy as np
+
+    def pieces():
+        yield threading.current_thread() is threading.main_thread()
+
+    async def async_pieces():
+        yield "a"
+        yield "b"
+
+    def measure():
+        return {"count": np.int64(3), "all": np.arange(2000)}
+
+    model = ScriptedModel([[call("pieces"), call("async_pieces"), call("measure")], "Done."])
+    await Agent("a", tools=[pieces, async_pieces, measure], model=model).run("go")
+    answers = [json.loads(message.text) for message in model.requests[-1].messages[-3:]]
+    assert answers == [[False], ["a", "b"], {"count": 3, "all": list(range(2000))}]

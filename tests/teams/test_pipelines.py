@@ -126,3 +126,14 @@ async def test_a_function_chooses_speakers():
 def test_bad_options_are_named(build, options, message):
     with pytest.raises(InputError, match=message):
         build(agents, **options)
+
+
+async def test_a_group_chats_functions_may_be_async():
+    async def speaker(transcript):
+        return "b"
+
+    async def until(transcript):
+        return len(transcript) == 2
+
+    team = teams.group_chat(agents, model=deciding(), speaker=speaker, until=until, summarise=False)
+    assert (await team.run("Go.")).usage_by_agent["b"].model_calls == 2

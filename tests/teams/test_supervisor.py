@@ -154,3 +154,10 @@ async def test_a_supervisor_inside_a_swarm_keeps_its_own_rules_and_can_hand_off(
     assert (await team.run("go")).output == "On time."
     assert "shipped" not in everything_in(model.requests[3])
     assert "shipped" in everything_in(model.requests[4])
+
+
+async def test_a_worker_stuck_on_its_tools_is_not_called_a_handoff_loop():
+    model = ScriptedModel([TO_SHOP, "Which order?", TO_SHOP, *[LOOK_UP] * 9])
+    with pytest.raises(RunError) as caught:
+        await teams.supervisor([shop], model=model).run("Where is it?", limits=Limits(model_calls=10))
+    assert caught.value.result.reason == "model_calls"

@@ -75,6 +75,8 @@ class Agent(Member):
                 raise InputError(f"The {option} of {name!r} must be a whole number above 0 or None, not {number!r}.")
         if output_type and not (isinstance(output_type, type) and issubclass(output_type, pydantic.BaseModel)):
             raise InputError(f"The output_type of {name!r} must be a pydantic model, not {output_type!r}.")
+        if not isinstance(memory, Memory | None):
+            raise InputError(f"The memory of {name!r} must be a teams.BoundedMemory(...) or None, not {memory!r}.")
         self.name = name
         self.description = encodable(description)
         self.instructions = encodable(instructions)

@@ -189,7 +189,7 @@ class Chat:
     def _from_user(self, text: str, images: Images) -> Message:
         if not isinstance(text, str):
             raise InputError(f"A message must be text, not {type(text).__name__}.")
-        pictures = tuple(Image.of(image) for image in images)
+        pictures = tuple(map(Image.of, [images] if isinstance(images, bytes | str | Path) else images))
         return Message(sender=USER, audience=(self._seat.address,), text=encodable(text), images=pictures)
 
     def _refusals(self, approve: Approved, reason: str) -> dict[str, str | None]:

@@ -11,7 +11,7 @@ from scrimmage.core.addresses import address_of, is_within
 from scrimmage.core.conversation import Seat
 from scrimmage.core.errors import InputError, ToolError
 from scrimmage.core.events import Event, Message, ToolResult
-from scrimmage.core.tools import Tool, as_text, legal_name
+from scrimmage.core.tools import Tool, as_text, awaited, legal_name
 
 if TYPE_CHECKING:
     from scrimmage.agents.member import Member
@@ -103,7 +103,7 @@ async def delegate(
         value = answer.output
         if output:
             kept = await belongings.collect(conversation, thread, answer.message.sender)
-            value = output(Result(value, "ok", events, "max_steps" if answer.forced else "", *kept))
+            value = await awaited(output(Result(value, "ok", events, "max_steps" if answer.forced else "", *kept)))
     except (Rejected, OutOfSteps) as failure:  # A worker's own bounds end its task, not its caller's run.
         raise ToolError(str(failure).replace(thread, member.name)) from None
     finally:

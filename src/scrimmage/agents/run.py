@@ -16,7 +16,7 @@ from scrimmage.agents.turn import Answer
 from scrimmage.core.addresses import name_of
 from scrimmage.core.conversation import Seat
 from scrimmage.core.errors import Halt, LimitReached, Status
-from scrimmage.core.events import Event, Handoff, Message, Note, RunEnded, ToolResult
+from scrimmage.core.events import Event, Handoff, Message, ModelCall, Note, RunEnded, ToolResult
 from scrimmage.core.limits import Budget
 
 if TYPE_CHECKING:
@@ -91,9 +91,16 @@ def answer_the_rest(seat: Seat, start: int, known: Mapping[str, Done]) -> None:
 def _explain(halt: Halt, events: list[Event]) -> tuple[str, str]:
     """The halt's reason and message, unless a limit only put an end to agents going round in a circle."""
     if isinstance(halt, LimitReached):
-        hops = [(event.sender, event.to) for event in events if isinstance(event, Handoff)]
+        hops: list[tuple[str, str]] = []
+        calls = [0]  # Before the first hop, and after each.
+        for event in events:
+            if isinstance(event, Handoff):
+                hops.append((event.sender, event.to))
+                calls.append(0)
+            calls[-1] += isinstance(event, ModelCall)
         for length in range(1, len(hops) // 2 + 1):
-            if hops[-length:] == hops[-2 * length : -length]:
+            # An agent that has since kept the conversation for longer than a lap has left the circle.
+            if hops[-length:] == hops[-2 * length : -length] and calls[-1] <= sum(calls[-length - 1 : -1]):
                 path = [name_of(address) for hop in hops[-length:] for address in hop]
                 names = [name for index, name in enumerate(path) if not index or name != path[index - 1]]
                 cycle = names if names[0] == names[-1] else [*names, names[0]]

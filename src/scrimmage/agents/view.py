@@ -99,7 +99,8 @@ def enclosed(history: list[ChatMessage]) -> list[ChatMessage]:
 
 def _merge(incoming: list[Message], address: str) -> ChatMessage:
     first = incoming[0]
-    if len(incoming) == 1 and (first.sender == USER or first.is_task):
+    is_blank = not (first.text.strip() or first.images)  # Strict providers refuse it, unless it gets a label.
+    if len(incoming) == 1 and (first.sender == USER or first.is_task) and not is_blank:
         return ChatMessage("user", first.text, images=first.images)
     lines = [f"[{'user' if m.is_task else known_as(m.sender, address)}]: {_unforged(m)}" for m in incoming]
     return ChatMessage("user", "\n\n".join(lines), images=tuple(image for m in incoming for image in m.images))

@@ -40,6 +40,10 @@ class Budget:
     cost: float = 0
     seconds: float = 0
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.limits, Limits):
+            raise InputError(f"limits= takes a Limits, such as Limits(model_calls=50), not {self.limits!r}.")
+
 
 class Meter:
     def __init__(self) -> None:

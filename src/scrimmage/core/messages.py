@@ -33,8 +33,10 @@ class Image(Struct, frozen=True):
                     source = file.read(MAX_IMAGE_BYTES + 1)
             except OSError as error:
                 raise InputError(f"Cannot read the image {source!s}: {error.strerror}.") from None
-        if not isinstance(source, bytes):
+        if isinstance(source, cls):
             return source
+        if not isinstance(source, bytes):
+            raise InputError(f"An image is given as a file's path, its bytes or a URL, not as {type(source).__name__}.")
         kind = next((kind for start, kind in _IMAGE_SIGNATURES.items() if source.startswith(start)), None)
         if kind is None or len(source) > MAX_IMAGE_BYTES:
             raise InputError("An image must be a PNG, JPEG, GIF or WebP of at most 20 MB. Convert or shrink it.")

@@ -149,6 +149,11 @@ async def call_function(function: Callable[..., Any], /, *positional: Any, **nam
     return await (call() if inspect.iscoroutinefunction(function) else _off_the_loop(call))
 
 
+async def awaited(value: Any) -> Any:
+    """What a user's function gave, whether it is sync or async."""
+    return await value if inspect.isawaitable(value) else value
+
+
 def as_text(value: object) -> str:
     text = value if isinstance(value, str) else _rendered(value)
     if len(text) > MAX_RESULT_CHARACTERS:
@@ -202,19 +207,25 @@ def _rendered(value: object) -> str:
     if hasattr(value, "to_string") and hasattr(value, "shape"):  # A table reads better unquoted.
         return str(value)
     try:
-        return pydantic_core.to_json(value, fallback=str).decode()
+        return pydantic_core.to_json(value, fallback=_plain).decode()
     except pydantic_core.PydanticSerializationError:  # Binary data, such as a picture.
         return f"<{len(value):,} bytes>" if isinstance(value, bytes) else _BRIEFLY.repr(value)
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers stay numbers, and its arrays keep their middles."""
+    return value.tolist() if hasattr(value, "tolist") and hasattr(value, "dtype") else str(value)
 
 
 async def _off_the_loop(call: Callable[[], Any]) -> Any:
     in_context = partial(contextvars.copy_context().run, _call_in_thread, call)
     value = await asyncio.get_running_loop().run_in_executor(_THREADS, in_context)
-    return await value if inspect.isawaitable(value) else value
+    return [item async for item in value] if inspect.isasyncgen(value) else await awaited(value)
 
 
 def _call_in_thread(call: Callable[[], Any]) -> Any:
     try:
-        return call()
+        value = call()
+        return list(value) if inspect.isgenerator(value) else value  # Its body has yet to run.
     except StopIteration as error:  # A future cannot hold this one, and its awaiter would hang.
         raise ToolError("StopIteration") from error

@@ -1,6 +1,5 @@
 """Every agent answers the same message at the same time, and the answers are put together."""
 
-import inspect
 from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any, Literal
@@ -11,7 +10,7 @@ from scrimmage.core.addresses import SYSTEM, address_of
 from scrimmage.core.conversation import Seat
 from scrimmage.core.errors import InputError, ProviderError, ScrimmageError
 from scrimmage.core.model import Model
-from scrimmage.core.tools import as_text
+from scrimmage.core.tools import as_text, awaited
 from scrimmage.teams.team import (
     OWN_FAULTS,
     REPORT,
@@ -71,8 +70,7 @@ def fanout(
             raise next(outcome for outcome in outcomes.values() if isinstance(outcome, Exception))
         if isinstance(method, Member):
             return await conclude(method, seat)
-        output = method(answers) if callable(method) else _listing(outcomes)
-        output = await output if inspect.isawaitable(output) else output
+        output = await awaited(method(answers)) if callable(method) else _listing(outcomes)
         return Answer(say(seat, address_of(collector, seat.address), seat.reply_to, as_text(output)), output)
 
     return Team("fanout", members, play, lead=lead, name=name, description=description, model=model)

@@ -1,6 +1,6 @@
 """One conversation that every agent hears."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from itertools import takewhile
 from typing import Literal
 
@@ -11,6 +11,7 @@ from scrimmage.core.conversation import Seat
 from scrimmage.core.errors import InputError
 from scrimmage.core.events import Round
 from scrimmage.core.model import Model
+from scrimmage.core.tools import awaited
 from scrimmage.teams.agent_graph import AgentGraph
 from scrimmage.teams.decisions import decide, named_or_nobody, nobody_among, one_of
 from scrimmage.teams.team import (
@@ -31,7 +32,8 @@ from scrimmage.teams.team import (
 
 Transcript = list[tuple[str, str]]
 """Who said what since the user's message, passes included."""
-Speaker = Literal["round_robin", "model"] | Callable[[Transcript], Member | str | None]
+Speaker = Literal["round_robin", "model"] | Callable[[Transcript], Member | str | Awaitable[Member | str | None] | None]
+Until = str | Callable[[Transcript], object] | None
 
 PASS = "PASS"
 WELCOME = f"You are {{name}}, in a group chat with {{others}}. If you have nothing to add, reply {PASS}."
@@ -44,7 +46,7 @@ def group_chat(
     *,
     model: Model | str | None = None,
     speaker: Speaker = "round_robin",
-    until: str | Callable[[Transcript], bool] | None = None,
+    until: Until = None,
     rounds: int | None = None,
     summarise: bool = True,
     name: str = "group_chat",
@@ -70,7 +72,7 @@ def group_chat(
     async def choose(transcript: Transcript, team: Seat) -> Member | None:
         in_order = members[len(transcript) % len(members)]
         if callable(speaker):
-            chosen = speaker(transcript[:])
+            chosen = await awaited(speaker(transcript[:]))
             return None if chosen is None else find(chosen, members, "speaker")
         return await _moderate(lead, members, team, in_order, bool(transcript)) if speaker == "model" else in_order
 
@@ -86,7 +88,7 @@ def group_chat(
             said = answer if isinstance(answer, Answer) and not _is_pass(answer.message.text) else None
             transcript.append((member.name, said.message.text if said else PASS))
             last = said or last
-            if _is_over(transcript, until, len(members)):
+            if await _is_over(transcript, until, len(members)):
                 break
         if summarise or last is None:
             return await conclude(lead, seat)
@@ -116,8 +118,8 @@ def _is_pass(text: str) -> bool:
     return text.strip(" \n.!*[]()\"'").upper() == PASS
 
 
-def _is_over(transcript: Transcript, until: str | Callable[[Transcript], bool] | None, size: int) -> bool:
+async def _is_over(transcript: Transcript, until: Until, size: int) -> bool:
     silent = {name for name, _ in takewhile(lambda turn: turn[1] == PASS, reversed(transcript))}
     if len(silent) == size:
         return True
-    return until in transcript[-1][1] if isinstance(until, str) else bool(until and until(transcript[:]))
+    return until in transcript[-1][1] if isinstance(until, str) else bool(until and await awaited(until(transcript[:])))

@@ -7,11 +7,10 @@ from scrimmage.agents.member import Member
 from scrimmage.agents.turn import Answer, Outcome
 from scrimmage.core.addresses import address_of
 from scrimmage.core.conversation import Seat
-from scrimmage.core.errors import InputError
 from scrimmage.core.events import Handoff
 from scrimmage.core.model import Model
 from scrimmage.teams.handoffs import handoff_route
-from scrimmage.teams.team import Team, free_name, refuse_opaque, roster, seat_for, speaker_of, teammates
+from scrimmage.teams.team import Team, find, free_name, refuse_opaque, roster, seat_for, speaker_of, teammates
 
 TRIAGE = (
     "You are the front desk. You cannot handle requests yourself: call the tool of the agent who can, at once, "
@@ -40,7 +39,7 @@ def swarm(
     members = roster(agents)
     refuse_opaque(map(speaker_of, members), "swarm gives each member handoff tools")
     triage = None if start else Agent(free_name("triage", members), instructions=instructions, tools=tools)
-    first = triage or _find(start, members)
+    first = triage or find(start, members, "start agent")
     everyone = (triage, *members) if triage else members
     routes = {member: handoff_route(member, handoff_prefix, exclusive=True) for member in members}
     offered = {m: tuple(route for to, route in routes.items() if to is not m) for m in everyone}
@@ -65,11 +64,3 @@ def swarm(
             seat.log.append(Handoff(sender=place.address, to=address_of(active.name, seat.address)))
 
     return Team("swarm", members, play, lead=triage, name=name, description=description, model=model)
-
-
-def _find(wanted: Member | str | None, members: tuple[Member, ...]) -> Member:
-    name = wanted.name if isinstance(wanted, Member) else str(wanted)
-    for member in members:
-        if member.name == name:
-            return member
-    raise InputError.unknown("start agent", name, (member.name for member in members))
