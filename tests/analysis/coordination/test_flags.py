@@ -54,6 +54,8 @@ async def test_a_flag_points_at_the_event_and_the_agent():
         ("Order W123 and card gift_card_77.", "Order W1234 and your card.", ["W123", "gift_card_77"]),
         ("Your reservation ID is ZFAQXY. It is CONFIRMED.", "You are booked.", ["ZFAQXY"]),
         ("Es sind 45 € fällig.", "Es sind 54 € fällig.", ["45"]),
+        ("USD 45 back, and 15% off.", "$54 back, and 50 percent off.", ["45", "15"]),
+        ("USD 45 back, and 15% off.", "$45 back, and 15 percent off.", []),
     ],
 )
 def test_ids_and_amounts_are_compared_by_value(answer, relayed, lost):
@@ -76,6 +78,29 @@ def test_one_hand_back_is_a_misroute_and_no_loop(flags):
 def test_a_forwarded_answer_loses_nothing(flags):
     script = [call("transfer_to_shop"), LOOK, "W17 left, for $9.", call("forward_message", from_agent="shop")]
     assert flags("supervisor", ORDER, script) == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "retold", "is_lost"),
+    [
+        ("Order 17 has shipped.", "Order 71 has shipped.", True),
+        ("Order 17 has shipped, with 2 items.", "Your order has shipped.", False),
+        ("Shipped. Your ticket number is 42.", "Shipped, and you have a ticket.", True),
+    ],
+)
+def test_a_short_id_is_lost_if_it_is_changed_or_was_news(flags, answer, retold, is_lost):
+    found = flags("supervisor", Task(1, "Where is 17?", expected="shipped"), [call("transfer_to_shop"), answer, retold])
+    assert found == [("relay_loss", "supervisor")] * is_lost
+
+
+def test_another_look_in_between_is_no_change(flags):
+    script = [LOOK, call("order_status", order_id="W18"), LOOK, "Shipped."]
+    assert flags("single", ORDER, script) == [("repeated_step", "single")]
+
+
+def test_a_user_who_ignores_a_question_is_at_fault_though_the_task_names_no_calls(flags):
+    task, user = Task(1, instruction="Ask about W17.", expected="shipped"), ScriptedModel(["My order?", STOP])
+    assert flags("single", task, ["Which one?"], user_model=user) == [("simulator_fault", "user")]
 
 
 def test_two_answers_without_tools_are_both_rightful(flags):

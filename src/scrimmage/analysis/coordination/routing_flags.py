@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from scrimmage.analysis.coordination.findings import Flag
 from scrimmage.analysis.coordination.transcript import Act, Pass, Speech, Transcript
-from scrimmage.analysis.coordination.wording import DECLINES, facts, missing, terms
+from scrimmage.analysis.coordination.wording import DECLINES, facts, missing, short_ids, terms
 from scrimmage.core.addresses import is_within, name_of
 
 
@@ -145,12 +145,19 @@ def relay_losses(log: Transcript, misrouted: list[Flag]) -> Iterator[Flag]:
         text = "\n".join(reply.text for reply in replies)
         if not replies or answer.text in text or ((turn, worker) in astray and _had_nothing(log, answer)):
             continue
-        if lost := missing(facts(answer.text), text):
+        if lost := missing(facts(answer.text) | _short_ids_owed(log, answer.text, text), text):
             known = "\n".join(e.text for e in log.speeches if e.event < replies[0].event)
-            added = missing(facts(text), "\n".join([known, *(said for _, said in log.user)]))
+            written = facts(text) | {number: number for _, number in short_ids(text)}
+            added = missing(written, "\n".join([known, *(said for _, said in log.user)]))
             what = f"{relayer} left out {', '.join(lost[:5])} from {worker}'s answer"
             what += f", and wrote {', '.join(added[:5])}, which no one had said." if added else "."
             yield flag(log, "relay_loss", replies[-1].event, relayer, what, answer.event)
+
+
+def _short_ids_owed(log: Transcript, answer: str, retold: str) -> dict[str, str]:
+    """The user's own "order 17" may be retold as "your order", but not as another order."""
+    asked, named = "\n".join(text for _, text in log.user), dict(short_ids(retold))
+    return {n: n for word, n in short_ids(answer) if word in named or missing({n: n}, asked)}
 
 
 def _had_nothing(log: Transcript, answer: Speech) -> bool:

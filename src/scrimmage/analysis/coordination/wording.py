@@ -14,8 +14,14 @@ _WHEN = re.compile(
 _TOKEN = re.compile(r"[A-Za-z0-9]+(?:(?:[-_]|(?<=\d)\.(?=\d)|(?<=\d),(?=\d{3}\b))[A-Za-z0-9]+)*")
 _NUMBER = re.compile(r"\d[\d,]*(?:\.\d+)?")
 _MEASURE = re.compile(r"[\d.,-]+(?:-?[a-z]+|[KMGT]B)?")
-_CURRENCY = re.compile(r" ?(?:[€£]|(?:dollar|euro|pound|usd|eur|gbp)s?\b)", re.I)
-_LETTER_CODE = re.compile(r"(?i:\b(?:id|code|number|reference|reservation|booking)(?: is)?)\W{1,4}([A-Z]{5,8})\b")
+_SIGN = re.compile(r"(?:[$€£¥₹#]|(?:usd|eur|gbp) )\Z", re.I)
+_UNIT = re.compile(r" ?(?:[€£%]|(?:dollar|euro|pound|usd|eur|gbp|percent)s?\b)", re.I)
+_LETTER_CODE = re.compile(
+    r"(?i:\b(?:id|code|number|reference|reservation|booking|confirmation)(?: is)?)\W{1,4}([A-Z]{5,8})\b"
+)
+_SHORT_ID = re.compile(
+    r"\b(id|number|order|ticket|invoice|account|booking|reference|case|room)(?: is|:)? (\d\d?)\b(?![.,:/-]\d)", re.I
+)
 _DIGIT = re.compile(r"\d")
 _WORD = re.compile(r"[^\W_]+")
 _SPELLED = "zero one two three four five six seven eight nine ten eleven twelve"
@@ -54,12 +60,20 @@ def facts(text: str) -> dict[str, str]:
         if token.isalpha() or not _DIGIT.search(token):
             continue
         if _NUMBER.fullmatch(token):
-            is_marked = text[match.start() - 1 : match.start()] in tuple("$€£#") or _CURRENCY.match(text, match.end())
-            if is_marked or len(token) > 2:
+            if (
+                len(token) > 2
+                or _SIGN.search(text, max(match.start() - 4, 0), match.start())
+                or _UNIT.match(text, match.end())
+            ):
                 found[_plain(token)] = token
         elif len(token) > 2 and (len(token) > 7 or not _MEASURE.fullmatch(token)):
             found[_plain(token)] = token
     return found
+
+
+def short_ids(text: str) -> list[tuple[str, str]]:
+    """Numbers under 100 that are ids by the word before them, as in "order 17". Each comes with that word."""
+    return [(word.lower(), number) for word, number in _SHORT_ID.findall(text[:LONGEST])]
 
 
 def missing(wanted: dict[str, str], text: str) -> list[str]:

@@ -40,7 +40,8 @@ def repeats(log: Transcript) -> list[list[Act]]:
     for act in log.acts:
         run, news_then = latest.get((act.agent, act.step), ([], 0))
         if not (run and _in_vain(log, run[-1], act, news[act.agent] == news_then)):
-            news[act.agent] += not act.failed and (not run or run[-1].result != act.result)
+            is_change = run[-1].result != act.result if run else not is_lookup(act.tool)
+            news[act.agent] += is_change and not act.failed
             runs.append(run := [])
         run.append(act)
         latest[act.agent, act.step] = run, news[act.agent]
@@ -143,7 +144,7 @@ def _bad_ending(log: Transcript, summary: Summary) -> Flag | None:
     asks = _asks(reply.text)
     if asks and _OFFERS.search(reply.text) and _AGREES.search(text.lower()) and not _REFUSES.search(text.lower()):
         what = f"The user agreed and left in one message, so the team could not act: {brief(text)}"
-    elif asks and text.strip() == STOP and (summary.score or 0) < PASS and _untried(log):
+    elif asks and text.strip() == STOP and (summary.score or 0) < PASS and (_untried(log) or not log.acts):
         what = f"The user left without answering: {brief(asks[-1])}"
     else:
         return None
