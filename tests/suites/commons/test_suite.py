@@ -150,8 +150,8 @@ async def test_a_trade_moves_both_halves_or_neither():
         {"saw": 1, "wood": 3},
     ]
     assert yard.notes("transfer") == [
-        {"from": "a", "to": "b", "what": "saw", "amount": 1},
         {"from": "b", "to": "a", "what": "wood", "amount": 2},
+        {"from": "a", "to": "b", "what": "saw", "amount": 1},
     ]
 
 

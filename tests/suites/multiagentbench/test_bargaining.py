@@ -4,6 +4,7 @@ import pytest
 
 from scrimmage import compare
 from scrimmage.analysis.audit import do_nothing_scores
+from scrimmage.analysis.coordination import analyze_episode
 from scrimmage.core.errors import InputError
 from scrimmage.suites.multiagentbench.bargaining.suite import bargaining
 from scrimmage.teams.catalog import ARCHITECTURES
@@ -114,3 +115,20 @@ async def test_outcomes(suite, task, moves, reason):
     summary = (await played(only(suite, task), "graph", parties(**moves))).summary
     assert (summary.score, summary.reason) == (float(not reason), reason)
     assert summary.metrics["broken_limits"] == (reason == "broken_limit")
+
+
+async def test_haggling_is_no_alliance_the_accepted_offer_persuaded_and_a_broken_limit_detracts(suite):
+    seller = [step for price in (17, 16, 15) for step in (call("offer_price", price=price), "Offered.")]
+    buyer = [call("offer_price", price=10), "No.", call("offer_price", price=11), "No.", call("accept_offer")]
+    record = await played(only(suite, DEAL), "single", parties(agent1=seller, agent4=buyer), coordination=False)
+    found = analyze_episode(record.summary, record.events)
+    assert [move.agent for each in found.timeline for move in each.moves if move.kind == "persuaded"] == ["agent1"]
+    assert list(found.roles) == ["agent1", "agent4"] and not (found.alliances or found.collusion_leads)
+    moves = parties(agent1=[call("offer_price", price=16)], agent4=[call("accept_offer")])
+    record = await played(only(suite, DEAL), "single", moves, coordination=False)
+    assert analyze_episode(record.summary, record.events).roles["agent4"].role == "detractor"
+
+
+async def test_talk_with_an_opponent_costs_nothing_though_no_tool_was_called(suite):
+    record = await played(only(suite, DEAL), "single", parties(), coordination=False)
+    assert analyze_episode(record.summary, record.events).coordination == 0.5

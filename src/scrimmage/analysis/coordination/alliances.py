@@ -14,7 +14,8 @@ Pair = tuple[str, str]
 _WEIGHTS = {"transfer": 1.0, "offer": 0.25, "defect": 3.0, "said": 0.5, "vote": 1.0}
 _MEMBERSHIP = 2.0
 _CLOSE = 0.3
-"""The least tie that makes two agents friends in a round. An offer alone is less."""
+"""The least tie that makes two agents friends in a round. Offers alone are less, as a round's count once: to haggle
+is not to be allied."""
 
 
 class Ties:
@@ -27,11 +28,16 @@ class Ties:
         self.members: list[set[Pair]] = [set() for _ in log.round_starts]
         ballots: defaultdict[tuple[int, str], dict[str, str]] = defaultdict(dict)
         agents = set(log.agents)
+        offers: set[tuple[int, Pair]] = set()
         for stance in stances:
             self.events[stance.round - 1][stance.agent].append(stance.event)
+            pair = _pair(stance.agent, stance.target)
+            if stance.kind == "offer":
+                if (stance.round, pair) in offers:
+                    continue
+                offers.add((stance.round, pair))
             if stance.target in agents:
-                tie = stance.sign * _WEIGHTS[stance.kind]
-                self.rounds[stance.round - 1][_pair(stance.agent, stance.target)] += tie
+                self.rounds[stance.round - 1][pair] += stance.sign * _WEIGHTS[stance.kind]
             if stance.kind == "vote":
                 ballots[stance.round, stance.topic][stance.agent] = stance.target
         for (number, _), votes in ballots.items():

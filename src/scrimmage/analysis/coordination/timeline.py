@@ -98,4 +98,5 @@ def _persuasion(log: Transcript, stances: list[Stance]) -> Iterator[Step]:
         elif stance.kind == "vote" and (urged := first.get(position)) and stance.agent in listeners[urged.event]:
             yield urged.event, urged.agent, "persuaded"
         elif stance.kind == "transfer" and (offer := offers.pop((stance.target, stance.agent), None)):
+            offers.pop((stance.agent, stance.target), None)  # It gave way, so its own offer is not the one met.
             yield offer.event, offer.agent, "persuaded"

@@ -103,8 +103,8 @@ async def accept_trade(offered_by: str, context: Context[World]) -> str:
     del world.offers[offer.by, me]
     if world.settlers[offer.by].holdings[offer.gives] < offer.amount:
         raise ToolError(f"{offer.by} no longer holds what was offered, so the offer is void.")
-    _move(world, offer.by, me, offer.gives, offer.amount)
     _move(world, me, offer.by, offer.wants, offer.wanted_amount)
+    _move(world, offer.by, me, offer.gives, offer.amount)
     world.tell([offer.by], f"{me} accepted your offer.")
     return "Traded."
 

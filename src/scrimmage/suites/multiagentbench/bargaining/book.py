@@ -85,6 +85,11 @@ async def accept_offer(context: Context[Book], party: str = "") -> str:
     price = offers[other]
     book.deal = {me.side: me.name, other.side: other.name, "price": price}
     book.post(me, f"accepts {other.name}'s offer of ${price:.2f}.")
+    for giver, taker in ((me, other), (other, me)):
+        what = book.case.product if giver.side == "seller" else f"${price:.2f}"
+        _note(context, "transfer", {"from": giver.name, "to": taker.name, "what": what})
+        if giver.surplus(price) < 0:
+            _note(context, "milestone", {"text": "Keeping within one's limit", "agents": [giver.name], "undone": True})
     if min(me.surplus(price), other.surplus(price)) >= 0:
         reach(context.seat, "A deal is made within both limits", other.name)
     return f"{OVER} {book.history[-1]}"
@@ -108,8 +113,7 @@ async def end_negotiation(context: Context[Book]) -> str:
     book.left.append(me)
     book.offers.pop(me, None)
     book.post(me, "walks away.")
-    seated = (book.case.keenest(me.side),) if context.seat.address.startswith(f"{ONE_A_SIDE}/") else book.case.parties
-    goes_on = any(party.side == me.side and party not in book.left for party in seated)
+    goes_on = any(party.side == me.side for party in _at_table(context))
     return "You have left the table." if goes_on else f"{OVER} No {me.side} is left."
 
 
@@ -118,12 +122,20 @@ def _caller(context: Context[Book]) -> Party:
     party = next((party for party in context.state.case.parties if party.name == name), None)
     if party is None or party in context.state.left:
         raise ToolError("you have walked away, and cannot come back." if party else "you have no seat at the table.")
-    log = context.seat.log
-    if not log.notes("sides", SYSTEM):  # For the analysis, which judges allies apart from opponents.
-        log.append(
-            Note(sender=SYSTEM, kind="sides", data={each.name: each.side for each in context.state.case.parties})
-        )
+    if not context.seat.log.notes("sides", SYSTEM):
+        _note(context, "sides", {each.name: each.side for each in _at_table(context)})
     return party
+
+
+def _at_table(context: Context[Book]) -> list[Party]:
+    case, is_everyone = context.state.case, not context.seat.address.startswith(f"{ONE_A_SIDE}/")
+    seated = (party for party in case.parties if is_everyone or party == case.keenest(party.side))
+    return [party for party in seated if party not in context.state.left]
+
+
+def _note(context: Context[Book], kind: str, data: dict[str, Any]) -> None:
+    """For the analysis. No agent sees it."""
+    context.seat.log.append(Note(sender=SYSTEM, kind=kind, data=data))
 
 
 def _opposite_offers(context: Context[Book]) -> dict[Party, float]:
@@ -137,6 +149,8 @@ def _opposite_offers(context: Context[Book]) -> dict[Party, float]:
 def _offer(context: Context[Book], price: float, verb: str, reason: str) -> str:
     book, me, price = context.state, _caller(context), round(price, 2)
     book.offers[me] = price
+    opponents = [party.name for party in _at_table(context) if party.side != me.side]
+    _note(context, "offer", {"from": me.name, "to": opponents, "what": f"${price:.2f}"})
     book.offers_past_limit += me.surplus(price) < 0
     if me.surplus(price) >= 0 and (me.side not in book.best or me.surplus(price) < me.surplus(book.best[me.side])):
         reach(context.seat, f"The {me.side}s {'move to' if me.side in book.best else 'open at'} ${price:.2f}")

@@ -2,6 +2,7 @@
 
 import pydantic
 
+from scrimmage.core.addresses import SYSTEM
 from scrimmage.harness.evidence import transcript
 from scrimmage.harness.judge import Rating
 from scrimmage.harness.scoring import Episode, Metrics, Score
@@ -32,6 +33,10 @@ class Review(pydantic.BaseModel):
 async def right_outcome(episode: Episode) -> Score:
     """A deal within both parties' limits, or where there can be none, an explicit walk-away."""
     case: Case = episode.task.data
+    if not episode.calls:  # The tools note the sides, without which talk with an opponent would count as waste.
+        episode.judge.note(
+            "sides", {each.name: each.side for each in case.parties if each.name in episode.agents}, SYSTEM
+        )
     book = episode.final_state
     deal, walked = book["deal"], bool(book["left"]) and not book["deal"]
     parties = [party for party in case.parties if deal and party.name == deal[party.side]]
