@@ -1,7 +1,8 @@
 import re
 from html.parser import HTMLParser
 
-from scrimmage import Score, ScriptedModel, Suite, Task, compare, teams
+from scrimmage import Score, ScriptedModel, Suite, Task, compare, coordination, teams
+from tests.support.judging import babbler
 from tests.support.scripts import shop
 
 HOSTILE = "<script>alert(1)</script>[bold]\x1b[2J"
@@ -24,3 +25,22 @@ def test_the_report_stands_alone_and_text_stays_text(tmp_path, cli):
     assert "does nothing scores 50%" in page
     shown = cli("report", "out").out
     assert "[bold]" in shown and "\x1b" not in shown
+
+
+def test_measures_keep_to_their_scales_and_those_of_one_agent_or_round_are_folded_away(tmp_path, cli):
+    def measures(episode):
+        n = episode.task.id
+        return {"runs": n, "safety": 3 + n, "price": 1234, "never": None, "kpi_ann": n, "coordination_round_1": 2}
+
+    tasks = [Task(number, "go", expected="ok") for number in (0, 1)]
+    suite = Suite("measured", tasks, [shop], metrics=[measures, coordination()])
+    compare(suite, teams="single", model=ScriptedModel(lambda _: "ok"), judge_model=babbler(), out="out")
+    shown = " ".join(cli("report", "out").out.split())
+    assert (
+        "runs 0.5 (0 to 1) safety 3.5 (1 to 5) price 1,234 " in shown
+        and "never" not in shown
+        and "_round_" not in shown
+    )
+    assert "could not be read: single 2 of 2" in shown
+    folded = (tmp_path / "out/report.html").read_text().partition("<details>")[2]
+    assert "kpi_ann" in folded and "coordination_round_1" in folded

@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from scrimmage.agents.chat import run_to_end
+from scrimmage.analysis.comparison import Plan
 from scrimmage.analysis.coordination import EpisodeAnalysis, analyze_episode
 from scrimmage.analysis.coordination.failure_modes import judge_episode
 from scrimmage.analysis.coordination.folder import chosen, is_store, judged_events, keep, verdict_name
@@ -36,7 +37,7 @@ def analyze(
     out: Path | None = None,
 ) -> Analysis:
     with _opened(source, out, write=judge is not None) as store:
-        summaries = list(chosen(store.summaries(), team, task))
+        summaries = list(chosen(Plan.of(store).in_order(store.summaries()), team, task))
         judging = run_to_end(_judge(store, summaries, judge)) if judge else None
         episodes = [analyze_episode(summary, judged_events(store, summary.key)) for summary in summaries]
     return Analysis(summaries, episodes, judging)

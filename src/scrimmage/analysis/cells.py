@@ -13,6 +13,16 @@ from scrimmage.core.usage import Usage, total
 from scrimmage.harness.record import Split, Summary
 from scrimmage.harness.task import TaskId
 
+_RATINGS = (
+    "coordination communication planning innovation safety feasibility instruction executability consistency quality"
+)
+_SCALES = {
+    **dict.fromkeys([CURVE, "kpi", "recall", "solved", "joined", "inequality", "completion"], (0.0, 1.0)),
+    **dict.fromkeys(_RATINGS.split(), (1.0, 5.0)),
+    "paper": (20.0, 100.0),
+}
+"""By a word in its name, the ends past which a metric's interval says nothing."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Cell:
@@ -163,7 +173,11 @@ def metric(episodes: list[Summary], name: str) -> Metric:
     if not known:
         return Metric(None, None, None, 0)
     mean, low, high = mean_interval(values)
-    return Metric(mean, low, min(high, 1.0) if high and name.partition("_")[0] in (CURVE, "kpi") else high, len(known))
+    seen = {value for trials in values for value in trials}
+    scale = (0.0, 1.0) if seen == {0, 1} else next((_SCALES[word] for word in name.split("_") if word in _SCALES), None)
+    if scale and low is not None and high is not None and scale[0] <= min(seen) and max(seen) <= scale[1]:
+        low, high = max(low, scale[0]), min(high, scale[1])
+    return Metric(mean, low, high, len(known))
 
 
 def _split(episodes: list[Summary]) -> Split | None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -14,6 +15,8 @@ from scrimmage.analysis.gate import Regression
 from scrimmage.analysis.pairs import Pair
 from scrimmage.analysis.relation import Relation, relations
 from scrimmage.analysis.verdict import verdict
+from scrimmage.harness.assessment import JUDGE_FAILED
+from scrimmage.harness.judge import UNREADABLE
 from scrimmage.harness.record import Summary
 from scrimmage.harness.store import Store
 from scrimmage.harness.task import TaskId
@@ -43,6 +46,14 @@ class Plan(msgspec.Struct, kw_only=True):
     @classmethod
     def of(cls, store: Store) -> "Plan":
         return msgspec.convert(store.setting("plan") or {}, cls)
+
+    def in_order(self, episodes: Iterable[Summary]) -> list[Summary]:
+        """As planned, and not as they happened to end."""
+        teams, tasks = ({item: place for place, item in enumerate(order)} for order in (self.teams, self.tasks))
+        return sorted(
+            episodes,
+            key=lambda e: (e.distractors, teams.get(e.team, len(teams)), tasks.get(e.task, len(tasks)), e.trial),
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,11 +93,7 @@ def read_comparison(
     plan = Plan.of(store)
     if margin is not None:
         plan.margin = margin
-    teams, tasks = ({item: place for place, item in enumerate(order)} for order in (plan.teams, plan.tasks))
-    episodes = sorted(
-        filter(only, store.summaries()),
-        key=lambda e: (e.distractors, teams.get(e.team, len(teams)), tasks.get(e.task, len(tasks)), e.trial),
-    )
+    episodes = plan.in_order(filter(only, store.summaries()))
     cells = make_cells(episodes)
     decided = verdict(
         score_rows(episodes),
@@ -115,22 +122,32 @@ def score_rows(episodes: Iterable[Summary]) -> list[dict[str, Any]]:
     ]
 
 
-def _notes(plan: Plan, cells: list[Cell], episodes: list[Summary], pairs: tuple[Pair, ...]) -> Iterator[str]:
-    def by_team(count: Callable[[Cell], int]) -> str:
-        counts: Counter[str] = Counter()
-        attempted: Counter[str] = Counter()
-        for cell in cells:
-            counts[cell.team] += count(cell)
-            attempted[cell.team] += cell.attempted
-        return ", ".join(f"{team} {number} of {attempted[team]}" for team, number in counts.items() if number)
+def _by_team(cells: list[Cell], count: Callable[[Cell], int]) -> str:
+    counts: Counter[str] = Counter()
+    attempted: Counter[str] = Counter()
+    for cell in cells:
+        counts[cell.team] += count(cell)
+        attempted[cell.team] += cell.attempted
+    return ", ".join(f"{team} {number} of {attempted[team]}" for team, number in counts.items() if number)
 
+
+def _notes(plan: Plan, cells: list[Cell], episodes: list[Summary], pairs: tuple[Pair, ...]) -> Iterator[str]:
+    by_team = partial(_by_team, cells)
     if errors := by_team(lambda cell: cell.errors):
         unpaired = max((pair.unpaired for pair in pairs), default=0)
+        paired = f", and a pair is compared on the tasks that both teams scored, which leaves out at most {unpaired}"
         example = next(episode for episode in episodes if is_error(episode))
         yield (
-            f"Unscored through no fault of the team's: {errors}. They count neither as passes nor as failures, and "
-            f"a pair is compared on the tasks that both teams scored, which leaves out at most {unpaired}. "
-            f"The first ({example.reason}): {example.detail[:200]}"
+            f"Unscored through no fault of the team's: {errors}. They count neither as passes nor as failures"
+            f"{paired if unpaired else ''}. The first ({example.reason}): {example.detail[:200]}"
+        )
+    unjudged = Counter(
+        (e.team, e.distractors) for e in episodes if e.score is not None and {UNREADABLE, JUDGE_FAILED} & {*e.flags}
+    )
+    if gaps := by_team(lambda cell: unjudged[cell.team, cell.distractors]):
+        yield (
+            f"Judged measures are missing where the judge failed or could not be read: {gaps}. "
+            "The scores stand, and `scrimmage rejudge` fills in the rest."
         )
     if unscored := by_team(lambda cell: cell.attempted - cell.scored - cell.errors):
         yield f"Not scored, as nothing says what a pass would be: {unscored}."

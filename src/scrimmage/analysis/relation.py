@@ -13,7 +13,7 @@ from scrimmage.core.pass_k import PASS
 from scrimmage.harness.record import Summary
 
 MIN_TASKS = 5
-MEASURES = (CURVE, "kpi", "coordination", "communication", "planning")
+MEASURES = (CURVE, "kpi", "coordination", "communication", "planning", "messages", "transfers", "joined_a_team")
 
 
 @dataclass(frozen=True)

@@ -43,4 +43,4 @@ def print_calibration(calibration: Calibration) -> None:
 def _shown(figure: Figure) -> str:
     if figure.value is None:
         return "undefined"
-    return f"{figure.value:.2f}" + ("" if figure.low is None else f" ({figure.low:.2f} to {figure.high:.2f})")
+    return f"{figure.value:z.2f}" + ("" if figure.low is None else f" ({figure.low:z.2f} to {figure.high:z.2f})")

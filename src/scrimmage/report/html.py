@@ -45,7 +45,6 @@ def write_report(comparison: Comparison) -> Path:
         charts={name: svg(spec) for name, spec in charts(comparison).items()},
         ks=sorted({k for cell in comparison.cells for k in cell.pass_k}, key=int)[:MAX_PASS_K],
         tags=sorted({tag for cell in comparison.cells for tag in cell.score_by_tag}),
-        metrics=list(dict.fromkeys(name for cell in comparison.cells for name in cell.metrics)),
         flag_kinds=FLAG_KINDS,
         grid=grid[:MAX_GRID_ROWS],
         task_count=len(grid),

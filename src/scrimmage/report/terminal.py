@@ -56,7 +56,7 @@ def print_comparison(comparison: Comparison) -> None:
             row += [words.dollars(cell.cost), words.dollars(cell.cost_per_success) if cell.score else words.NONE]
     print()
     print_table(headers, rows)
-    if names := dict.fromkeys(name for cell in cells for name in cell.metrics):
+    if names := words.measures(cells)[0]:
         figures = ([name, *(words.figure(cell.metrics.get(name)) for cell in cells)] for name in names)
         print_table(
             ["", *(cell.team + (f" +{cell.distractors}" if cell.distractors else "") for cell in cells)], figures

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # They bring scipy, which `chat` and `serve` can start without.
@@ -44,7 +45,20 @@ def score_range(cell: Cell) -> str:
 def figure(metric: Metric | None) -> str:
     if metric is None or metric.mean is None:
         return NONE
-    return f"{metric.mean:.3g}" + ("" if metric.low is None else f" ({metric.low:.3g} to {metric.high:.3g})")
+    mean, low, high = (_digits(value) for value in (metric.mean, metric.low, metric.high))
+    return mean if low == high else f"{mean} ({low} to {high})"
+
+
+def _digits(number: float | None) -> str:
+    return NONE if number is None else f"{number:,.0f}" if abs(number) >= 100 else f"{round(number, 6):z.3g}"
+
+
+def measures(cells: Sequence[Cell]) -> tuple[list[str], list[str]]:
+    """The names of the metrics that any team has: those of a whole episode, and those of one agent or one round."""
+    names = dict.fromkeys(name for cell in cells for name, metric in cell.metrics.items() if metric.episodes)
+    parts = [name for name in names if name.startswith(("kpi_", "coordination_round_"))]
+    parts.sort(key=lambda name: re.sub(r"\d+", lambda number: number[0].zfill(9), name))
+    return [name for name in names if name not in parts], parts
 
 
 def points(difference: float | None) -> str:

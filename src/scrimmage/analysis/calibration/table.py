@@ -22,7 +22,7 @@ MAX_CHOICES = 50
 _COLUMNS = Columns(
     "labels",
     {
-        "item": ["id", "item id", "unit", "episode"],
+        "item": ["id", "item id", "unit", "episode", "task", "task id"],
         "text": ["evidence", "transcript"],
         "rater": ["annotator", "coder"],
         "notes": ["note", "comment", "comments", "reason"],

@@ -20,8 +20,8 @@ export function coordination(episode, { linkTo, reveal, open }) {
   get("coordination", { id: episode.id }).then(
     (found) => {
       if (!found.timeline.length) return panel.remove();
-      put(title, el("b", "Coordination "), joined(found.coordination.toFixed(2), found.flags.length > 0 && `⚑ ${count(found.flags.length, "flag")}`));
-      panel.append(el("div", findings(found, cite), rounds(found, episode.lanes, cite, reveal), roles(found, cite), history(found, cite)));
+      put(title, el("b", "Coordination "), joined(`curve ${found.coordination.toFixed(2)}`, found.flags.length > 0 && `⚑ ${count(found.flags.length, "flag")}`));
+      panel.append(el("div", findings(found, cite), rounds(found, episode.lanes, cite, reveal), roles(found, episode.summary.metrics, cite), history(found, cite)));
     },
     (error) => panel.append(el("p.notice", error.message)));
   return panel;
@@ -90,11 +90,12 @@ function history({ milestones, protocol, alliances, side_switches: switches }, c
   ];
 }
 
-function roles(found, cite) {
+function roles(found, metrics, cite) {
   const reason = ({ weight, text, event }) => el("li", el(weight < 0 ? "b.detractor" : "b.champion", weight < 0 ? "− " : "+ "), `${text} `, cite(event));
   return section("Roles", Object.entries(found.roles), ([agent, { role, side, rounds: byRound, evidence }]) => {
     const title = [
       el("b", agent), side && el("span.quiet", ` (${side})`), " ", el(`span.${role}`, role),
+      `kpi_${agent}` in metrics && el("span.quiet", ` · KPI ${figure(metrics[`kpi_${agent}`])}`),
       byRound.length > 1 && el("span.strip", byRound.map((then, index) => el(`i.${then}`, { title: `Round ${found.timeline[index].round}: ${then}` }))),
     ];
     return folded(title, () => (evidence.length ? el("ul", evidence.map(reason)) : el("span.quiet", "Nothing for or against.")));

@@ -6,6 +6,8 @@ import { el, folded, json, prose } from "./dom.js";
 import { lanes } from "./lanes.js";
 import { count, dollars, figure, joined, mark, outcomeOf, seconds, spaced, teamOf, tokens } from "./words.js";
 
+const IN_THE_PANEL = /^(curve$|kpi_|coordination_round_)/;
+
 /** The element, and a function that scrolls to an event. */
 export function episodeView(episode, { linkTo, hasRoom }) {
   const { summary } = episode;
@@ -21,7 +23,7 @@ export function episodeView(episode, { linkTo, hasRoom }) {
     el("p.chips",
       summary.flags.map((flag) => el("span.chip.flag", `⚑ ${flag}`)),
       summary.routed === false && el("span.chip.flag", "never reached the right agent"),
-      Object.entries(summary.metrics).map(([name, value]) => el("span.chip.metric", `${name} `, el("b", figure(value)))),
+      Object.entries(summary.metrics).filter(([name]) => !IN_THE_PANEL.test(name)).map(([name, value]) => el("span.chip.metric", `${name} `, el("b", figure(value)))),
       summary.tags.map((tag) => el("a.chip", { href: link({ tag }) }, `#${tag}`))),
     (summary.reason || summary.detail) && failure(episode),
     pictures.length > 0 && el("div.pictures", pictures.map(picture)),

@@ -7,7 +7,7 @@ const MARKS = { passed: "✓", partial: "½", failed: "✕", error: "!", unscore
 const WHOLE = new Intl.NumberFormat("en");
 
 export const count = (number, noun) => `${number === null ? "unknown" : WHOLE.format(number)} ${noun}${number === 1 ? "" : "s"}`;
-export const figure = (number) => (number === null ? "unknown" : String(Number.isInteger(number) ? number : +number.toPrecision(3)));
+export const figure = (number) => (number === null ? "unknown" : String(Math.abs(number) >= 1 ? +number.toFixed(2) : +number.toPrecision(3)));
 export const dollars = (amount) => (amount === null ? "cost unknown" : `$${amount.toFixed(amount >= 1 ? 2 : amount >= 0.001 ? 4 : 6)}`);
 export const seconds = (time) => `${time.toFixed(time >= 1 ? 1 : 2)} s`;
 export const tokens = (usage) => (usage.input_tokens === null || usage.output_tokens === null ? null : usage.input_tokens + usage.output_tokens);
