@@ -4,6 +4,7 @@ import pydantic
 import pytest
 
 from scrimmage import Limits, RunError
+from scrimmage.core.errors import InputError
 from scrimmage.core.events import Handoff
 from scrimmage.experiment.user_code import as_member
 from scrimmage.toolkit import foreign_agent
@@ -97,3 +98,9 @@ def test_how_a_run_fails(sdk, reply, options, ending):
     result = caught.value.result
     assert (result.status, result.reason, result.usage.model_calls) == ending
     assert "sk-the-secret" not in str(caught.value)
+
+
+@pytest.mark.parametrize("option", ["max_turn", "hooks"])
+def test_a_wrong_option_is_refused_before_it_can_score_zero(sdk, option):
+    with pytest.raises(InputError, match=option):
+        foreign_agent(sdk("shop", clerk), **{option: 3})

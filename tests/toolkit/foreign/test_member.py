@@ -181,6 +181,7 @@ def test_architectures_that_need_more_say_so_when_built(build, need):
         ("localhost:9000", {}, "no agent that can be brought"),
         (lambda: "", {}, "cannot be an agent"),
         (lambda a, b: "", {}, "cannot be an agent"),
+        (lambda text: (yield text), {}, "return the whole answer"),
         (shout, {"config": {}}, "does not take"),
         (shout, {"name": " "}, "needs a name"),
     ],

@@ -7,6 +7,7 @@ import pytest
 
 import tests.support.peers  # noqa: F401
 from scrimmage import Agent, Limits, RunError, ScriptedModel
+from scrimmage.core.errors import InputError
 from scrimmage.toolkit import foreign_agent
 from tests.support.scripts import assert_every_call_answered_once, call, results
 from tests.support.server import completion, failure
@@ -146,3 +147,8 @@ async def test_smolagents_tools_work_as_they_are():
     assert [(r.text[:6], r.failed) for r in results(result.events)] == [("<7>", False), ("3!", False), ("Error:", True)]
     status, echo = (schema.parameters for schema in model.requests[0].prompt.tools)
     assert (status["required"], echo["properties"]) == (["order_id"], {"value": {"description": "Anything."}})
+
+
+def test_a_wrong_option_is_refused_before_it_can_score_zero(smol):
+    with pytest.raises(InputError, match="max_step"):
+        foreign_agent(smol(clerk)[0], max_step=3)

@@ -1,5 +1,6 @@
 """An agent of the OpenAI Agents SDK."""
 
+import inspect
 import time
 from typing import Any
 
@@ -21,6 +22,8 @@ Memory = tuple[Any, list[Any]]
 
 class SdkPeer:
     def __init__(self, agent: Any, **options: Any) -> None:
+        # A wrong option would otherwise count as the agent's own crash, in every episode.
+        inspect.signature(Runner.run).bind(agent, "", hooks=None, **options)
         self._agent, self._options = agent, options
 
     async def __call__(

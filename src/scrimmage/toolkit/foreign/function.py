@@ -24,6 +24,8 @@ from scrimmage.toolkit.foreign.recorder import Recorder
 class FunctionPeer:
     def __init__(self, function: Callable[..., Any]) -> None:
         name = str(getattr(function, "__name__", type(function).__name__))
+        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+            raise InputError(f"{name} yields, so it cannot be an agent. Join the pieces, and return the whole answer.")
         self._function, self._contexts = function, Signature(function, name).context
         signature = inspect.signature(function)
         self._named = [each for each in ("messages", "report_usage") if each in signature.parameters]

@@ -58,7 +58,10 @@ def foreign_agent(
     """
     kind = library_kind(source) or _plain_kind(source)
     if kind is None:
-        raise InputError(f"{source!r:.80} is no agent that can be brought. Give one of: {', '.join(KINDS)}.")
+        raise InputError(
+            f"{source!r:.80} is no agent that can be brought. Give one of: {', '.join(KINDS)}. "
+            "An A2A agent is its URL, and an endpoint is get_model(...)."
+        )
     if name is None:
         name = getattr(source, "name", None) or getattr(source, "__name__", None) or "agent"
     if not (isinstance(name, str) and name.strip() and isinstance(description, str)):

@@ -2,6 +2,7 @@
 
 import base64
 import copy
+import inspect
 import io
 from collections.abc import Iterator
 from functools import partial
@@ -18,6 +19,7 @@ from scrimmage.toolkit.foreign.recorder import Recorder, reported
 class SmolPeer:
     def __init__(self, agent: Any, **options: Any) -> None:
         _check(agent)
+        inspect.signature(agent.run).bind("", images=None, **options)
         self._agent, self._options = agent, options
 
     async def __call__(
