@@ -183,3 +183,15 @@ async def test_the_output_function_may_be_async():
     model = ScriptedModel([call("shop", task="Find 7"), "Done."])
     await Agent("top", tools=[clerk().as_tool(output=shout)], model=model).run("Go.")
     assert model.requests[-1].messages[-1].text == "IT SHIPPED."
+
+
+async def test_a_limit_in_one_worker_does_not_lose_the_reply_that_another_is_waiting_for():
+    async def slowly(request):
+        await asyncio.sleep(0.05)
+        return "Late."
+
+    workers = [clerk(), Agent("slow", model=ScriptedModel(slowly))]
+    model = ScriptedModel([[call("shop", task="Find 7"), call("slow", task="Think")]])
+    with pytest.raises(RunError) as caught:
+        await Agent("top", managed_agents=workers, model=model).run("Go.", limits=Limits(model_calls=3))
+    assert caught.value.result.usage.model_calls == 3

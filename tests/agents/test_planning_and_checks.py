@@ -139,7 +139,7 @@ async def test_a_failure_of_the_last_call_is_not_taken_for_the_answer(kind):
 async def test_a_model_looks_at_the_saved_picture():
     picture = io.BytesIO()
     PIL.Image.new("RGB", (2, 2)).save(picture, "png")
-    judge = ScriptedModel(["It would PASS with a legend.\nFAIL", "Good.\n**Verdict: PASS**"])
+    judge = ScriptedModel(["It would PASS with a legend.\nFAIL", "Good.\nIt has one. **Verdict: PASS**"])
     agent = coder(
         "final_answer('none yet')",
         "open('map.png', 'w').write('not a picture'); final_answer('broken')",

@@ -11,7 +11,7 @@ from scrimmage.agents.approvals import when_approved
 from scrimmage.agents.journal import LANE, Paused, in_lane, once, split
 from scrimmage.agents.ledger import Done
 from scrimmage.core.conversation import Seat
-from scrimmage.core.errors import Halt, InputError, ToolError
+from scrimmage.core.errors import Halt, InputError, LimitReached, ToolError
 from scrimmage.core.events import Message, ToolResult
 from scrimmage.core.messages import ToolCall, encodable
 from scrimmage.core.routes import Route, Transfer
@@ -47,8 +47,14 @@ async def run_calls(seat: Seat, tools: Mapping[str, Tool], calls: tuple[ToolCall
                 continue
             if referee and result:
                 referee(result)
-    except BaseException:
-        await batch.abandon(calls, tasks)
+    except BaseException as error:
+        try:
+            # Other workers stop at their next model call, and replies that were paid for belong in the log.
+            workers = [tasks[call.id] for call in calls if together and call.name in tools and tools[call.name].routing]
+            if workers and isinstance(error, LimitReached):
+                await asyncio.wait(workers)
+        finally:
+            await batch.abandon(calls, tasks)
         raise
     if paused:
         raise Paused

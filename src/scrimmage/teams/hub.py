@@ -137,8 +137,10 @@ class Hub:
             listeners = self._find(to) if to is not None else self._members if self.auto_broadcast else ()
             if prompt is not None:
                 self.broadcast(prompt, to=speaker)
-            answer = await reply_of(speaker, seat_for(speaker, seat, reply_to=_others(listeners, speaker, seat)))
-            return Result(answer.output, "ok", seat.log.events[start:], "max_steps" if answer.forced else "")
+            place = seat_for(speaker, seat, reply_to=_others(listeners, speaker, seat))
+            answer = await reply_of(speaker, place)
+            kept = await belongings.collect(seat.conversation, place.address, answer.message.sender)
+            return Result(answer.output, "ok", seat.log.events[start:], "max_steps" if answer.forced else "", *kept)
 
     async def speak_at_once(
         self, agents: Several | None = None, prompt: str | None = None, *, reveal: bool | None = None
