@@ -84,6 +84,7 @@ async def draw_maps(agents: list[CodeAgent], out: Path, verbosity: int) -> dict[
     for name, result in results.items():
         if "map.png" in result.files:
             (out / f"{name}.png").write_bytes(result.files["map.png"])
+            print(f"Saved {out / name}.png")
         shares = ", ".join(f"{agent} {usage.tokens}" for agent, usage in result.usage_by_agent.items())
         print(f"{name}: {result.status}, {result.usage.tokens} tokens ({shares})")
     return results

@@ -31,7 +31,7 @@ PLACES = {
         ("Toyota City", 35.07, 137.13),
     ],
 }
-FILLER = "<p>Most of a real page is beside the point: opening hours, directions, comments and advertisements.</p>" * 25
+FILLER = "Most of a real page is beside the point: opening hours, directions, comments and advertisements. " * 25
 
 READ = r"""
 import re
@@ -56,18 +56,20 @@ import matplotlib.pyplot as plt
 figure, axes = plt.subplots(figsize=(13, 6), layout="constrained")
 geopandas.read_file(outline).plot(ax=axes, color="0.9", edgecolor="0.7", linewidth=0.4)
 scale = plt.Normalize(table.hours.min(), table.hours.max())
-for (kind, part), marker, rise in zip(table.groupby("kind"), "os", (9, -16)):
+styles = [("o", (0, 9), "center"), ("s", (7, -11), "left")]
+for (kind, part), (marker, offset, side) in zip(table.groupby("kind"), styles):
     dots = axes.scatter(
         part.longitude, part.latitude, c=part.hours, norm=scale, cmap="plasma", marker=marker, s=80,
         edgecolor="black", label=kind,
     )
     for row in part.itertuples():
         axes.annotate(
-            f"{row.name} {row.hours:.1f} h", (row.longitude, row.latitude), xytext=(0, rise),
-            textcoords="offset points", ha="center", size=8,
+            f"{row.name} {row.hours:.1f} h", (row.longitude, row.latitude), xytext=offset,
+            textcoords="offset points", ha=side, size=8,
         )
 axes.plot(-74.0060, 40.7128, "k*", markersize=13, label="Gotham")
 axes.set(title="Cargo flight time to Gotham", xlim=(-180, 180), ylim=(-60, 85), xticks=[], yticks=[])
+axes.set(xlabel="", ylabel="")
 axes.legend(loc="lower left")
 figure.colorbar(dots, label="hours", shrink=0.7)
 figure.savefig("map.png")
@@ -106,7 +108,7 @@ def small_web() -> web.Application:
         return web.json_response({"organic": hits})
 
     async def page(request: web.Request) -> web.Response:
-        return web.Response(text=f"<p>{pages[request.match_info['name']]}</p>{FILLER}", content_type="text/html")
+        return web.Response(text=f"<p>{pages[request.match_info['name']]} {FILLER}</p>", content_type="text/html")
 
     application = web.Application()
     application.add_routes([web.post("/search", search), web.get("/places/{name}", page)])
@@ -118,6 +120,7 @@ async def main(out: Path, verbosity: int) -> None:
         search = web_search(provider="serper", api_key="offline", base_url=str(server.make_url("")))
         model = ScriptedModel([*baseline_replies(), *team_replies()])
         results = await draw_maps(contenders([search, page_reader(allow_private=True)], model), out, verbosity)
+    print("The models were scripted, so these tokens show only where text goes in each design.")
     print(results["manager"].output)
 
 
