@@ -1,3 +1,4 @@
+import json
 import re
 import socket
 import subprocess
@@ -158,6 +159,14 @@ def test_the_trace_variable_sends_every_episode_before_the_command_ends(cli, ope
         collector.shutdown()
     assert done.returncode == 0, done.stderr
     assert b"gpt-4o" in b"".join(received)
+
+
+def test_programs_that_the_users_code_starts_do_not_spoil_the_json(tmp_path):
+    (tmp_path / "a.py").write_text("import os, scrimmage\nos.system('echo noise')\nagents = [scrimmage.Agent('a')]")
+    (tmp_path / "t.csv").write_text("input,expected\nq,a\n")
+    command = [sys.executable, "-m", "scrimmage", "audit", "t.csv", "--agents", "a.py", "--json"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert (json.loads(done.stdout)["tasks"], done.stderr) == (1, "noise\n")
 
 
 def test_help_lists_every_suite(cli):

@@ -1,5 +1,3 @@
-import sys
-from contextlib import redirect_stdout
 from dataclasses import asdict
 from typing import Annotated
 
@@ -25,7 +23,7 @@ def audit(
     from scrimmage.experiment.suite_choice import load_suite
     from scrimmage.report.words import printable
 
-    with redirect_stdout(sys.stderr):
+    with options.output_kept_clean():
         settings = {"suite": suite, "agents": agents, "split": split, "tasks": tasks}
         experiment = Experiment.of(with_file(settings | {"options": options.parse_options(option)}))
         loaded = load_suite(experiment)

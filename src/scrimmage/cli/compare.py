@@ -1,5 +1,4 @@
 import sys
-from contextlib import redirect_stdout
 from textwrap import fill
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -65,7 +64,7 @@ def compare(
     from scrimmage.experiment.compare import compare as run
 
     try:
-        with redirect_stdout(sys.stderr):  # The user's tools may print.
+        with options.output_kept_clean():
             comparison = run(**settings, prices=options.parse_prices(price), options=options.parse_options(option))
     except KeyboardInterrupt:
         print("\nInterrupted. Finished episodes are kept, and the same command resumes.", file=sys.stderr)

@@ -1,5 +1,3 @@
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -39,7 +37,7 @@ def forecast(
     given = {"suite": suite, "agents": agents, "teams": teams, "distractors": distractors, "tasks": tasks}
     given |= {"split": split, "seed": seed, "model": model}
     settings = with_file({**given, "prices": options.parse_prices(price)})
-    with redirect_stdout(sys.stderr):
+    with options.output_kept_clean():
         found = asyncio.run(run(file, Experiment.of({"suite": "", **settings}), from_team))
     if as_json:
         options.print_json(found.to_json())

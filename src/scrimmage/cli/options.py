@@ -1,6 +1,10 @@
 """Options that several commands share."""
 
 import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -43,6 +47,19 @@ def parse_options(options: list[str] | None) -> dict[str, str] | None:
         if "=" not in option:
             raise InputError(f"--option cannot be {option!r}. Write it like mode=cycle")
     return dict(option.split("=", 1) for option in options or ()) or None
+
+
+@contextmanager
+def output_kept_clean() -> Iterator[None]:
+    """What the user's code prints, and the programs that it starts, goes to standard error."""
+    kept = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)
 
 
 def print_json(value: Any) -> None:
