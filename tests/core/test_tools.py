@@ -212,3 +212,12 @@ async def test_generators_run_off_the_loop_and_numpy_values_stay_numbers():
     await Agent("a", tools=[pieces, async_pieces, measure], model=model).run("go")
     answers = [json.loads(message.text) for message in model.requests[-1].messages[-3:]]
     assert answers == [[False], ["a", "b"], {"count": 3, "all": list(range(2000))}]
+
+
+async def test_a_sync_tool_that_hangs_cannot_keep_the_program_from_exiting():
+    def is_daemon() -> bool:
+        return threading.current_thread().daemon
+
+    model = ScriptedModel([call("is_daemon"), "Done."])
+    await Agent("a", tools=[is_daemon], model=model).run("go")
+    assert model.requests[-1].messages[-1].text == "true"

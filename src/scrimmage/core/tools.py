@@ -6,8 +6,9 @@ import copy
 import inspect
 import re
 import reprlib
+import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from functools import partial
 from typing import Any, ClassVar, Literal, TypedDict, Unpack, overload
 
@@ -22,8 +23,6 @@ from scrimmage.core.signatures import Signature
 MAX_NAME_LENGTH = 64
 MAX_RESULT_CHARACTERS = 2_000_000
 
-# asyncio's own pool has a handful of threads, which a sweep of slow tools would queue for.
-_THREADS = ThreadPoolExecutor(max_workers=512, thread_name_prefix="scrimmage-tool")
 _BRIEFLY = reprlib.Repr()
 _BRIEFLY.maxstring, _BRIEFLY.maxlist, _BRIEFLY.maxdict = 10_000, 100, 100
 
@@ -218,14 +217,19 @@ def _plain(value: Any) -> Any:
 
 
 async def _off_the_loop(call: Callable[[], Any]) -> Any:
-    in_context = partial(contextvars.copy_context().run, _call_in_thread, call)
-    value = await asyncio.get_running_loop().run_in_executor(_THREADS, in_context)
+    """Not in a pool: slow tools would queue for its threads, and one that hangs would keep the program from exiting."""
+    future: Future[Any] = Future()
+    future.set_running_or_notify_cancel()
+    threading.Thread(target=contextvars.copy_context().run, args=(_call_in_thread, call, future), daemon=True).start()
+    value = await asyncio.wrap_future(future)
     return [item async for item in value] if inspect.isasyncgen(value) else await awaited(value)
 
 
-def _call_in_thread(call: Callable[[], Any]) -> Any:
+def _call_in_thread(call: Callable[[], Any], future: Future[Any]) -> None:
     try:
         value = call()
-        return list(value) if inspect.isgenerator(value) else value  # Its body has yet to run.
-    except StopIteration as error:  # A future cannot hold this one, and its awaiter would hang.
-        raise ToolError("StopIteration") from error
+        future.set_result(list(value) if inspect.isgenerator(value) else value)  # A generator's body has yet to run.
+    except StopIteration:  # A future cannot hold this one, and its awaiter would hang.
+        future.set_exception(ToolError("StopIteration"))
+    except BaseException as error:
+        future.set_exception(error)
