@@ -27,7 +27,7 @@ def test_the_report_stands_alone_and_text_stays_text(tmp_path, cli):
     assert "[bold]" in shown and "\x1b" not in shown
 
 
-def test_measures_keep_to_their_scales_and_those_of_one_agent_or_round_are_folded_away(tmp_path, cli):
+def test_measures_keep_to_their_scales_and_those_of_one_agent_or_round_are_folded_away(tmp_path, cli, monkeypatch):
     def measures(episode):
         n = episode.task.id
         return {"runs": n, "safety": 3 + n, "price": 1234, "never": None, "kpi_ann": n, "coordination_round_1": 2}
@@ -44,3 +44,5 @@ def test_measures_keep_to_their_scales_and_those_of_one_agent_or_round_are_folde
     assert "could not be read: single 2 of 2" in shown
     folded = (tmp_path / "out/report.html").read_text().partition("<details>")[2]
     assert "kpi_ann" in folded and "coordination_round_1" in folded
+    monkeypatch.setattr("scrimmage.report.terminal.PIPED_WIDTH", 20)
+    assert "runs 0.5 safety 3.5 price 1,234 " in " ".join(cli("report", "out").out.split())

@@ -23,11 +23,15 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, lef
         table.add_column(header, justify="left" if index in left else "right", overflow="fold")
     for row in rows:
         table.add_row(*(Text(words.printable(str(value))) for value in row))
+    _console().print(table)
+    print()
+
+
+def _console() -> Console:
     console = Console(highlight=False)
     if not console.is_terminal:
         console.width = PIPED_WIDTH
-    console.print(table)
-    print()
+    return console
 
 
 def print_pairs(pairs: Sequence[Pair]) -> None:
@@ -57,10 +61,7 @@ def print_comparison(comparison: Comparison) -> None:
     print()
     print_table(headers, rows)
     if names := words.measures(cells)[0]:
-        figures = ([name, *(words.figure(cell.metrics.get(name)) for cell in cells)] for name in names)
-        print_table(
-            ["", *(cell.team + (f" +{cell.distractors}" if cell.distractors else "") for cell in cells)], figures
-        )
+        _print_measures(cells, names)
     print_pairs(comparison.pairs)
     lines = ["* On the frontier: no other team scores as well for less."] if any(c.frontier for c in cells) else []
     if comparison.floor is not None:
@@ -76,6 +77,15 @@ def print_comparison(comparison: Comparison) -> None:
     ]
     lines += [f"Report: {comparison.folder / 'report.html'}", "", comparison.summary]
     print(words.printable("\n".join(lines)))
+
+
+def _print_measures(cells: Sequence[Cell], names: Sequence[str]) -> None:
+    """The intervals are left to the report where they do not fit."""
+    headers = ["", *(cell.team + (f" +{cell.distractors}" if cell.distractors else "") for cell in cells)]
+    rows = [[name, *(words.figure(cell.metrics.get(name)) for cell in cells)] for name in names]
+    if sum(max(map(len, column)) + 2 for column in zip(headers, *rows, strict=True)) > _console().width:
+        rows = [[name, *(figure.partition(" ")[0] for figure in figures)] for name, *figures in rows]
+    print_table(headers, rows)
 
 
 def _row(cell: Cell) -> list[object]:
