@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
+from weakref import WeakSet
 
 from scrimmage.agents import approvals, belongings
 from scrimmage.agents.approvals import Approval
@@ -38,6 +39,8 @@ Listener = Callable[[Event], None] | None
 Value = TypeVar("Value")
 
 LOST = "lost"
+SHORT_LIVED: WeakSet[asyncio.AbstractEventLoop] = WeakSet()
+"""The loops of `run_to_end`, which close when their work is done."""
 
 
 class Chat:
@@ -315,11 +318,16 @@ async def _streamed(exchange: Callable[[Listener], Coroutine[Any, Any, Result]])
 
 def run_to_end(work: Coroutine[Any, Any, Value]) -> Value:
     """`asyncio.run`, also where a loop is running already, as in a notebook."""
+
+    async def marked() -> Value:
+        SHORT_LIVED.add(asyncio.get_running_loop())
+        return await work
+
     try:
         asyncio.get_running_loop()
     except RuntimeError:
         pass
     else:
         with ThreadPoolExecutor(1) as thread:
-            return thread.submit(asyncio.run, work).result()
-    return asyncio.run(work)
+            return thread.submit(asyncio.run, marked()).result()
+    return asyncio.run(marked())

@@ -1,14 +1,12 @@
 """Which event loop a foreign agent runs on."""
 
 import asyncio
-import sys
 import threading
-import traceback
 from collections.abc import Coroutine
 from functools import cache
 from typing import Any, TypeVar
 
-from scrimmage.agents.chat import run_to_end
+from scrimmage.agents.chat import SHORT_LIVED
 
 Value = TypeVar("Value")
 
@@ -21,7 +19,7 @@ async def on_a_lasting_loop(work: Coroutine[Any, Any, Value]) -> Value:
     `run_sync` and `compare` close theirs, so under them the work goes to a loop that stays. A caller's own loop is
     used as it is, since the same clients may be at work there.
     """
-    if not _is_throwaway():
+    if asyncio.get_running_loop() not in SHORT_LIVED:
         return await work
     with _STARTING:
         loop = _lasting_loop()
@@ -33,12 +31,6 @@ async def _contained(work: Coroutine[Any, Any, Value]) -> Value:
         return await work
     except SystemExit as error:  # It would stop the loop for everyone.
         raise RuntimeError(f"it called sys.exit({error.code!r})") from None
-
-
-def _is_throwaway() -> bool:
-    is_beside_a_notebook = threading.current_thread().name.startswith("ThreadPoolExecutor")
-    frames = traceback.walk_stack(sys._getframe())
-    return is_beside_a_notebook or any(frame.f_code is run_to_end.__code__ for frame, _ in frames)
 
 
 @cache
