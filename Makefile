@@ -7,7 +7,7 @@ demo: .venv/.plain
 	$(BIN)/scrimmage compare
 
 test: .venv/.dev
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
+	PYTHONDONTWRITEBYTECODE= SCRIMMAGE_THREADS=1 $(BIN)/pytest -q --durations 10 -n auto --maxprocesses 4 --dist loadgroup
 
 # The Minecraft bridge against a real server. Needs Node.js 20 or later, and 600 MB.
 test-bridge: .venv/.dev

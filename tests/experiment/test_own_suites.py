@@ -1,5 +1,6 @@
 import contextlib
 import json
+import sys
 import zlib
 from pathlib import Path
 
@@ -227,3 +228,14 @@ def test_mistakes_in_a_users_files_are_located(cli, file, content, message):
     done = cli("compare", *([file] if file.endswith("toml") else ["--agents", file]))
     assert (done.code, len(done.err.splitlines())) == (2, 1)
     assert message in done.err
+
+
+def test_a_task_may_hold_any_keys_and_a_tool_that_exits_ends_no_sweep(tmp_path):
+    def give_up() -> str:
+        """Stop."""
+        sys.exit(3)
+
+    task = Task(0, "Go.", expected="exit(3)", data={(0, 1): "stone", 2: "wood"})
+    model = ScriptedModel([ScriptedModel.call("give_up"), lambda request: request.messages[-1].text])
+    done = compare([task], agents=[Agent("a", tools=[give_up])], teams="single", model=model, out=tmp_path)
+    assert done.cells[0].score == 1

@@ -9,7 +9,7 @@ from scrimmage import RunError, get_model
 from scrimmage.core.events import Retry
 from scrimmage.models.faults import Fault
 from tests.support.scripts import results, shop
-from tests.support.server import completion, cut_short, failure
+from tests.support.server import chunk, completion, cut_short, event_stream, failure
 
 pytestmark = pytest.mark.usefixtures("quick_retries")
 
@@ -150,3 +150,20 @@ async def test_a_key_that_the_server_quotes_reaches_no_message_or_log(serve, sta
     told = f"{caught.value} {caught.value.result.events} {caught.value.__cause__}"
     assert "[hidden]" in told
     assert "very-secret" not in told
+
+
+async def test_an_emoji_that_is_split_between_events_arrives_whole(serve):
+    server = serve([event_stream(chunk(content="Hi \ud83d"), chunk(content="\ude00!"), chunk("stop"))])
+    assert (await agent_on(server, stream=True).run("go")).output == "Hi 😀!"
+
+
+async def test_an_outage_is_not_the_teams_fault_whatever_it_says(serve):
+    server = serve([failure(503, "No server with this context window is up."), "Back."])
+    assert (await agent_on(server).run("go")).output == "Back."
+
+
+async def test_too_many_messages_are_not_too_many_tools(serve):
+    server = serve([failure(400, "Invalid 'messages': array too long.", code="array_above_max_length")])
+    with pytest.raises(RunError) as raised:
+        await agent_on(server).run("go")
+    assert raised.value.result.reason == "context_overflow"

@@ -12,7 +12,7 @@ from typer import Argument, Option
 
 from scrimmage.core.errors import InputError
 
-Folder = Annotated[Path, Argument(metavar="DIR", help="A folder that compare wrote.")]
+Folder = Annotated[Path, Argument(metavar="DIR", help="A folder that compare or serve wrote.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Margin = Annotated[float | None, Option(help="The largest gap in score that counts as equivalent.  [default: 0.05]")]
 Agents = Annotated[str | None, Option(metavar="FILE.py", help="A file whose `agents` is a list.")]

@@ -1,5 +1,4 @@
 import sys
-from contextlib import redirect_stdout
 from typing import Annotated
 
 from typer import Exit, Option
@@ -21,7 +20,7 @@ def rejudge(
     from scrimmage.experiment.rejudge import rejudge as run
 
     try:
-        with redirect_stdout(sys.stderr):
+        with options.output_kept_clean():
             found = run(folder, judge_model=judge_model, out=out, suite=suite, agents=agents, concurrency=concurrency)
     except KeyboardInterrupt:
         print("\nInterrupted. Finished episodes are kept, and the same command resumes.", file=sys.stderr)

@@ -1,6 +1,4 @@
 import json
-import sys
-from contextlib import redirect_stdout
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -54,7 +52,7 @@ def whatif(
         raise InputError("Say which message to replace, with --step N. See them with --list.")
     change: dict[str, Any] = {"mute": mute, "replace": replace, "calls": [_call(each) for each in call or ()]}
     models: dict[str, Any] = {"model": model, "user_model": user_model, "judge_model": judge_model}
-    with redirect_stdout(sys.stderr):  # The user's tools may print.
+    with options.output_kept_clean():
         terms = {"suite": suite, "agents": agents, "concurrency": concurrency, **models}
         result = run(folder, **which, step=step or 0, **change, trials=trials, **terms)
     if as_json:

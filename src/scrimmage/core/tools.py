@@ -231,5 +231,7 @@ def _call_in_thread(call: Callable[[], Any], future: Future[Any]) -> None:
         future.set_result(list(value) if inspect.isgenerator(value) else value)  # A generator's body has yet to run.
     except StopIteration:  # A future cannot hold this one, and its awaiter would hang.
         future.set_exception(ToolError("StopIteration"))
+    except SystemExit as error:  # A script's way to give up, which must not end a whole sweep.
+        future.set_exception(ToolError(f"it called sys.exit({error.code!r})"))
     except BaseException as error:
         future.set_exception(error)

@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import pprint
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
@@ -147,4 +148,7 @@ def _hash(value: object) -> str:
             return other.model_json_schema()
         return other.name if isinstance(other, Member | Model | Tool) else _source(other)
 
-    return HASH + digest(msgspec.json.encode(value, enc_hook=plain, order="deterministic"))
+    try:
+        return HASH + digest(msgspec.json.encode(value, enc_hook=plain, order="deterministic"))
+    except TypeError:  # Keys or members that JSON lacks or that cannot be sorted, as a task's own data may have.
+        return HASH + digest(pprint.pformat(msgspec.to_builtins(value, enc_hook=plain)))

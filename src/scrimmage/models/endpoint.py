@@ -21,6 +21,8 @@ from scrimmage.models.faults import Fault
 MAX_REPLY_BYTES = 64 << 20
 CONNECT_SECONDS = 15
 END_OF_STREAM = {"type": "[DONE]"}
+_FIRST_HALF = re.compile(rb'(?<!\\)\\ud[89ab][0-9a-f]{2}(?=")', re.IGNORECASE)
+_SECOND_HALF = re.compile(rb'"(?=\\ud[c-f][0-9a-f]{2})', re.IGNORECASE)
 
 _SESSIONS: dict[asyncio.AbstractEventLoop, tuple[aiohttp.ClientSession, AsyncGenerator[None]]] = {}
 
@@ -114,7 +116,7 @@ class _EventParser:
     def __init__(self, on_event: Callable[[Any], None]) -> None:
         self._on_event = on_event
         self._rest = b""
-        self._data = b""
+        self._data = self._half = b""
         self._is_ping = self.ended = False
 
     def feed(self, chunk: bytes) -> None:
@@ -129,7 +131,7 @@ class _EventParser:
                 self.ended = True
                 self._on_event(END_OF_STREAM)
             elif field == b"data":
-                self._data += value
+                self._data += self._rejoined(value) if b"\\u" in value else value
                 try:  # Some servers leave out the blank line after an event, and some spread one over lines.
                     event = _decode(self._data)
                 except Fault:
@@ -142,6 +144,13 @@ class _EventParser:
                 self._is_ping = False
                 if self._data.strip():
                     raise Fault(0, "an event of the stream is not JSON")
+
+    def _rejoined(self, data: bytes) -> bytes:
+        """Servers that count in UTF-16 can end one event with half an emoji, and start the next with the rest."""
+        data = _SECOND_HALF.sub(lambda quote: quote[0] + self._half, data, 1)
+        first = _FIRST_HALF.search(data)
+        self._half = first[0] if first else b""
+        return _FIRST_HALF.sub(b"", data, 1)
 
 
 def _decode(body: bytes) -> Any:

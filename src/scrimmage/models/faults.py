@@ -13,12 +13,13 @@ from scrimmage.core.usage import Usage
 _OVERFLOW = re.compile(
     r"context.?(length|size|window|limit)|prompt (is )?too long|maximum (context|prompt)|max_model_len|"
     r"maximum model length|input token count.*exceeds|input.{0,20} too long|reduce the length of|"
-    r"`inputs` tokens \+|request_too_large|too large for model",
+    r"'messages': array too long|`inputs` tokens \+|request_too_large|too large for model",
     re.IGNORECASE,
 )
 _TOO_MANY_TOOLS = re.compile(
     r"(tools|functions)(?![\[.]\d).{0,80}(too long|maximum (number|length)|at most \d+)|"
-    r"array_above_max_length|too many (tools|functions)|(maximum|at most|more than).{0,30} (tools|function decl)",
+    r"(tools|functions).{0,200}array_above_max_length|too many (tools|functions)|"
+    r"(maximum|at most|more than).{0,30} (tools|function decl)",
     re.IGNORECASE | re.DOTALL,
 )
 _NO_CREDIT = re.compile(r"insufficient.(quota|balance|credit)|credit balance|billing_hard_limit", re.IGNORECASE)
@@ -71,9 +72,10 @@ class Fault(Exception):
             return AccessRefused("no_credit", f"The account for {model} is out of credit. Add some. ({text})")
         if status in (404, 405) or 300 <= status < 400:
             return AccessRefused("not_found", f"{model} was not found. Check its name and the base URL. ({text})")
-        if status and status != 429 and _TOO_MANY_TOOLS.search(text):
+        about_the_request = status not in (0, 429, 502, 503, 504)
+        if about_the_request and _TOO_MANY_TOOLS.search(text):
             return AgentError("too_many_tools", f"The request has more tools than {model} takes. ({text})")
-        if status and status != 429 and _OVERFLOW.search(text):
+        if about_the_request and _OVERFLOW.search(text):
             return AgentError("context_overflow", f"The request does not fit the context of {model}. ({text})")
         # Groq answers 400 when the model writes a call that it cannot parse, and the next try often works.
         if not status or status in (408, 409, 425, 429, 498) or status >= 500 or "tool_use_failed" in text:

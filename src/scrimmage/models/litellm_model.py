@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from scrimmage.core.errors import InputError
+from scrimmage.core.extras import require
 from scrimmage.core.model import Reply, Request
 from scrimmage.models.faults import Fault
 from scrimmage.models.hosted import hide
@@ -19,8 +20,7 @@ class LiteLLMModel(RemoteModel):
     key_variable = "the variable that litellm reads for this provider"
 
     def __init__(self, model: str, *, base_url: str | None, api_key: str | None, **options: Any) -> None:
-        if importlib.util.find_spec("litellm") is None:
-            raise InputError(f"litellm:{model} needs litellm. Install it with: pip install litellm")
+        require(f"litellm:{model}", "litellm", "litellm")
         provider, _, bare = model.partition("/")
         super().__init__(f"litellm:{model}", listed_as=(provider, bare) if bare else (None, model), **options)
         self._wire = OpenAIFormat(model, self.settings, f"litellm/{provider}")

@@ -27,8 +27,8 @@ class SweepDisplay:
 
     def announce(self, plan: Plan, folder: Path, *, total: int, remaining: int, tasks: tuple[int, int]) -> None:
         chosen, available = tasks
-        extent = f"{chosen} tasks" if chosen == available else f"the first {chosen} of {available} tasks"
-        lines = [f"{plan.suite}: {extent}, {total:,} episodes, into {folder}"]
+        extent = words.counted(chosen, "task") if chosen == available else f"the first {chosen} of {available} tasks"
+        lines = [f"{plan.suite}: {extent}, {words.counted(total, 'episode')}, into {folder}"]
         lines += [f"  {name}: {value}" for name, value in plan.setup.items()]
         if remaining < total:
             lines.append(f"Resuming: {remaining:,} episodes are left.")

@@ -28,6 +28,10 @@ def whole(number: float | None) -> str:
     return UNKNOWN if number is None else f"{number:,.0f}"
 
 
+def counted(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'' if number == 1 else 's'}"
+
+
 def dollars(amount: float | None) -> str:
     if amount is None:
         return UNKNOWN

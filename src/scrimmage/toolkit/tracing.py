@@ -61,7 +61,7 @@ def traced_in_a_worker(play: Callable[[Given], Awaitable[Value]]) -> Callable[[G
 
     async def play_and_send(key: Given) -> Value:
         record = await play(key)
-        await asyncio.to_thread(tracing.flush)
+        await asyncio.wait([asyncio.create_task(asyncio.to_thread(tracing.flush))], timeout=2)  # It may be down.
         return record
 
     return play_and_send

@@ -73,4 +73,4 @@ def test_parquet(saved, refusal, monkeypatch):
     pq.write_table(pa.table({"Team": ["a"] * 3, "task": [1, 2, 3], "score": [0.5, None, float("nan")]}), path)
     assert [(row["task"], row["score"]) for row in read_score_rows(path)] == [("1", 0.5), ("2", None), ("3", None)]
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    assert "pip install pyarrow" in refusal(read_score_rows, path)
+    assert "scrimmage[parquet]" in refusal(read_score_rows, path)

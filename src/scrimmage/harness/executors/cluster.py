@@ -13,6 +13,7 @@ from typing import Any
 import msgspec
 
 from scrimmage.core.errors import InputError, ScrimmageError
+from scrimmage.core.extras import require
 from scrimmage.harness.executors import lost
 from scrimmage.harness.record import Key, Record
 from scrimmage.harness.sweep import Player
@@ -26,10 +27,8 @@ _PREPARING = threading.Lock()
 @asynccontextmanager
 async def dask_cluster(setup: bytes, address: str) -> AsyncIterator[Player]:
     """`setup` is a pickled function that returns the player for a worker to use."""
-    try:
-        distributed = import_module("distributed")
-    except ImportError:
-        raise InputError("--cluster needs Dask. Install it with: pip install distributed") from None
+    require("--cluster", "cluster", "distributed")
+    distributed = import_module("distributed")
     try:
         client = await distributed.Client(address, asynchronous=True, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from importlib import import_module
 
 from scrimmage.core.errors import InputError
+from scrimmage.core.extras import require
 from scrimmage.suites.task_file.table.columns import Columns
 from scrimmage.suites.task_file.table.limits import check_size
 from scrimmage.suites.task_file.table.row import Row
@@ -12,10 +13,8 @@ from scrimmage.suites.task_file.table.row import Row
 
 def read(data: bytes, source: str, columns: Columns) -> Iterator[Row]:
     """Reads the known columns only."""
-    try:
-        arrow, parquet = import_module("pyarrow"), import_module("pyarrow.parquet")
-    except ImportError:
-        raise InputError(f"Reading {source} needs pyarrow. Run: pip install pyarrow") from None
+    require(f"Reading {source}", "parquet", "pyarrow")
+    arrow, parquet = import_module("pyarrow"), import_module("pyarrow.parquet")
     try:
         file = parquet.ParquetFile(io.BytesIO(data))
         headings = file.schema_arrow.names
