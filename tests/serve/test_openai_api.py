@@ -238,8 +238,8 @@ async def test_the_command_works_without_a2a_and_drains_on_sigterm(tmp_path):
             await server.stderr.readuntil(b"working")
             server.send_signal(signal.SIGTERM)
             with pytest.raises((openai.APIConnectionError, openai.InternalServerError)):
-                while True:
-                    await client.models.list()
+                while True:  # A connection that is open already would still be answered.
+                    await client.models.list(extra_headers={"Connection": "close"})
             server.stdin.write(b"Finished\n")
             assert (await waiting, await server.wait()) == ("Finished", 0)
     finally:

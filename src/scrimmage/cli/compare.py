@@ -27,7 +27,7 @@ def compare(
     agents: options.Agents = None,
     split: options.Split = None,
     option: options.SuiteOptions = None,
-    seed: Annotated[int | None, _text("S", "Places the real agents among the distractors.  [default: 0]")] = None,
+    seed: Annotated[int | None, _text("S", "Draws and orders the distractors.  [default: 0]")] = None,
     model: Annotated[str | None, _text("M", "Such as openai:gpt-4o.  [default: the agents' own, or local]")] = None,
     user_model: Annotated[str | None, _text("M", "Plays the user.  [default: --model]")] = None,
     judge_model: Annotated[str | None, _text("M", "Judges rubrics and more.  [default: --model]")] = None,

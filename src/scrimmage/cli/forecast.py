@@ -18,7 +18,7 @@ def forecast(
     distractors: options.Distractors = None,
     tasks: options.Tasks = None,
     split: options.Split = None,
-    seed: Annotated[int | None, Option(metavar="S", help="Places the real agents among the distractors.")] = None,
+    seed: Annotated[int | None, Option(metavar="S", help="Draws and orders the distractors.")] = None,
     model: Annotated[str | None, Option(metavar="M", help="Whose price to use. It is never called.")] = None,
     price: options.Prices = None,
     from_team: Annotated[str | None, Option(metavar="TEAM", help="Whose episodes to read from a folder.")] = None,

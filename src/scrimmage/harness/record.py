@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from scrimmage.core.addresses import name_of
 from scrimmage.core.errors import Status
-from scrimmage.core.events import Event, Message, ModelCall, ToolResult
+from scrimmage.core.events import Event, Message, ModelCall, Note, ToolResult
 from scrimmage.core.prompt import Prompt
 from scrimmage.core.usage import Usage
 from scrimmage.harness.task import TaskId
@@ -67,21 +67,24 @@ class Record(Struct, frozen=True):
 
 
 def split_tokens(events: Sequence[Event]) -> Split | None:
-    """Routing: calls that only pass work on. Relaying: a coordinator's calls that answer or forward. Work: the rest."""
+    """Routing: calls that plan or pass work on. Relaying: a coordinator's calls that answer or forward. Work: the rest."""
     tools_used: dict[int, list[ToolResult]] = {}
     latest: dict[str, int] = {}
+    decisions: set[int] = set()
     for index, event in enumerate(events):
         if isinstance(event, ModelCall) and event.by_team:
             latest[event.sender], tools_used[index] = index, []
         elif isinstance(event, ToolResult) and event.sender in latest and not event.tool.startswith("transfer_back_"):
             tools_used[latest[event.sender]].append(event)
+        elif isinstance(event, Note) and event.kind in ("decision", "unusable_decision") and event.sender in latest:
+            decisions.add(latest[event.sender])
     tokens = {"work": 0, "routing": 0, "relaying": 0}
     for index, results in tools_used.items():
         call = events[index]
         assert isinstance(call, ModelCall)
         if call.usage.tokens is None:
             return None
-        tokens[_purpose(call, results)] += call.usage.tokens
+        tokens["routing" if index in decisions else _purpose(call, results)] += call.usage.tokens
     return Split(**tokens)
 
 

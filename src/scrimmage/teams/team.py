@@ -126,7 +126,7 @@ def refuse_opaque(members: Iterable[Member], need: str, fix: str = "") -> None:
     """For an architecture that needs more of these members than a reply to a text."""
     for member in members:
         if member.opaque:
-            fix = fix or "Use supervisor, as_tools, star, group_chat, sequential or fanout"
+            fix = fix or "Use switchboard, supervisor, as_tools, star, group_chat, sequential or fanout"
             raise InputError(f"{need}, and the foreign agent {member.name!r} only answers text. {fix}.")
 
 
