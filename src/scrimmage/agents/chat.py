@@ -3,11 +3,9 @@
 import asyncio
 import dataclasses
 from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
-from weakref import WeakSet
+from typing import TYPE_CHECKING, Any, Self
 
 from scrimmage.agents import approvals, belongings
 from scrimmage.agents.approvals import Approval
@@ -24,6 +22,7 @@ from scrimmage.core.errors import InputError
 from scrimmage.core.events import Event, Message, Note, ToolResult
 from scrimmage.core.limits import Budget, Limits, Meter
 from scrimmage.core.log import Log, team_usage
+from scrimmage.core.loops import run_to_end
 from scrimmage.core.messages import Image, encodable
 from scrimmage.core.observers import observed
 from scrimmage.core.paths import write_whole
@@ -36,11 +35,8 @@ if TYPE_CHECKING:
 Images = Iterable[bytes | str | Path]
 Approved = bool | Iterable[Approval | str]
 Listener = Callable[[Event], None] | None
-Value = TypeVar("Value")
 
 LOST = "lost"
-SHORT_LIVED: WeakSet[asyncio.AbstractEventLoop] = WeakSet()
-"""The loops of `run_to_end`, which close when their work is done."""
 
 
 class Chat:
@@ -314,20 +310,3 @@ async def _streamed(exchange: Callable[[Listener], Coroutine[Any, Any, Result]])
     finally:
         task.cancel()
         await asyncio.gather(task, return_exceptions=True)
-
-
-def run_to_end(work: Coroutine[Any, Any, Value]) -> Value:
-    """`asyncio.run`, also where a loop is running already, as in a notebook."""
-
-    async def marked() -> Value:
-        SHORT_LIVED.add(asyncio.get_running_loop())
-        return await work
-
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        pass
-    else:
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(asyncio.run, marked()).result()
-    return asyncio.run(marked())

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from scrimmage.agents.belongings import Variables
-from scrimmage.agents.chat import Chat, Images, run_to_end
+from scrimmage.agents.chat import Chat, Images
 from scrimmage.agents.delegation import Delegation, Filter
 from scrimmage.agents.drawing import draw
 from scrimmage.agents.journal import once
@@ -19,6 +19,7 @@ from scrimmage.agents.turn import Answer, Outcome
 from scrimmage.core.conversation import Conversation, Seat
 from scrimmage.core.events import Event, Message
 from scrimmage.core.limits import Limits
+from scrimmage.core.loops import run_to_end
 from scrimmage.core.model import Model
 from scrimmage.core.tools import Tool
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from scrimmage.agents.chat import run_to_end
 from scrimmage.analysis.comparison import Plan
 from scrimmage.analysis.coordination import EpisodeAnalysis, analyze_episode
 from scrimmage.analysis.coordination.failure_modes import judge_episode
@@ -14,6 +13,7 @@ from scrimmage.analysis.coordination.folder import chosen, is_store, judged_even
 from scrimmage.analysis.judging import Judging, Sitting
 from scrimmage.analysis.outside.files import read_outside
 from scrimmage.core.errors import InputError
+from scrimmage.core.loops import run_to_end
 from scrimmage.core.model import Model
 from scrimmage.core.pass_k import PASS
 from scrimmage.harness.judge import Judge

@@ -3,6 +3,7 @@
 import os
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
@@ -39,6 +40,19 @@ app = typer.Typer(
 for name in COMMANDS:
     app.command()(getattr(import_module(f"scrimmage.cli.{name}"), name))
 app.add_typer(data.app, name="data")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(import_module("importlib.metadata").version("scrimmage"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    pass
 
 
 def main(arguments: list[str] | None = None) -> int:

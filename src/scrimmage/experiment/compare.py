@@ -8,11 +8,11 @@ from typing import Any
 
 import msgspec
 
-from scrimmage.agents.chat import run_to_end
 from scrimmage.analysis.audit import do_nothing_scores
 from scrimmage.analysis.comparison import Comparison, Plan, read_comparison, score_rows
 from scrimmage.analysis.gate import regressions
 from scrimmage.core.errors import InputError
+from scrimmage.core.loops import run_to_end
 from scrimmage.core.prompt import digest
 from scrimmage.experiment import facts
 from scrimmage.experiment.arena import Arena

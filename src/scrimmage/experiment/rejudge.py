@@ -7,11 +7,11 @@ from typing import Any
 
 import msgspec
 
-from scrimmage.agents.chat import run_to_end
 from scrimmage.analysis.comparison import Comparison, Plan, read_comparison
 from scrimmage.analysis.coordination.episode import with_findings
 from scrimmage.core.errors import InputError
 from scrimmage.core.events import ModelCall
+from scrimmage.core.loops import run_to_end
 from scrimmage.core.model import Model
 from scrimmage.experiment import facts
 from scrimmage.experiment.compare import DEFAULT_CONCURRENCY

@@ -14,11 +14,11 @@ from typing import Any
 import msgspec
 
 from scrimmage.agents.agent import Agent
-from scrimmage.agents.chat import run_to_end
 from scrimmage.analysis.intervals import score_interval
 from scrimmage.core.addresses import JUDGE, USER, name_of
 from scrimmage.core.errors import InputError
 from scrimmage.core.events import Event, Message, ModelCall
+from scrimmage.core.loops import run_to_end
 from scrimmage.core.messages import ToolCall, encodable
 from scrimmage.core.model import Reply
 from scrimmage.experiment.arena import Arena

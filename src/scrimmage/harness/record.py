@@ -67,7 +67,7 @@ class Record(Struct, frozen=True):
 
 
 def split_tokens(events: Sequence[Event]) -> Split | None:
-    """Routing: calls that plan or pass work on. Relaying: a coordinator's calls that answer or forward. Work: the rest."""
+    """Routing: calls that plan or pass work on. Relaying: a coordinator's answers and forwards. Work: the rest."""
     tools_used: dict[int, list[ToolResult]] = {}
     latest: dict[str, int] = {}
     decisions: set[int] = set()

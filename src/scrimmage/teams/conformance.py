@@ -5,13 +5,13 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from msgspec.structs import replace
 
-from scrimmage.agents.chat import run_to_end
 from scrimmage.agents.frame import rebuild
 from scrimmage.agents.member import Member
 from scrimmage.agents.result import RunError
 from scrimmage.core.events import Event, Message, ModelCall, RunEnded, TextDelta, ToolResult
 from scrimmage.core.limits import Limits
 from scrimmage.core.log import replies_to_user, team_usage
+from scrimmage.core.loops import run_to_end
 from scrimmage.core.messages import ChatMessage
 from scrimmage.core.usage import total
 from scrimmage.teams.fanout import fanout

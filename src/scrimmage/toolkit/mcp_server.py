@@ -10,11 +10,11 @@ from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from scrimmage.agents.chat import run_to_end
 from scrimmage.core.conversation import Seat
 from scrimmage.core.errors import InputError, ToolError
 from scrimmage.core.extras import require
 from scrimmage.core.foreign_tools import ForeignTool
+from scrimmage.core.loops import run_to_end
 from scrimmage.core.prompt import digest
 from scrimmage.core.tools import Tool, call_function
 

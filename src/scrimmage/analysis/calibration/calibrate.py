@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from scrimmage.agents.chat import run_to_end
 from scrimmage.analysis.calibration import agreement
 from scrimmage.analysis.calibration.agreement import Level, estimate
 from scrimmage.analysis.calibration.labels import Item, Labels
@@ -18,6 +17,7 @@ from scrimmage.analysis.cells import Metric
 from scrimmage.analysis.intervals import Floats
 from scrimmage.analysis.judging import Judging, Sitting
 from scrimmage.core.errors import InputError
+from scrimmage.core.loops import run_to_end
 from scrimmage.core.model import Model
 from scrimmage.harness.judge import Judge
 

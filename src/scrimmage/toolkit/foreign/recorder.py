@@ -14,11 +14,11 @@ import pydantic_core
 from msgspec.structs import replace
 
 from scrimmage.agents.actions import INTERRUPTED
-from scrimmage.agents.chat import run_to_end
 from scrimmage.core.addresses import address_of
 from scrimmage.core.conversation import Seat
 from scrimmage.core.errors import Halt, InputError, ProviderError
 from scrimmage.core.events import Handoff, Message, ModelCall, ToolResult
+from scrimmage.core.loops import run_to_end
 from scrimmage.core.messages import ToolCall, encodable
 from scrimmage.core.model import Watcher
 from scrimmage.core.prompt import Prompt
