@@ -44,7 +44,7 @@ class Rig:
         done = subprocess.run(command, env=environment | {"MOCK_PORT": str(self.port)}, capture_output=True, text=True)
         if done.returncode:
             sys.exit(f"{driver} {config} {mode} failed:\n{done.stderr}")
-        return [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
+        return [json.loads(line) for line in done.stdout.splitlines() if line.startswith('{"driver"')]
 
     def medians(self, cases, field, rounds=None):
         samples = [[self.case(*case)[0][field] for case in cases] for _ in range(rounds or self.options.rounds)]
