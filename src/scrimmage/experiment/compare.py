@@ -52,7 +52,7 @@ def compare(suite: Any = None, **settings: Any) -> Comparison:
         asked.notes.insert(0, f"{folder} holds more episodes than these. report.html shows them all.")
     can_gate = baseline and any(cell.scored for cell in asked.cells)
     worse = regressions(baseline, score_rows(asked.episodes)) if can_gate else []
-    if baseline is not None and not worse:
+    if can_gate and not worse:
         asked.notes.append(f"The gate is met: no team scores significantly less than in {experiment.gate}.")
     return replace(asked, stopped=stopped, remaining=remaining, regressions=worse)
 

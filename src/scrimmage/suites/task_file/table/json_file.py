@@ -47,7 +47,7 @@ def _cause(error: json.JSONDecodeError) -> str:
     before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 30].partition("\n")[0]
     if rest.startswith(("//", "/*", "#")):
         return "Remove the comment"
-    if rest.startswith(("]", "}")) and before.endswith(","):
+    if "trailing comma" in error.msg or (rest.startswith(("]", "}")) and before.endswith(",")):
         return "Remove the comma after the last item"
     return f"{error.msg.removesuffix(' at')} at {brief(rest) if rest else 'the end of the line'}"
 
