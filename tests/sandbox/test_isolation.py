@@ -10,7 +10,7 @@ from scrimmage.core.errors import InputError
 from scrimmage.sandbox import isolation
 from scrimmage.sandbox.settings import Sandbox
 from scrimmage.sandbox.workspace import Workspace
-from tests.support.sandboxes import BACKENDS, coder
+from tests.support.sandboxes import BACKENDS, BUBBLEWRAP, NONO, coder
 
 
 @pytest.fixture(params=[*BACKENDS, "none"])
@@ -109,6 +109,8 @@ def test_a_project_that_holds_its_own_interpreter_is_not_exposed(tmp_path, monke
     assert not any((tmp_path / ".env").is_relative_to(path) for path in paths)
 
 
+@BUBBLEWRAP
+@NONO
 def test_bubblewrap_comes_first_then_nono(monkeypatch):
     assert isolation.choose("auto") == "bubblewrap"
     monkeypatch.setattr(isolation, "bubblewrap_works", lambda: False)

@@ -8,9 +8,12 @@ import pytest
 
 from scrimmage import ScriptedModel
 from scrimmage.agents.code_agent import CodeAgent
+from scrimmage.sandbox.isolation import bubblewrap_works, nono_works
 from scrimmage.sandbox.process import Process
 
-BACKENDS = ["bubblewrap", "nono"]
+BUBBLEWRAP = pytest.mark.skipif(not bubblewrap_works(), reason="install bubblewrap, and allow it user namespaces")
+NONO = pytest.mark.skipif(not nono_works(), reason="nono needs Landlock or macOS")
+BACKENDS = [pytest.param("bubblewrap", marks=BUBBLEWRAP), pytest.param("nono", marks=NONO)]
 
 
 def py(code):

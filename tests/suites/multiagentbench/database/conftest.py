@@ -1,10 +1,20 @@
 import pytest
 
+from scrimmage.core.errors import InputError
+from scrimmage.suites.multiagentbench.database.server import find_programs
 from scrimmage.suites.multiagentbench.database.suite import database
 
 
 @pytest.fixture(scope="session")
-def suite(data_folder):
+def postgres():
+    try:
+        find_programs()
+    except InputError as missing:
+        pytest.skip(str(missing))
+
+
+@pytest.fixture(scope="session")
+def suite(data_folder, postgres):
     return database()
 
 

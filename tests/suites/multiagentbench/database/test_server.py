@@ -13,7 +13,7 @@ from tests.support.server import completion
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
-def test_nothing_outlives_a_run(how, openai_server, data_folder, tmp_path):
+def test_nothing_outlives_a_run(how, openai_server, data_folder, postgres, tmp_path):
     def reply(body):
         has_queried = body["messages"][-1]["role"] == "tool"
         return asyncio.Event().wait() if has_queried else completion(None, ("query_db", {"sql": "SELECT 1"}))

@@ -58,12 +58,12 @@ def test_agents_are_told_the_same_whatever_the_causes(suite):
     assert {len(sets) for sets in told.values()} == {5}
 
 
-def test_the_audit_finds_no_free_task_and_no_impossible_one(cli, data_folder):
+def test_the_audit_finds_no_free_task_and_no_impossible_one(cli, data_folder, postgres):
     found = cli("audit", "mab-database", "--json").json
     assert (found["tasks"], found["do_nothing_passes"], found["reference_failures"]) == (100, [], [])
 
 
-def test_every_architecture_runs_to_a_score_on_workers(cli, openai_server, data_folder):
+def test_every_architecture_runs_to_a_score_on_workers(cli, openai_server, data_folder, postgres):
     def reply(body):
         if "query_db" in tool_names(body) and not any(message["role"] == "tool" for message in body["messages"]):
             return completion(None, ("query_db", {"sql": "SELECT 6 * 7"}))
@@ -108,7 +108,7 @@ def test_repairs_are_checked_in_the_database(task_with, play, ending, dropping, 
     assert (episode.score, episode.metrics["repaired"], episode.metrics["repair_harm"]) == (1, repaired, harm)
 
 
-def test_with_nothing_to_repair_the_figure_is_missing(data_folder, play):
+def test_with_nothing_to_repair_the_figure_is_missing(data_folder, postgres, play):
     suite = database(repair=True)
     (episode,) = play(suite, suite.tasks[:1], ["INSERT_LARGE_DATA", "Nothing to do."])
     assert (episode.score, episode.metrics["repaired"]) == (1, None)
