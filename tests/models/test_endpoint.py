@@ -94,5 +94,5 @@ def test_a_program_has_nothing_to_close(serve):
         f"agent = Agent('a', model=get_model('vllm:x', base_url={serve(lambda _: 'Hi.').url!r}))\n"
         "print(agent.run_sync('1').output, agent.run_sync('2').output)"
     )
-    done = subprocess.run([sys.executable, "-X", "dev", "-c", program], capture_output=True, text=True)
+    done = subprocess.run([sys.executable, "-W", "always", "-c", program], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("Hi. Hi.\n", "")
