@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from scrimmage.core.addresses import USER, heard_by
+from scrimmage.core.addresses import heard_by
 from scrimmage.core.events import Event, Message, ModelCall, Note, ToolResult
 from scrimmage.core.messages import ToolCall
 from scrimmage.core.prompt import Prompt
@@ -55,13 +55,6 @@ class Log:
             call = replace(call, id=f"call_s{number:04d}")
         self._call_ids.add(call.id)
         return call
-
-    def since_user_spoke(self) -> list[Event]:
-        for index in reversed(range(len(self.events))):
-            event = self.events[index]
-            if isinstance(event, Message) and event.sender == USER:
-                return self.events[index + 1 :]
-        return self.events[:]
 
 
 def replies_to_user(events: Iterable[Event]) -> list[str]:

@@ -168,6 +168,11 @@ def legal_name(text: str, prefix: str = "") -> str:
     return f"{name[: MAX_NAME_LENGTH - 7].rstrip('_') or 'agent'}_{digest(text)[:6]}"
 
 
+def prefixed_name(owner: str, tool: str) -> str:
+    """What a tool is called when another has the same name."""
+    return f"{legal_name(owner)[:24]}_{tool}"[:MAX_NAME_LENGTH]
+
+
 def name_tools(owned: Iterable[tuple[str, Tool]]) -> dict[str, Tool]:
     """Tools by the name a model calls them, in order, from (owner, tool) pairs.
 
@@ -184,7 +189,7 @@ def name_tools(owned: Iterable[tuple[str, Tool]]) -> dict[str, Tool]:
             named[name] = namesakes[0][1]
             continue
         for owner, item in namesakes:
-            prefixed = candidate = f"{legal_name(owner)[:24]}_{name}"[:MAX_NAME_LENGTH]
+            prefixed = candidate = prefixed_name(owner, name)
             number = 1
             while candidate in named or candidate in by_name:
                 number += 1

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from scrimmage.core.events import Event, FinalState, Message, ToolResult
 from scrimmage.core.log import replies_to_user
+from scrimmage.core.tools import awaited
 from scrimmage.harness.judge import UNREADABLE, Judge
 from scrimmage.harness.task import Task
 
@@ -120,7 +121,7 @@ async def call_either(function: Callable[..., Any], *arguments: Any) -> Any:
     """Call a user's function, sync or async, without holding up the other episodes."""
     is_async = inspect.iscoroutinefunction(function)
     value = function(*arguments) if is_async else await asyncio.to_thread(function, *arguments)
-    return await value if inspect.isawaitable(value) else value
+    return await awaited(value)
 
 
 async def _run(scorer: Scorer, episode: Episode) -> Score:

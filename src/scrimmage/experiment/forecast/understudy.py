@@ -8,7 +8,7 @@ from scrimmage.agents.agent import Agent
 from scrimmage.core.errors import Finished, InputError
 from scrimmage.core.messages import ToolCall
 from scrimmage.core.model import Model, Reply, Request
-from scrimmage.core.tools import MAX_NAME_LENGTH, legal_name
+from scrimmage.core.tools import legal_name, prefixed_name
 from scrimmage.core.usage import Usage
 from scrimmage.experiment.forecast.recordings import Step, Turn
 from scrimmage.experiment.forecast.tokens import TokenCounter
@@ -113,7 +113,7 @@ def _search(agent: Agent, step: Step, request: Request) -> Said | None:
 
 
 def _called(tool: str, owner: str, offered: set[str]) -> str:
-    prefixed = f"{legal_name(owner)[:24]}_{tool}"[:MAX_NAME_LENGTH]
+    prefixed = prefixed_name(owner, tool)
     return prefixed if prefixed in offered else tool
 
 
