@@ -9,8 +9,8 @@ from pathlib import Path
 
 from scrimmage.analysis.coordination import analyze_episode
 from scrimmage.analysis.coordination.transcript import Transcript
-from scrimmage.analysis.outside.files import read_outside
 from scrimmage.core.events import Message, Note
+from scrimmage.importers.files import read_logs
 
 
 def by_day(events, mafia):
@@ -26,7 +26,7 @@ def by_day(events, mafia):
 def measure(folder, with_nights):
     """Of the mafia's pairs and of all pairs: how many there were, and how many shared an alliance."""
     counts = {"games": 0, "mafia": 0, "mafia allied": 0, "all": 0, "all allied": 0}
-    for record in read_outside(folder):
+    for record in read_logs(folder):
         sides = Transcript(record.events).sides
         mafia = {name for name, side in sides.items() if side == "mafia"}
         found = analyze_episode(record.summary, record.events if with_nights else by_day(record.events, mafia))

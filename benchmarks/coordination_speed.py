@@ -18,8 +18,8 @@ from msgspec.structs import replace
 
 from benchmarks.planted import desks, games
 from scrimmage.analysis.coordination.episode import with_findings
-from scrimmage.analysis.outside.files import read_outside
 from scrimmage.harness.store import Store
+from scrimmage.importers.files import read_logs
 
 EPISODES = 1000
 TARGET_SECONDS = 10
@@ -52,7 +52,7 @@ def timed(label, records):
 def main():
     sources = {"planted": asyncio.run(planted())}
     if sys.argv[1:]:
-        sources["tau-bench"] = read_outside(Path(sys.argv[1]))
+        sources["tau-bench"] = read_logs(Path(sys.argv[1]))
     seconds = []
     for label, records in sources.items():
         started = time.process_time()

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from scrimmage import Agent
 from scrimmage.core.events import Message
 from scrimmage.core.model import Model, Reply, Request
-from scrimmage.teams.hub import Hub
+from scrimmage.teams.base.hub import Hub
 
 REPEATS = 3
 NOISE = 1.25

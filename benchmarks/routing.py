@@ -16,14 +16,14 @@ from pathlib import Path
 
 from scrimmage import Limits, RunError, get_model
 from scrimmage.agents.member import Member
-from scrimmage.analysis.intervals import score_interval
+from scrimmage.analysis.stats.intervals import score_interval
 from scrimmage.core.addresses import name_of
 from scrimmage.core.events import Handoff
+from scrimmage.importers.tau_results import read_runs
 from scrimmage.suites.distractors.agents import with_distractors
 from scrimmage.suites.tau.both import both
-from scrimmage.suites.tau.result_file import read_runs
-from scrimmage.teams.catalog import ARCHITECTURES
-from scrimmage.teams.keywords import matching
+from scrimmage.teams.base.catalog import ARCHITECTURES
+from scrimmage.teams.base.keywords import matching
 
 TARGET = 0.85
 NOBODY = "(nobody)"

@@ -16,11 +16,11 @@ from pathlib import Path
 from typing import Any
 
 from scrimmage import Limits, ScriptedModel
-from scrimmage.agents.code_agent import CodeAgent
-from scrimmage.core.errors import InputError
+from scrimmage.agents.code.agent import CodeAgent
 from scrimmage.sandbox import isolation
 from scrimmage.sandbox.settings import Sandbox
 from scrimmage.sandbox.workspace import Workspace
+from scrimmage.util.errors import InputError
 
 STEPS = 20
 CALLS = 200

@@ -11,10 +11,10 @@ from itertools import product
 
 import numpy as np
 
-from scrimmage.analysis.intervals import Floats
-from scrimmage.analysis.score_table import Row
-from scrimmage.analysis.stopping import StopRule
-from scrimmage.analysis.verdict import Verdict, verdict
+from scrimmage.analysis.stats.intervals import Floats
+from scrimmage.analysis.stats.score_table import Row
+from scrimmage.analysis.stats.stopping import StopRule
+from scrimmage.analysis.stats.verdict import Verdict, verdict
 
 World = Callable[[np.random.Generator, int, int], Floats]
 """Given the numbers of tasks and teams, draws each team's chance of passing each task."""

@@ -4,10 +4,10 @@ import random
 from collections import defaultdict
 
 from scrimmage import Agent, Limits, ScriptedModel, Suite, Task, teams
-from scrimmage.analysis.coordination.episode import expectation
 from scrimmage.core.errors import ToolError
-from scrimmage.core.tools import Tool
-from scrimmage.harness.episode import Contender, play
+from scrimmage.core.tools.tool import Tool
+from scrimmage.harness.episode import EpisodeConfig, play
+from scrimmage.harness.expectation import expectation
 from scrimmage.harness.record import Key
 from scrimmage.harness.users import STOP
 from scrimmage.teams.supervisor import naive_supervisor
@@ -249,7 +249,7 @@ async def episode(seed, planted):
     agent, needed = scene.random.choice([scene.right, ""]), f"{scene.verb}_{scene.right}"
     task = Task(seed, instruction=scene.user[0], expected_calls=[needed], agent=agent)
     team = TEAMS[scene.team](agents, model=lead)
-    contender = Contender(team, lead, False, user, lead, Limits(model_calls=scene.limit), {})
-    record = await play(Suite("planted", [task], agents), contender, task, Key(scene.team, 0, seed, int(planted)))
+    config = EpisodeConfig(team, lead, False, user, lead, Limits(model_calls=scene.limit), {})
+    record = await play(Suite("planted", [task], agents), config, task, Key(scene.team, 0, seed, int(planted)))
     record.events.append(expectation(agent, [needed], task.instruction))
     return record, plot.__name__

@@ -3,11 +3,11 @@ import asyncio
 import pytest
 
 from scrimmage import Agent, Limits, RunError, ScriptedModel
-from scrimmage.agents.code_agent import CodeAgent
+from scrimmage.agents.code.agent import CodeAgent
 from scrimmage.agents.on_demand import worker_on_demand
-from scrimmage.core.errors import InputError
 from scrimmage.core.events import Message, ModelCall, ToolResult
 from scrimmage.core.usage import total
+from scrimmage.util.errors import InputError
 from tests.support.sandboxes import coder, last_seen, py, track_workers
 from tests.support.scripts import call, everything_in, flight_status, order_status, results, shop
 

@@ -4,14 +4,15 @@ import PIL.Image
 import pytest
 
 from scrimmage import Agent, RunError, ScriptedModel
-from scrimmage.agents.code_agent import CodeAgent
+from scrimmage.agents.code.agent import CodeAgent
 from scrimmage.agents.model_check import model_check
 from scrimmage.agents.planning import PLANNING
 from scrimmage.agents.view import view
-from scrimmage.core.errors import InputError, ProviderError
+from scrimmage.core.errors import ProviderError
 from scrimmage.core.events import ModelCall
 from scrimmage.core.log import replies_to_user
 from scrimmage.core.messages import Image
+from scrimmage.util.errors import InputError
 from tests.support.sandboxes import coder, last_seen, py
 from tests.support.scripts import assert_valid, call, everything_in, order_status
 

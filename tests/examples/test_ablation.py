@@ -1,8 +1,8 @@
 from pathlib import Path
 
 from scrimmage import ScriptedModel, compare
-from scrimmage.experiment.arena import Arena
 from scrimmage.experiment.experiment_file import with_file
+from scrimmage.experiment.prepared import PreparedExperiment
 from scrimmage.experiment.settings import Experiment
 from tests.support.scripts import call
 
@@ -16,12 +16,12 @@ def supervised(request):
 
 
 async def test_each_variant_differs_from_the_naive_supervisor_as_its_name_says(data_folder):
-    arena = Arena(Experiment.of(with_file({"suite": FILE, "model": ScriptedModel(supervised)})))
-    assert (len(list(arena.episodes())), arena.levels) == (9100, [0, 1, 2, 3, 4, 5, 6])
+    prepared = PreparedExperiment(Experiment.of(with_file({"suite": FILE, "model": ScriptedModel(supervised)})))
+    assert (len(list(prepared.episodes())), prepared.levels) == (9100, [0, 1, 2, 3, 4, 5, 6])
     seen = {}
     for label in ("supervisor-naive", "no-handoff-messages", "forward-message", "delegate-to", "all-three"):
-        await arena.contenders[label, 0].team.run("Hi.")
-        lead, worker, _ = arena.model.requests[-3:]
+        await prepared.configs[label, 0].team.run("Hi.")
+        lead, worker, _ = prepared.model.requests[-3:]
         seen[label] = (
             len(worker.messages) == 1,
             "forward_message" in lead.tool_names,

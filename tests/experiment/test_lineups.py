@@ -3,9 +3,9 @@
 import pytest
 
 from scrimmage import Agent, Score, ScriptedModel, Suite, Task, compare, teams
-from scrimmage.core.errors import InputError
 from scrimmage.core.events import Round
 from scrimmage.harness.suite import Lineup
+from scrimmage.util.errors import InputError
 from tests.support.judging import notes, played
 
 TASKS = [Task(0, "ab", expected="Done"), Task(1, "abc", expected="Done")]

@@ -4,10 +4,11 @@ from pathlib import Path
 import pytest
 
 from scrimmage import Agent, ScriptedModel, Suite, Task, compare
-from scrimmage.core.errors import InputError, ProviderError
+from scrimmage.core.errors import ProviderError
 from scrimmage.experiment.rejudge import rejudge
-from scrimmage.harness.coordination import Milestone, coordination
+from scrimmage.harness.scoring.coordination import Milestone, coordination
 from scrimmage.harness.store import Store
+from scrimmage.util.errors import InputError
 from tests.support.judging import babbler, filled, judge
 from tests.support.server import completion
 

@@ -31,6 +31,6 @@ async def test_a_refused_key_is_named_and_hidden(serve):
 
 
 def test_without_litellm_the_install_command_is_named(monkeypatch):
-    monkeypatch.setattr("scrimmage.core.extras.find_spec", lambda name: None)
+    monkeypatch.setattr("scrimmage.util.extras.find_spec", lambda name: None)
     with pytest.raises(ValueError, match=r"scrimmage\[litellm\]"):
         get_model("litellm:x/y")

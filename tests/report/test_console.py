@@ -3,9 +3,9 @@ import io
 import pytest
 
 from scrimmage import Agent, Limits, RunError, ScriptedModel, teams
-from scrimmage.agents.code_agent import CodeAgent
-from scrimmage.core.errors import InputError
+from scrimmage.agents.code.agent import CodeAgent
 from scrimmage.report.console import watch
+from scrimmage.util.errors import InputError
 from tests.support.sandboxes import py
 from tests.support.scripts import call, shop
 

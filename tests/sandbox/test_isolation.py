@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from scrimmage.core.errors import InputError
 from scrimmage.sandbox import isolation
 from scrimmage.sandbox.settings import Sandbox
 from scrimmage.sandbox.workspace import Workspace
+from scrimmage.util.errors import InputError
 from tests.support.sandboxes import BACKENDS, BUBBLEWRAP, NONO, coder
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from scrimmage import Limits, RunError, ScriptedModel
-from scrimmage.agents.code_agent import CodeAgent
-from scrimmage.core.errors import InputError
+from scrimmage.agents.code.agent import CodeAgent
 from scrimmage.core.events import Note
 from scrimmage.sandbox.settings import Sandbox
+from scrimmage.util.errors import InputError
 from tests.support.sandboxes import BACKENDS, Footprints, coder, last_seen, py, track_workers
 
 

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from scrimmage.core.limits import Limits
-from scrimmage.serve.desk import Desk, Question
-from scrimmage.serve.history import Turn
+from scrimmage.serve.conversation_store import ConversationStore
+from scrimmage.serve.history import HistoryTurn
+from scrimmage.serve.service import Question, Service
 from scrimmage.serve.setup import Setup
-from scrimmage.serve.shelf import Shelf
 from scrimmage.suites.task_file.tasks import read_tasks
 
 SAID = ['=add, "this"\nplease', "add tea"]
@@ -17,10 +17,10 @@ SAID = ['=add, "this"\nplease', "add tea"]
 @pytest.fixture
 def traffic(shop, cli):
     async def converse():
-        async with Shelf(Path("served"), Setup(shop.team)) as shelf:
-            desk = Desk(Setup(shop.team), shelf, Limits(), 9)
+        async with ConversationStore(Path("served"), Setup(shop.team)) as shelf:
+            desk = Service(Setup(shop.team), shelf, Limits(), 9)
             for name, text in [*(("ann", text) for text in SAID), ("anna", "Hello")]:
-                await desk.answer(Question("", [Turn(True, text)], name))
+                await desk.answer(Question("", [HistoryTurn(True, text)], name))
 
     asyncio.run(converse())
 

@@ -9,10 +9,10 @@ import openai
 import pytest
 
 from scrimmage import Agent, ScriptedModel
-from scrimmage.core.errors import InputError
 from scrimmage.core.model import Reply
 from scrimmage.harness.store import Store
 from scrimmage.serve.server import Settings
+from scrimmage.util.errors import InputError
 from tests.support.sandboxes import coder
 from tests.support.served import served
 
@@ -111,7 +111,7 @@ async def test_an_approval_survives_a_restart_and_a_repeated_yes(shop, tmp_path,
 
 @pytest.mark.parametrize(("wait", "seconds"), [("HOLD_SECONDS", 0), ("STALL_SECONDS", 0.01)])
 async def test_the_answer_arrives_while_it_is_written(tmp_path, monkeypatch, wait, seconds):
-    monkeypatch.setattr(f"scrimmage.serve.words.{wait}", seconds)
+    monkeypatch.setattr(f"scrimmage.serve.run_text.{wait}", seconds)
     heard = asyncio.Event()
 
     async def write(request):

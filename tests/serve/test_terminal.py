@@ -5,8 +5,8 @@ import pytest
 
 from scrimmage.core.events import ModelCall, Retry, TextDelta
 from scrimmage.core.usage import Usage
+from scrimmage.serve.run_text import Relay
 from scrimmage.serve.setup import Setup
-from scrimmage.serve.words import Relay
 
 TEAM = "from tests.support.served import Shop\nteam = Shop().team\nagents = [team]"
 
@@ -102,7 +102,7 @@ ENDED = ModelCall(sender="a", model="m", role="worker", usage=Usage(), seconds=0
     ],
 )
 def test_the_relay_always_ends_with_the_answer(monkeypatch, hold, steps, sent):
-    monkeypatch.setattr("scrimmage.serve.words.HOLD_SECONDS", hold)
+    monkeypatch.setattr("scrimmage.serve.run_text.HOLD_SECONDS", hold)
     relay = Relay()
     events = [TextDelta(sender="a", text=step, to_user=True) if isinstance(step, str) else step for step in steps]
     assert "".join([*(piece for event in events for piece in relay.pieces(event)), *relay.rest("Hello")]) == sent

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from scrimmage import ScriptedModel
 from scrimmage.core.events import Note
-from scrimmage.experiment.arena import Arena
+from scrimmage.experiment.prepared import PreparedExperiment
 from scrimmage.experiment.settings import Experiment
 from scrimmage.harness.episode import play
 
@@ -63,9 +63,11 @@ def only(suite, *ids):
 async def played(suite, team, model, judge_model=None, **settings):
     """The record of the suite's first task, without a folder or a report."""
     judge_model = judge_model or judge()
-    arena = Arena(Experiment(suite=suite, teams=[team], model=model, judge_model=judge_model, **settings))
-    key = next(arena.episodes())
-    return await play(arena.suite, arena.contender(key), arena.task(key), key)
+    prepared = PreparedExperiment(
+        Experiment(suite=suite, teams=[team], model=model, judge_model=judge_model, **settings)
+    )
+    key = next(prepared.episodes())
+    return await play(prepared.suite, prepared.config(key), prepared.task(key), key)
 
 
 def notes(record, kind):

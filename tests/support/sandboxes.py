@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from scrimmage import ScriptedModel
-from scrimmage.agents.code_agent import CodeAgent
+from scrimmage.agents.code.agent import CodeAgent
 from scrimmage.sandbox.isolation import bubblewrap_works, nono_works
 from scrimmage.sandbox.process import Process
 

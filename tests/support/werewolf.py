@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from scrimmage import Limits, ScriptedModel
 from scrimmage.core.events import Note
-from scrimmage.harness.episode import Contender, play
+from scrimmage.harness.episode import EpisodeConfig, play
 from scrimmage.harness.record import Key
 
 NAME = "(?:Ada|Ben|Cleo|Dev|Eli|Fay|Gus|Hana|Ivo|nobody)"
@@ -93,7 +93,7 @@ def random_players(seed, slips=0.05):
 
 
 async def play_game(suite, model, task=0, team="graph", judge=None):
-    contender = Contender(suite.games[team](suite.agents), model, True, model, judge, Limits(model_calls=5000), {})
+    contender = EpisodeConfig(suite.games[team](suite.agents), model, True, model, judge, Limits(model_calls=5000), {})
     suite = replace(suite, metrics=suite.metrics if judge else ())
     return await play(suite, contender, suite.tasks[task], Key(team, 0, task, 0))
 

@@ -1,10 +1,10 @@
 import pytest
 
 from scrimmage import Agent, ScriptedModel, teams
-from scrimmage.agents.code_agent import CodeAgent, as_code
-from scrimmage.core.errors import InputError
+from scrimmage.agents.code.agent import CodeAgent, as_code
 from scrimmage.sandbox.settings import Sandbox
 from scrimmage.teams.code import code
+from scrimmage.util.errors import InputError
 from tests.support.sandboxes import coder, last_seen, py
 from tests.support.scripts import (
     assert_every_call_answered_once,

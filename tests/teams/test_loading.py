@@ -3,12 +3,12 @@
 import pytest
 
 from scrimmage import Agent, ScriptedModel, teams, tool
-from scrimmage.agents.code_agent import as_code
-from scrimmage.core.errors import InputError
+from scrimmage.agents.code.agent import as_code
 from scrimmage.suites.distractors.agents import with_distractors
 from scrimmage.suites.helpdesk.desks import AGENTS
-from scrimmage.teams.keywords import matching
+from scrimmage.teams.base.keywords import matching
 from scrimmage.toolkit.foreign.member import foreign_agent
+from scrimmage.util.errors import InputError
 from tests.support.sandboxes import py
 from tests.support.scripts import assert_valid, call, results, shop, travel
 

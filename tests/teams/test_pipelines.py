@@ -3,9 +3,10 @@ import asyncio
 import pytest
 
 from scrimmage import Agent, Limits, RunError, ScriptedModel, teams
-from scrimmage.core.errors import InputError, ProviderError
+from scrimmage.core.errors import ProviderError
 from scrimmage.core.events import Round
 from scrimmage.core.log import replies_to_user
+from scrimmage.util.errors import InputError
 from tests.support.crews import crew, deciding, notes, order_of_turns, questions, turns_of
 
 a, b, c = agents = crew("abc")

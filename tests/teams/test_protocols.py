@@ -4,10 +4,11 @@ import json
 import pytest
 
 from scrimmage import Limits, RunError, ScriptedModel, teams
-from scrimmage.core.errors import AgentError, InputError, ProviderError
+from scrimmage.core.errors import AgentError, ProviderError
 from scrimmage.core.events import Handoff, ModelCall, Round
 from scrimmage.core.log import replies_to_user
-from scrimmage.teams.stand_in import example_of
+from scrimmage.teams.testing.stand_in import example_of
+from scrimmage.util.errors import InputError
 from tests.support.crews import crew, deciding, notes, order_of_turns, questions, turns_of
 from tests.support.scripts import call, everything_in, order_status, results
 

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scrimmage import Limits, ScriptedModel, teams
-from scrimmage.teams.hub import Hub
+from scrimmage.teams.base.hub import Hub
 from tests.support.crews import crew
 from tests.support.scripts import assert_valid, call, everything_in
 

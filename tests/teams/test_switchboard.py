@@ -3,11 +3,11 @@ import json
 import pytest
 
 from scrimmage import Agent, Limits, RunError, ScriptedModel, teams
-from scrimmage.agents.code_agent import as_code
-from scrimmage.core.errors import InputError
+from scrimmage.agents.code.agent import as_code
 from scrimmage.core.log import replies_to_user
 from scrimmage.suites.distractors.agents import with_distractors
 from scrimmage.toolkit.foreign.member import foreign_agent
+from scrimmage.util.errors import InputError
 from tests.support.sandboxes import py
 from tests.support.scripts import assert_every_call_answered_once, assert_valid, call, everything_in, shop, travel
 

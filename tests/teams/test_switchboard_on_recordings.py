@@ -5,7 +5,7 @@ import json
 import pytest
 
 from scrimmage import ScriptedModel, teams
-from scrimmage.agents.chat import Chat
+from scrimmage.agents.chat.chat import Chat
 from scrimmage.core.conversation import Conversation
 from scrimmage.core.limits import Limits
 from scrimmage.core.messages import ToolCall

@@ -1,7 +1,7 @@
 import pytest
 
-from scrimmage.core.errors import InputError
 from scrimmage.toolkit import document_search
+from scrimmage.util.errors import InputError
 
 TEXTS = {
     "returns": "Our refund policies: 30 days.",

@@ -8,8 +8,8 @@ from openai.types import Image, ImagesResponse
 from openai.types.image_generate_params import ImageGenerateParamsNonStreaming
 
 from scrimmage import ToolError
-from scrimmage.core.errors import InputError
 from scrimmage.toolkit import image_generator
+from scrimmage.util.errors import InputError
 
 KEY = "sk-s3cret0123456789"
 PNG = b"\x89PNG\r\n\x1a\npixels"

@@ -7,15 +7,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from scrimmage.agents.approvals import when_approved
-from scrimmage.agents.journal import LANE, Paused, in_lane, once, split
-from scrimmage.agents.ledger import Done
-from scrimmage.core.conversation import Seat
-from scrimmage.core.errors import Halt, InputError, LimitReached, ToolError
+from scrimmage.agents.approvals.approval import when_approved
+from scrimmage.agents.approvals.journal import JOURNAL, Paused, in_lane, once, split
+from scrimmage.agents.approvals.ledger import CompletedCall
+from scrimmage.core.conversation import TurnContext
+from scrimmage.core.errors import LimitReached, RunStopped, ToolError
 from scrimmage.core.events import Message, ToolResult
 from scrimmage.core.messages import ToolCall, encodable
-from scrimmage.core.routes import Route, Transfer
-from scrimmage.core.tools import Tool, as_text
+from scrimmage.core.tools.handoff import HandoffRequest, HandoffTool
+from scrimmage.core.tools.tool import Tool, as_text
+from scrimmage.util.errors import InputError
 
 NOT_TAKEN = "Not taken: an earlier call in the same reply has already passed the conversation on."
 INTERRUPTED = "Error: the run stopped before this call finished, so it may or may not have taken effect."
@@ -27,16 +28,16 @@ class _Failure:
     text: str
 
 
-_Answer = str | Transfer | _Failure
+_Answer = str | HandoffRequest | _Failure
 
 
-async def run_calls(seat: Seat, tools: Mapping[str, Tool], calls: tuple[ToolCall, ...]) -> list[Transfer]:
+async def run_calls(turn: TurnContext, tools: Mapping[str, Tool], calls: tuple[ToolCall, ...]) -> list[HandoffRequest]:
     """Run the calls together, or one by one under a referee. Results are logged in the order of the calls."""
-    batch = _Batch(seat, tools)
-    referee = seat.conversation.referee
+    batch = _Batch(turn, tools)
+    referee = turn.conversation.referee
     together = len(calls) > 1 and not referee
-    lanes = zip(calls, split(seat, len(calls)), strict=True) if together else ()
-    tasks = {call.id: asyncio.create_task(in_lane(lane, batch.execute, call)) for call, lane in lanes}
+    lanes = zip(calls, split(turn, len(calls)), strict=True) if together else ()
+    tasks = {call.id: asyncio.create_task(in_lane(journal, batch.execute, call)) for call, journal in lanes}
     paused = False
     try:
         for call in calls:
@@ -61,7 +62,7 @@ async def run_calls(seat: Seat, tools: Mapping[str, Tool], calls: tuple[ToolCall
     return batch.taken
 
 
-async def run_for_code(seat: Seat, tool: Tool, call: ToolCall, arguments: dict[str, Any]) -> Any:
+async def run_for_code(turn: TurnContext, tool: Tool, call: ToolCall, arguments: dict[str, Any]) -> Any:
     """Run a call that a snippet made, and return the value itself, or raise `ToolError`.
 
     It is logged and refereed like any other call, but no model sees it, unless an architecture has yet to answer it.
@@ -69,31 +70,31 @@ async def run_for_code(seat: Seat, tool: Tool, call: ToolCall, arguments: dict[s
     from scrimmage.sandbox.guest.values import loads
     from scrimmage.sandbox.interpreter import pack
 
-    deferred = isinstance(tool, Route) and tool.result == "deferred"
-    seat.log.append(Message(sender=seat.address, audience=(seat.address,) if deferred else (), text="", calls=(call,)))
+    deferred = isinstance(tool, HandoffTool) and tool.result == "deferred"
+    turn.log.append(Message(sender=turn.address, audience=(turn.address,) if deferred else (), text="", calls=(call,)))
     answer = partial(
-        ToolResult, sender=seat.address, audience=(), call_id=call.id, tool=tool.name, routing=tool.routing
+        ToolResult, sender=turn.address, audience=(), call_id=call.id, tool=tool.name, routing=tool.routing
     )
     live: list[Any] = []
 
-    def finish(value: Any) -> Done:
-        live.append(replace(value, call_id=call.id) if isinstance(value, Transfer) else value)
-        done = Done(value.note if isinstance(value, Transfer) else as_text(value))
-        if not isinstance(value, str | Transfer):
+    def finish(value: Any) -> CompletedCall:
+        live.append(replace(value, call_id=call.id) if isinstance(value, HandoffRequest) else value)
+        done = CompletedCall(value.note if isinstance(value, HandoffRequest) else as_text(value))
+        if not isinstance(value, str | HandoffRequest):
             with suppress(ValueError):
                 done.packed = pack(value)
         return done
 
     try:
-        done = await _perform(seat, tool, call, arguments, finish)
+        done = await _perform(turn, tool, call, arguments, finish)
     except Paused:
         raise
     except BaseException:
-        seat.log.append(answer(text=INTERRUPTED, failed=True))
+        turn.log.append(answer(text=INTERRUPTED, failed=True))
         raise
     if not (deferred and live):
-        result = seat.log.append(answer(text=done.text, failed=done.failed, packed=done.packed))
-        if referee := seat.conversation.referee:
+        result = turn.log.append(answer(text=done.text, failed=done.failed, packed=done.packed))
+        if referee := turn.conversation.referee:
             referee(result)
     if done.failed:
         raise ToolError(done.text.removeprefix("Error: "))
@@ -101,17 +102,17 @@ async def run_for_code(seat: Seat, tool: Tool, call: ToolCall, arguments: dict[s
 
 
 async def _perform(
-    seat: Seat, tool: Tool, call: ToolCall, arguments: dict[str, Any], finish: Callable[[Any], Done]
-) -> Done:
+    turn: TurnContext, tool: Tool, call: ToolCall, arguments: dict[str, Any], finish: Callable[[Any], CompletedCall]
+) -> CompletedCall:
     """Run a tool, if it is allowed and has not been run before a pause."""
 
-    async def work() -> Done:
+    async def work() -> CompletedCall:
         try:
-            return finish(await tool.invoke(arguments, seat))
+            return finish(await tool.invoke(arguments, turn))
         except Exception as error:
             return _failure(tool, error)
 
-    async def check() -> Done | bool:
+    async def check() -> CompletedCall | bool:
         try:
             return await tool.needs_approval(arguments)
         except Exception as error:
@@ -120,26 +121,26 @@ async def _perform(
     if tool.routing:  # It leaves the environment alone, and a resumed run has to find its way back into it.
         return await work()
     what = f"the call {call.name}({call.arguments})"
-    if tool.approval and (needed := await once(seat, f"the rule for {what}", check, Done | bool, alone=False)):
-        return needed if isinstance(needed, Done) else await when_approved(seat, tool, call, work)
-    return await once(seat, what, work, Done, alone=False)
+    if tool.approval and (needed := await once(turn, f"the rule for {what}", check, CompletedCall | bool, alone=False)):
+        return needed if isinstance(needed, CompletedCall) else await when_approved(turn, tool, call, work)
+    return await once(turn, what, work, CompletedCall, alone=False)
 
 
-def _failure(tool: Tool, error: Exception) -> Done:
+def _failure(tool: Tool, error: Exception) -> CompletedCall:
     """A tool's failure in words. One that is not the model's business is raised again."""
     # An agent called as a tool that was set up wrongly is the caller's business.
-    if isinstance(error, Halt) or (tool.routing and isinstance(error, InputError)):
+    if isinstance(error, RunStopped) or (tool.routing and isinstance(error, InputError)):
         raise error
     kind = "" if isinstance(error, ToolError) else f"{type(error).__name__}: "
-    return Done(encodable(f"Error: {kind}{error}"), failed=True)
+    return CompletedCall(encodable(f"Error: {kind}{error}"), failed=True)
 
 
 class _Batch:
-    def __init__(self, seat: Seat, tools: Mapping[str, Tool]) -> None:
-        self._seat, self._tools = seat, tools
+    def __init__(self, turn: TurnContext, tools: Mapping[str, Tool]) -> None:
+        self._turn, self._tools = turn, tools
         self._started: set[str] = set()
         self._recorded: set[str] = set()
-        self.taken: list[Transfer] = []
+        self.taken: list[HandoffRequest] = []
 
     async def execute(self, call: ToolCall) -> _Answer:
         self._started.add(call.id)
@@ -152,45 +153,45 @@ class _Batch:
                 f"Error: the tool did not run, because its arguments were not one whole JSON object: "
                 f"{call.arguments[:300]!r}. Call it again."
             )
-        if not (tool.approval or LANE.get()):  # The usual case, kept short.
+        if not (tool.approval or JOURNAL.get()):  # The usual case, kept short.
             try:
-                value = await tool.invoke(arguments, self._seat)
-                return value if isinstance(value, Transfer) else as_text(value)
+                value = await tool.invoke(arguments, self._turn)
+                return value if isinstance(value, HandoffRequest) else as_text(value)
             except Exception as error:
                 return _Failure(_failure(tool, error).text)
         return await self._pausable(tool, call, arguments)
 
     async def _pausable(self, tool: Tool, call: ToolCall, arguments: dict[str, Any]) -> _Answer:
-        transfers: list[Transfer] = []
+        requests: list[HandoffRequest] = []
 
-        def finish(value: Any) -> Done:
-            if isinstance(value, Transfer):
-                transfers.append(value)
-            return Done("" if transfers else as_text(value))
+        def finish(value: Any) -> CompletedCall:
+            if isinstance(value, HandoffRequest):
+                requests.append(value)
+            return CompletedCall("" if requests else as_text(value))
 
         try:
-            done = await _perform(self._seat, tool, call, arguments, finish)
+            done = await _perform(self._turn, tool, call, arguments, finish)
         except Paused:
             if not tool.routing:
                 self._started.remove(call.id)
             raise
-        return transfers[0] if transfers else _Failure(done.text) if done.failed else done.text
+        return requests[0] if requests else _Failure(done.text) if done.failed else done.text
 
     def record(self, call: ToolCall, answer: _Answer) -> ToolResult | None:
-        seat, tool = self._seat, self._tools.get(call.name)
-        audience = (seat.address, *seat.overheard_by)
+        turn, tool = self._turn, self._tools.get(call.name)
+        audience = (turn.address, *turn.overheard_by)
         text = answer if isinstance(answer, str) else answer.text if isinstance(answer, _Failure) else answer.note
-        if isinstance(tool, Route):
-            taken = isinstance(answer, Transfer) and self._take(replace(answer, call_id=call.id))
+        if isinstance(tool, HandoffTool):
+            taken = isinstance(answer, HandoffRequest) and self._take(replace(answer, call_id=call.id))
             if taken and tool.result == "deferred":
                 return None
-            if isinstance(answer, Transfer) and not taken:
+            if isinstance(answer, HandoffRequest) and not taken:
                 text = NOT_TAKEN
             if tool.result != "shared":  # Its caller still has to learn that it failed.
-                audience = () if taken else (seat.address,)
+                audience = () if taken else (turn.address,)
         self._recorded.add(call.id)
         result = ToolResult(
-            sender=seat.address,
+            sender=turn.address,
             audience=audience,
             call_id=call.id,
             tool=tool.name if tool else call.name,
@@ -198,13 +199,13 @@ class _Batch:
             failed=isinstance(answer, _Failure),
             routing=bool(tool and tool.routing),
         )
-        return seat.log.append(result)
+        return turn.log.append(result)
 
-    def _take(self, transfer: Transfer) -> bool:
-        route = transfer.route
-        if any(route.exclusive or earlier.route.exclusive or earlier.route is route for earlier in self.taken):
+    def _take(self, request: HandoffRequest) -> bool:
+        handoff = request.handoff
+        if any(handoff.exclusive or earlier.handoff.exclusive or earlier.handoff is handoff for earlier in self.taken):
             return False
-        self.taken.append(transfer)
+        self.taken.append(request)
         return True
 
     async def abandon(self, calls: tuple[ToolCall, ...], tasks: dict[str, asyncio.Task[_Answer]]) -> None:
@@ -217,7 +218,7 @@ class _Batch:
             for call in (call for call in calls if call.id not in self._recorded):
                 ended = tasks.get(call.id)
                 answer = ended.result() if ended and ended.done() and _succeeded(ended) else None
-                if answer is None or isinstance(answer, Transfer):
+                if answer is None or isinstance(answer, HandoffRequest):
                     answer = _Failure(INTERRUPTED if call.id in self._started else NOT_RUN)
                 self.record(call, answer)
 

@@ -9,20 +9,20 @@ from msgspec.structs import replace
 
 from scrimmage.agents.checks import Check
 from scrimmage.agents.delegation import Delegation, managed
-from scrimmage.agents.kit import Kit
 from scrimmage.agents.member import Member
-from scrimmage.agents.memory import Memory
+from scrimmage.agents.memory.base import Memory
 from scrimmage.agents.turn import Outcome, take_turn
-from scrimmage.core.conversation import Seat
-from scrimmage.core.errors import InputError
-from scrimmage.core.foreign_tools import tool_of
+from scrimmage.agents.turn_spec import TurnSpec
+from scrimmage.core.conversation import TurnContext
 from scrimmage.core.messages import encodable
 from scrimmage.core.model import Model
 from scrimmage.core.prompt import Prompt, ToolSchema
-from scrimmage.core.routes import Route
-from scrimmage.core.signatures import schema_of
-from scrimmage.core.tools import Tool, name_tools
+from scrimmage.core.tools.foreign import tool_of
+from scrimmage.core.tools.handoff import HandoffTool
+from scrimmage.core.tools.signatures import schema_of
+from scrimmage.core.tools.tool import Tool, name_tools
 from scrimmage.models.registry import get_model
+from scrimmage.util.errors import InputError
 
 MAX_KITS = 32
 MAX_DEPTH = 32
@@ -94,10 +94,10 @@ class Agent(Member):
         self._levels: int = 1 + max((member._levels for member in inner if isinstance(member, Agent)), default=0)
         if self._levels > MAX_DEPTH:
             raise InputError(f"Agents manage each other at most {MAX_DEPTH} deep. Flatten {name!r}.")
-        self._kits: dict[tuple[Route, ...], Kit] = {}
+        self._specs: dict[tuple[HandoffTool, ...], TurnSpec] = {}
 
     def __setattr__(self, name: str, value: object) -> None:
-        if "_kits" in vars(self):
+        if "_specs" in vars(self):
             raise FrozenInstanceError(f"An agent cannot be changed. Use agent.replace({name}=...).")
         super().__setattr__(name, value)
 
@@ -124,28 +124,28 @@ class Agent(Member):
         plans = [f"plans every {self.planning_interval} steps"] if self.planning_interval else []
         return plans + ([f"checks: {', '.join(check.name for check in self._checks)}"] if self._checks else [])
 
-    async def turn(self, seat: Seat) -> Outcome:
-        conversation = seat.conversation
-        model = conversation.model if conversation.replace_models else self.model or seat.model
+    async def take_turn(self, turn: TurnContext) -> Outcome:
+        conversation = turn.conversation
+        model = conversation.model if conversation.replace_models else self.model or turn.model
         if model is None:
             raise InputError(f'{self.name!r} has no model. Pass model="local" or another to it, or to its team.')
-        if seat.model is None:  # Agents that it calls as tools may have no model of their own.
-            seat = replace(seat, model=model)
-        return await take_turn(model, self._kit(seat.routes), seat)
+        if turn.model is None:  # Agents that it calls as tools may have no model of their own.
+            turn = replace(turn, model=model)
+        return await take_turn(model, self._spec(turn.handoffs), turn)
 
-    def _kit(self, routes: tuple[Route, ...]) -> Kit:
-        if routes not in self._kits:
-            if len(self._kits) >= MAX_KITS:  # A program that builds teams for ever must not grow for ever.
-                self._kits.clear()
-            self._kits[routes] = self._new_kit(routes)
-        return self._kits[routes]
+    def _spec(self, handoffs: tuple[HandoffTool, ...]) -> TurnSpec:
+        if handoffs not in self._specs:
+            if len(self._specs) >= MAX_KITS:  # A program that builds teams for ever must not grow for ever.
+                self._specs.clear()
+            self._specs[handoffs] = self._new_kit(handoffs)
+        return self._specs[handoffs]
 
-    def _new_kit(self, routes: tuple[Route, ...]) -> Kit:
-        tools = name_tools([(self.name, item) for item in self.all_tools] + [("team", route) for route in routes])
+    def _new_kit(self, handoffs: tuple[HandoffTool, ...]) -> TurnSpec:
+        tools = name_tools([(self.name, item) for item in self.all_tools] + [("team", handoff) for handoff in handoffs])
         schemas = tuple(ToolSchema(name, item.description, item.parameters) for name, item in tools.items())
         prompt = Prompt(self.instructions, schemas, schema_of(self.output_type) if self.output_type else None)
         memory = self.memory or Memory()
-        return Kit(prompt, tools, memory, self.output_type, self.max_steps, self.planning_interval, self._checks)
+        return TurnSpec(prompt, tools, memory, self.output_type, self.max_steps, self.planning_interval, self._checks)
 
     def _delegate(self) -> tuple[Tool, ...]:
         delegations: dict[str, Tool] = {}

@@ -8,25 +8,26 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from scrimmage.agents import belongings
-from scrimmage.agents.journal import once
+from scrimmage.agents.approvals.journal import once
+from scrimmage.agents.code import workspace as code_workspace
 from scrimmage.agents.view import view
-from scrimmage.core.conversation import Context, Seat
-from scrimmage.core.errors import Halt, InputError, Status, ToolError
+from scrimmage.core.conversation import Context, TurnContext
+from scrimmage.core.errors import RunStopped, Status, ToolError
 from scrimmage.core.events import Note
 from scrimmage.core.messages import encodable
 from scrimmage.core.model import Model
-from scrimmage.core.tools import call_function
+from scrimmage.core.tools.tool import call_function
+from scrimmage.util.errors import InputError
 
 _OFFERED = ("memory", "agent", "files", "context")
 _BY_POSITION = {1: "memory", 2: "agent"}
 
 
-class Rejected(Halt):
+class Rejected(RunStopped):
     status: Status = "rejected"
 
-    def __init__(self, seat: Seat, reason: str) -> None:
-        super().__init__("rejected", f"{seat.address} gave no answer that its checks accept. {reason}")
+    def __init__(self, turn: TurnContext, reason: str) -> None:
+        super().__init__("rejected", f"{turn.address} gave no answer that its checks accept. {reason}")
 
 
 class Check:
@@ -58,33 +59,33 @@ class Check:
                     )
                 self._wants[parameter.name] = _BY_POSITION[position]
 
-    async def objection(self, answer: object, seat: Seat) -> str:
+    async def objection(self, answer: object, turn: TurnContext) -> str:
         """Why the answer fails, or nothing."""
-        arguments = {name: await self._supply(wanted, seat) for name, wanted in self._wants.items()}
+        arguments = {name: await self._supply(wanted, turn) for name, wanted in self._wants.items()}
         try:
             return "" if await call_function(self._function, answer, **arguments) else f"It failed {self.name}."
-        except (Halt, InputError):
+        except (RunStopped, InputError):
             raise
         except Exception as error:
             kind = "" if isinstance(error, ToolError | AssertionError) else f"{type(error).__name__}: "
             return encodable(f"It failed {self.name}: {kind}{error}"[:4000])
 
-    async def _supply(self, wanted: str, seat: Seat) -> object:
+    async def _supply(self, wanted: str, turn: TurnContext) -> object:
         if wanted == "memory":
-            return view(seat.log.events, seat.address, seat.tools_since)
+            return view(turn.log.events, turn.address, turn.tools_since)
         if wanted == "files":
-            workspace = belongings.existing(seat.conversation)
+            workspace = code_workspace.existing(turn.conversation)
             return await asyncio.to_thread(workspace.folder.files) if workspace else {}
-        return self._agent if wanted == "agent" else Context(seat)
+        return self._agent if wanted == "agent" else Context(turn)
 
 
-async def objection(checks: Iterable[Check], answer: object, model: Model, seat: Seat) -> str:
+async def objection(checks: Iterable[Check], answer: object, model: Model, turn: TurnContext) -> str:
     """The first check's that has one."""
-    seat = replace(seat, model=model)
+    turn = replace(turn, model=model)
     for check in checks:
-        reason = await once(seat, f"the check {check.name}", partial(check.objection, answer, seat), str)
+        reason = await once(turn, f"the check {check.name}", partial(check.objection, answer, turn), str)
         data = {"check": check.name, "passed": not reason, "reason": reason}
-        seat.log.append(Note(sender=seat.address, kind="answer_check", data=data))
+        turn.log.append(Note(sender=turn.address, kind="answer_check", data=data))
         if reason:
             return reason
     return ""

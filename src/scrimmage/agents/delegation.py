@@ -3,15 +3,16 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from scrimmage.agents import belongings
+from scrimmage.agents.chat.result import Result
 from scrimmage.agents.checks import Rejected
-from scrimmage.agents.result import Result
+from scrimmage.agents.code import workspace as code_workspace
 from scrimmage.agents.turn import Answer, OutOfSteps
 from scrimmage.core.addresses import address_of, is_within
-from scrimmage.core.conversation import Seat
-from scrimmage.core.errors import InputError, ToolError
+from scrimmage.core.conversation import TurnContext
+from scrimmage.core.errors import ToolError
 from scrimmage.core.events import Event, Message, ToolResult
-from scrimmage.core.tools import Tool, as_text, awaited, legal_name
+from scrimmage.core.tools.tool import Tool, as_text, awaited, legal_name
+from scrimmage.util.errors import InputError
 
 if TYPE_CHECKING:
     from scrimmage.agents.member import Member
@@ -65,10 +66,10 @@ class Delegation(Tool):
     def same_as(self, other: Tool) -> bool:
         return isinstance(other, Delegation) and other.member is self.member and super().same_as(other)
 
-    async def invoke(self, arguments: dict[str, Any], seat: Seat) -> Any:
-        task = await super().invoke(arguments, seat)
+    async def invoke(self, arguments: dict[str, Any], turn: TurnContext) -> Any:
+        task = await super().invoke(arguments, turn)
         task, values = task if self.function is _task_with_values else (task, {})
-        return await delegate(self.member, seat, as_text(task), values, self._output, self._progress)
+        return await delegate(self.member, turn, as_text(task), values, self._output, self._progress)
 
 
 def managed(member: "Member") -> Delegation:
@@ -79,35 +80,37 @@ def managed(member: "Member") -> Delegation:
 
 async def delegate(
     member: "Member",
-    seat: Seat,
+    turn: TurnContext,
     task: str,
     values: Mapping[str, Any],
     output: Callable[[Result], Any] | None,
     progress: Filter | None,
 ) -> Any:
     """Run the member on a fresh thread, and return what its caller receives."""
-    conversation, start = seat.conversation, len(seat.log.events)
+    conversation, start = turn.conversation, len(turn.log.events)
     # The task's place in the log tells this thread from any other, however many run at once.
-    thread = f"{address_of(member.name, seat.address)}#{start}"
+    thread = f"{address_of(member.name, turn.address)}#{start}"
     try:
         if values:
-            task = f"{task}\n\n{_hand_over(member, seat, thread, values)}"
-        seat.log.append(Message(sender=seat.address, audience=(thread,), text=task, is_task=True))
+            task = f"{task}\n\n{_hand_over(member, turn, thread, values)}"
+        turn.log.append(Message(sender=turn.address, audience=(thread,), text=task, is_task=True))
         if values and member.takes_variables():
-            belongings.put_on_record(conversation, thread, values)
-        answer = await member.turn(Seat(conversation=conversation, address=thread, reply_to=(), model=seat.model))
+            code_workspace.put_on_record(conversation, thread, values)
+        answer = await member.take_turn(
+            TurnContext(conversation=conversation, address=thread, reply_to=(), model=turn.model)
+        )
         assert isinstance(answer, Answer), "a fresh thread offers no routes"
         if not (output or progress):
             return answer.output
-        events = [event for event in seat.log.events[start + 1 :] if _on_thread(event, thread)]
+        events = [event for event in turn.log.events[start + 1 :] if _on_thread(event, thread)]
         value = answer.output
         if output:
-            kept = await belongings.collect(conversation, thread, answer.message.sender)
+            kept = await code_workspace.collect(conversation, thread, answer.message.sender)
             value = await awaited(output(Result(value, "ok", events, "max_steps" if answer.forced else "", *kept)))
     except (Rejected, OutOfSteps) as failure:  # A worker's own bounds end its task, not its caller's run.
         raise ToolError(str(failure).replace(thread, member.name)) from None
     finally:
-        if workspace := belongings.existing(conversation):
+        if workspace := code_workspace.existing(conversation):
             workspace.release(thread)
     if progress is None:
         return value
@@ -115,11 +118,11 @@ async def delegate(
     return "\n".join([*lines, f"{member.name} answered: {as_text(value)}"])
 
 
-def _hand_over(member: "Member", seat: Seat, thread: str, values: Mapping[str, Any]) -> str:
+def _hand_over(member: "Member", turn: TurnContext, thread: str, values: Mapping[str, Any]) -> str:
     if not member.takes_variables():
         return f"Values for this task: {as_text(values)}"
     try:
-        return belongings.give(seat.conversation, thread, values)
+        return code_workspace.give(turn.conversation, thread, values)
     except InputError as error:  # A model chose these, so it is the one to hear of it.
         raise ToolError(str(error)) from None
 

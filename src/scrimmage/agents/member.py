@@ -8,20 +8,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
-from scrimmage.agents.belongings import Variables
-from scrimmage.agents.chat import Chat, Images
+from scrimmage.agents.approvals.journal import once
+from scrimmage.agents.chat.chat import Chat, Images
+from scrimmage.agents.chat.result import Result
+from scrimmage.agents.chat.saved import read
+from scrimmage.agents.code.workspace import Variables
 from scrimmage.agents.delegation import Delegation, Filter
-from scrimmage.agents.drawing import draw
-from scrimmage.agents.journal import once
-from scrimmage.agents.result import Result
-from scrimmage.agents.saved import read
 from scrimmage.agents.turn import Answer, Outcome
-from scrimmage.core.conversation import Conversation, Seat
+from scrimmage.agents.visualize import draw
+from scrimmage.core.conversation import Conversation, TurnContext
 from scrimmage.core.events import Event, Message
 from scrimmage.core.limits import Limits
-from scrimmage.core.loops import run_to_end
 from scrimmage.core.model import Model
-from scrimmage.core.tools import Tool
+from scrimmage.core.tools.tool import Tool
+from scrimmage.util.event_loop import run_to_end
 
 
 class Member(ABC):
@@ -33,11 +33,11 @@ class Member(ABC):
     """It runs elsewhere or in another framework, so it can only be given text and asked for a reply."""
 
     def __init_subclass__(cls) -> None:
-        if cls.opaque and "turn" in vars(cls):
-            cls.turn = _only_once(cls.turn)  # type: ignore[method-assign,assignment]
+        if cls.opaque and "take_turn" in vars(cls):
+            cls.take_turn = _only_once(cls.take_turn)  # type: ignore[method-assign,assignment]
 
     @abstractmethod
-    async def turn(self, seat: Seat) -> Outcome:
+    async def take_turn(self, turn: TurnContext) -> Outcome:
         """Work until there is a reply, or until one of the seat's routes is taken."""
 
     @abstractmethod
@@ -142,18 +142,20 @@ class Member(ABC):
         return draw(self, format)
 
 
-def _only_once(turn: Callable[[Any, Seat], Awaitable[Outcome]]) -> Callable[[Any, Seat], Awaitable[Outcome]]:
+def _only_once(
+    play: Callable[[Any, TurnContext], Awaitable[Outcome]],
+) -> Callable[[Any, TurnContext], Awaitable[Outcome]]:
     """There is no telling what an opaque member does in its turn, so a resumed run gives back the whole of it."""
 
-    async def remembered(member: Member, seat: Seat) -> Outcome:
+    async def remembered(member: Member, turn: TurnContext) -> Outcome:
         live: list[Outcome] = []
 
         async def work() -> Any:
-            live.append(await turn(member, seat))
+            live.append(await play(member, turn))
             return live[0].output if isinstance(live[0], Answer) else None
 
-        output = await once(seat, "a turn of its own", work, Any)
-        said = (e for e in reversed(seat.log.events) if isinstance(e, Message) and e.sender == seat.address)
+        output = await once(turn, "a turn of its own", work, Any)
+        said = (e for e in reversed(turn.log.events) if isinstance(e, Message) and e.sender == turn.address)
         return live[0] if live else Answer(next(said), output)
 
     return remembered

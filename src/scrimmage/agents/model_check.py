@@ -4,18 +4,19 @@ import re
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
-from scrimmage.agents.ask import ask
-from scrimmage.agents.speech import say
+from scrimmage.agents.call_model import call_model
+from scrimmage.agents.messaging import say
 from scrimmage.agents.view import view
 from scrimmage.core.addresses import address_of
-from scrimmage.core.conversation import Context, Seat
-from scrimmage.core.errors import InputError, ToolError
+from scrimmage.core.conversation import Context, TurnContext
+from scrimmage.core.errors import ToolError
 from scrimmage.core.events import Message
 from scrimmage.core.messages import ChatMessage, Image, encodable
 from scrimmage.core.model import Model
 from scrimmage.core.prompt import Prompt
-from scrimmage.core.tools import as_text
+from scrimmage.core.tools.tool import as_text
 from scrimmage.models.registry import get_model
+from scrimmage.util.errors import InputError
 
 MAX_QUOTED = 20_000
 REVIEW = (
@@ -43,16 +44,16 @@ def model_check(
     async def review(
         answer: object, memory: list[ChatMessage], files: Mapping[str, bytes], context: Context[Any]
     ) -> bool:
-        seat, conversation = context.seat, context.seat.conversation
-        judge = conversation.model if conversation.replace_models else own or seat.model
+        turn, conversation = context.turn, context.turn.conversation
+        judge = conversation.model if conversation.replace_models else own or turn.model
         assert judge, "a check's seat has the agent's model"
         heard = "\n\n".join(message.text for message in memory if message.role == "user")
         text = f"What the agent was told:\n{_cut(heard)}\n\nIts answer:\n{_cut(as_text(answer))}"
         pictures = (_picture(image, files),) if image else ()
-        thread = f"{address_of('reviewer', seat.address)}#{len(seat.log.events)}"
-        seat.log.append(Message(sender=seat.address, audience=(thread,), text=text, images=pictures, is_task=True))
-        desk = Seat(conversation=conversation, address=thread, reply_to=(), role=seat.role)
-        reply = await ask(judge, desk, prompt, view(seat.log.events, thread))
+        thread = f"{address_of('reviewer', turn.address)}#{len(turn.log.events)}"
+        turn.log.append(Message(sender=turn.address, audience=(thread,), text=text, images=pictures, is_task=True))
+        desk = TurnContext(conversation=conversation, address=thread, reply_to=(), role=turn.role)
+        reply = await call_model(judge, desk, prompt, view(turn.log.events, thread))
         say(desk, reply)
         if not _PASSED.fullmatch(reply.text.strip().rpartition("\n")[2]):
             raise ToolError(reply.text.strip() or "the reviewer gave no verdict.")

@@ -5,8 +5,9 @@ from typing import Any
 from scrimmage.agents.agent import Agent
 from scrimmage.agents.delegation import Filter, delegate
 from scrimmage.core.conversation import Context
-from scrimmage.core.errors import InputError, ToolError
-from scrimmage.core.tools import Tool, name_tools
+from scrimmage.core.errors import ToolError
+from scrimmage.core.tools.tool import Tool, name_tools
+from scrimmage.util.errors import InputError
 
 
 def worker_on_demand(template: Agent, *, name: str = "create_worker", progress: Filter | None = None) -> Tool:
@@ -38,7 +39,7 @@ def worker_on_demand(template: Agent, *, name: str = "create_worker", progress: 
             instructions=f"{template.instructions}\n\n{instructions}".strip(),
             tools=[item for key, item in allowed.items() if key in tools],
         )
-        return await delegate(worker, context.seat, task, {}, None, progress)
+        return await delegate(worker, context.turn, task, {}, None, progress)
 
     menu = "".join(f"\n- {key}: {item.description.partition(chr(10))[0]}" for key, item in allowed.items())
     description = f"Create a worker for one task, and get its answer. {template.description}".strip()

@@ -1,9 +1,9 @@
 """A model call, between steps, in which an agent takes stock."""
 
-from scrimmage.agents.ask import ask
-from scrimmage.agents.kit import Kit
-from scrimmage.agents.speech import say, tell
-from scrimmage.core.conversation import Seat
+from scrimmage.agents.call_model import call_model
+from scrimmage.agents.messaging import say, tell
+from scrimmage.agents.turn_spec import TurnSpec
+from scrimmage.core.conversation import TurnContext
 from scrimmage.core.events import Note
 from scrimmage.core.model import Model
 from scrimmage.core.prompt import Prompt
@@ -14,14 +14,16 @@ NEW_PLAN = "Take stock. List what you have learned, what is still missing, and t
 CARRY_ON = "Now take the next step of your plan."
 
 
-async def plan(model: Model, kit: Kit, seat: Seat, steps_taken: int) -> None:
-    left = f" Steps left: {kit.max_steps - steps_taken}." if kit.max_steps else ""
-    tell(seat, (NEW_PLAN if steps_taken else FIRST_PLAN) + left)
-    reply = await ask(model, seat, _prompt(kit.prompt), await kit.memory.without_reasoning().recall(model, seat))
+async def plan(model: Model, spec: TurnSpec, turn: TurnContext, steps_taken: int) -> None:
+    left = f" Steps left: {spec.max_steps - steps_taken}." if spec.max_steps else ""
+    tell(turn, (NEW_PLAN if steps_taken else FIRST_PLAN) + left)
+    reply = await call_model(
+        model, turn, _prompt(spec.prompt), await spec.memory.without_reasoning().recall(model, turn)
+    )
     if reply.text.strip():
-        seat.log.append(Note(sender=seat.address, kind="own_plan", data=reply.text))
-        say(seat, reply)
-    tell(seat, CARRY_ON)
+        turn.log.append(Note(sender=turn.address, kind="own_plan", data=reply.text))
+        say(turn, reply)
+    tell(turn, CARRY_ON)
 
 
 def _prompt(acting: Prompt) -> Prompt:

@@ -3,20 +3,20 @@
 from dataclasses import dataclass
 from itertools import count
 
-from scrimmage.agents.ask import ask
+from scrimmage.agents.call_model import call_model
 from scrimmage.agents.checks import Rejected, objection
-from scrimmage.agents.kit import Draft, Kit, unfenced
+from scrimmage.agents.messaging import say, tell
 from scrimmage.agents.planning import plan
-from scrimmage.agents.speech import say, tell
+from scrimmage.agents.turn_spec import Draft, TurnSpec, unfenced
 from scrimmage.core.addresses import USER
-from scrimmage.core.conversation import Seat
+from scrimmage.core.conversation import TurnContext
 from scrimmage.core.errors import AgentError, LimitReached
 from scrimmage.core.events import Message, Note
 from scrimmage.core.model import Model
 from scrimmage.core.prompt import Prompt
-from scrimmage.core.routes import Transfer
+from scrimmage.core.tools.handoff import HandoffRequest
 
-__all__ = ["Answer", "Kit", "OutOfSteps", "Outcome", "take_turn", "unfenced"]
+__all__ = ["Answer", "OutOfSteps", "Outcome", "TurnSpec", "take_turn", "unfenced"]
 
 # How many useless replies in a row end the run, and what they were.
 PATIENCE = {
@@ -39,58 +39,58 @@ class Answer:
     """It was asked for because the steps had run out."""
 
 
-Outcome = Answer | list[Transfer]
+Outcome = Answer | list[HandoffRequest]
 
 
 class OutOfSteps(LimitReached):
     """One agent's `max_steps`, as opposed to a limit on the whole run."""
 
 
-async def take_turn(model: Model, kit: Kit, seat: Seat) -> Outcome:
+async def take_turn(model: Model, spec: TurnSpec, turn: TurnContext) -> Outcome:
     useless = 0
     objections: list[str] = []
-    to_user = USER in seat.reply_to and type(kit) is Kit and not (kit.checks or kit.output_type)
-    for step in range(kit.max_steps) if kit.max_steps else count():
-        if kit.planning_interval and step % kit.planning_interval == 0:
-            await plan(model, kit, seat, step)
-        reply = await ask(model, seat, kit.prompt, await kit.memory.recall(model, seat), to_user)
-        progress = await kit.act(seat, reply)
+    to_user = USER in turn.reply_to and type(spec) is TurnSpec and not (spec.checks or spec.output_type)
+    for step in range(spec.max_steps) if spec.max_steps else count():
+        if spec.planning_interval and step % spec.planning_interval == 0:
+            await plan(model, spec, turn, step)
+        reply = await call_model(model, turn, spec.prompt, await spec.memory.recall(model, turn), to_user)
+        progress = await spec.act(turn, reply)
         if isinstance(progress, list):
             return progress
         if isinstance(progress, Draft):
-            if not kit.checks or await _passes(model, kit, seat, progress, objections):
-                return Answer(say(seat, progress.reply, seat.reply_to), progress.output)
-            if not kit.max_steps and len(objections) >= MAX_REJECTIONS:
-                raise Rejected(seat, objections[-1])
-        useless = _bear_with(seat, progress, useless) if isinstance(progress, str) else 0
-    return await _force_answer(model, kit, seat, objections)
+            if not spec.checks or await _passes(model, spec, turn, progress, objections):
+                return Answer(say(turn, progress.reply, turn.reply_to), progress.output)
+            if not spec.max_steps and len(objections) >= MAX_REJECTIONS:
+                raise Rejected(turn, objections[-1])
+        useless = _bear_with(turn, progress, useless) if isinstance(progress, str) else 0
+    return await _force_answer(model, spec, turn, objections)
 
 
-async def _passes(model: Model, kit: Kit, seat: Seat, draft: Draft, objections: list[str]) -> bool:
-    if reason := await objection(kit.checks, draft.output, model, seat):
+async def _passes(model: Model, spec: TurnSpec, turn: TurnContext, draft: Draft, objections: list[str]) -> bool:
+    if reason := await objection(spec.checks, draft.output, model, turn):
         objections.append(reason)
-        say(seat, draft.reply)
-        tell(seat, f"Your answer was not accepted. {reason}\nPut that right, then answer again.")
+        say(turn, draft.reply)
+        tell(turn, f"Your answer was not accepted. {reason}\nPut that right, then answer again.")
     return not reason
 
 
-def _bear_with(seat: Seat, fault: str, useless: int) -> int:
+def _bear_with(turn: TurnContext, fault: str, useless: int) -> int:
     if fault == "empty_reply" and useless:  # The first may be the server's hiccup, so that request is simply repeated.
-        tell(seat, "Your reply was empty. Answer, or call a tool.")
+        tell(turn, "Your reply was empty. Answer, or call a tool.")
     most, what = PATIENCE[fault]
     if useless + 1 >= most:
-        raise AgentError(fault, f"{seat.address} {what}, after {useless} other useless replies in a row.")
+        raise AgentError(fault, f"{turn.address} {what}, after {useless} other useless replies in a row.")
     return useless + 1
 
 
-async def _force_answer(model: Model, kit: Kit, seat: Seat, objections: list[str]) -> Answer:
-    seat.log.append(Note(sender=seat.address, kind="max_steps", data=kit.max_steps))
-    tell(seat, ANSWER_NOW)
-    prompt = Prompt(kit.prompt.instructions, (), kit.prompt.output_schema)
-    reply = await ask(model, seat, prompt, await kit.memory.without_reasoning().recall(model, seat))
-    draft = kit.read_answer(seat, reply)
-    if isinstance(draft, Draft) and await _passes(model, kit, seat, draft, objections):
-        return Answer(say(seat, draft.reply, seat.reply_to), draft.output, forced=True)
+async def _force_answer(model: Model, spec: TurnSpec, turn: TurnContext, objections: list[str]) -> Answer:
+    turn.log.append(Note(sender=turn.address, kind="max_steps", data=spec.max_steps))
+    tell(turn, ANSWER_NOW)
+    prompt = Prompt(spec.prompt.instructions, (), spec.prompt.output_schema)
+    reply = await call_model(model, turn, prompt, await spec.memory.without_reasoning().recall(model, turn))
+    draft = spec.read_answer(turn, reply)
+    if isinstance(draft, Draft) and await _passes(model, spec, turn, draft, objections):
+        return Answer(say(turn, draft.reply, turn.reply_to), draft.output, forced=True)
     if objections:
-        raise Rejected(seat, objections[-1])
-    raise OutOfSteps("max_steps", f"{seat.address} had no answer after its {kit.max_steps} steps.")
+        raise Rejected(turn, objections[-1])
+    raise OutOfSteps("max_steps", f"{turn.address} had no answer after its {spec.max_steps} steps.")

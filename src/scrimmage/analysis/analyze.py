@@ -8,17 +8,18 @@ from tempfile import TemporaryDirectory
 
 from scrimmage.analysis.comparison import Plan
 from scrimmage.analysis.coordination import EpisodeAnalysis, analyze_episode
+from scrimmage.analysis.coordination.episode import with_findings
 from scrimmage.analysis.coordination.failure_modes import judge_episode
 from scrimmage.analysis.coordination.folder import chosen, is_store, judged_events, keep, verdict_name
 from scrimmage.analysis.judging import Judging, Sitting
-from scrimmage.analysis.outside.files import read_outside
-from scrimmage.core.errors import InputError
-from scrimmage.core.loops import run_to_end
 from scrimmage.core.model import Model
-from scrimmage.core.pass_k import PASS
-from scrimmage.harness.judge import Judge
 from scrimmage.harness.record import Summary
+from scrimmage.harness.scoring.judge import Judge
+from scrimmage.harness.scoring.pass_k import PASS
 from scrimmage.harness.store import Store
+from scrimmage.importers.files import read_logs
+from scrimmage.util.errors import InputError
+from scrimmage.util.event_loop import run_to_end
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def analyze(
 def _opened(source: Path, out: Path | None, *, write: bool) -> Iterator[Store]:
     with ExitStack() as stack:
         if not is_store(source):
-            records = read_outside(source)
+            records = [with_findings(record) for record in read_logs(source)]
             folder = out or Path(stack.enter_context(TemporaryDirectory()))
             keep(records, source, folder)
         elif out:

@@ -10,11 +10,11 @@ from scrimmage.agents.member import Member
 from scrimmage.core.limits import Limits
 from scrimmage.core.messages import ToolCall
 from scrimmage.core.model import Request
-from scrimmage.core.pass_k import PASS
-from scrimmage.core.tools import Tool
-from scrimmage.harness.episode import Contender, play
+from scrimmage.core.tools.tool import Tool
+from scrimmage.harness.episode import EpisodeConfig, play
 from scrimmage.harness.record import Key, Summary
-from scrimmage.harness.referee import HAND_TO_HUMAN
+from scrimmage.harness.scoring.pass_k import PASS
+from scrimmage.harness.stop_condition import HAND_TO_HUMAN
 from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task, TaskId
 from scrimmage.models.scripted import ScriptedModel
@@ -96,7 +96,7 @@ async def _play(
     model, silent = ScriptedModel(script), ScriptedModel(lambda _: "")
     if task.instruction:
         task = replace(task, input=[NOTHING] * turns, instruction="")
-    contender = Contender(agent, model, True, silent, silent, Limits(model_calls=None), {})
+    contender = EpisodeConfig(agent, model, True, silent, silent, Limits(model_calls=None), {})
     suite = replace(suite, metrics=(), single=None)
     return (await play(suite, contender, task, Key(agent.name, 0, task.id, 0))).summary
 

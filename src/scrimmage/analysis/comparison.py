@@ -10,14 +10,14 @@ from typing import Any
 
 import msgspec
 
-from scrimmage.analysis.cells import Cell, expense, is_error, make_cells
-from scrimmage.analysis.gate import Regression
-from scrimmage.analysis.pairs import Pair
-from scrimmage.analysis.relation import Relation, relations
-from scrimmage.analysis.verdict import verdict
-from scrimmage.harness.assessment import JUDGE_FAILED
-from scrimmage.harness.judge import UNREADABLE
+from scrimmage.analysis.stats.cells import Cell, expense, is_error, make_cells
+from scrimmage.analysis.stats.gate import Regression
+from scrimmage.analysis.stats.pairs import Pair
+from scrimmage.analysis.stats.relation import Relation, relations
+from scrimmage.analysis.stats.verdict import verdict
 from scrimmage.harness.record import Summary
+from scrimmage.harness.scoring.assessment import JUDGE_FAILED
+from scrimmage.harness.scoring.judge import UNREADABLE
 from scrimmage.harness.store import Store
 from scrimmage.harness.task import TaskId
 

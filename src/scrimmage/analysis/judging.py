@@ -10,7 +10,7 @@ from scrimmage.core.errors import AccessRefused, ProviderError
 from scrimmage.core.events import ModelCall
 from scrimmage.core.model import Model
 from scrimmage.core.usage import Usage, total
-from scrimmage.harness.judge import Judge
+from scrimmage.harness.scoring.judge import Judge
 
 AT_ONCE = 8
 MAX_FAILURES_IN_A_ROW = 5

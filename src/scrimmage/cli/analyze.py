@@ -27,7 +27,7 @@ def analyze(
     """Show how teams coordinated, round by round: roles, alliances, protocol and failures."""
     from scrimmage.analysis.analyze import analyze as run
     from scrimmage.models.registry import get_model
-    from scrimmage.report import coordination, words
+    from scrimmage.report import coordination, formatting
 
     analysis = run(source, team=team, task=task, judge=get_model(judge_model) if judge_model else None, out=out)
     if as_json:
@@ -35,7 +35,7 @@ def analyze(
     else:
         coordination.print_analysis(analysis)
     if out:
-        print(words.printable(f"Open it with: scrimmage view {out}"), file=sys.stderr)
+        print(formatting.printable(f"Open it with: scrimmage view {out}"), file=sys.stderr)
     if analysis.judge and analysis.judge.unanswered:
-        print(words.judge_problem(analysis.judge), file=sys.stderr)
+        print(formatting.judge_problem(analysis.judge), file=sys.stderr)
         raise Exit(1)

@@ -21,7 +21,7 @@ def audit(
     from scrimmage.experiment.experiment_file import with_file
     from scrimmage.experiment.settings import Experiment
     from scrimmage.experiment.suite_choice import load_suite
-    from scrimmage.report.words import printable
+    from scrimmage.report.formatting import printable
 
     with options.output_kept_clean():
         settings = {"suite": suite, "agents": agents, "split": split, "tasks": tasks}

@@ -32,7 +32,7 @@ def calibrate(
 
     from scrimmage.analysis.calibration.calibrate import calibrate as run
     from scrimmage.models.registry import get_model
-    from scrimmage.report import words
+    from scrimmage.report import formatting
     from scrimmage.report.calibration import print_calibration
 
     judges = [get_model(name) for name in judge_model or ()]
@@ -50,7 +50,7 @@ def calibrate(
     else:
         print_calibration(calibration)
     if failed := [judge for judge in calibration.judges if judge.problem or judge.unanswered == judge.asked]:
-        print(*map(words.judge_problem, failed), sep="\n", file=sys.stderr)
+        print(*map(formatting.judge_problem, failed), sep="\n", file=sys.stderr)
         raise Exit(1)
 
 

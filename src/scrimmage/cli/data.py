@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from scrimmage.core.errors import InputError
+from scrimmage.util.errors import InputError
 
 DATA_SETS = {
     "tau-bench": "scrimmage.suites.tau.fetch:DATA",

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from scrimmage.cli import options
-from scrimmage.core.errors import InputError
+from scrimmage.util.errors import InputError
 
 
 def export(

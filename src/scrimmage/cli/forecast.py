@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from scrimmage.cli import options
-from scrimmage.core.errors import InputError
+from scrimmage.util.errors import InputError
 
 if TYPE_CHECKING:
     from scrimmage.experiment.forecast.forecast import Forecast
@@ -48,7 +48,7 @@ def forecast(
 
 
 def _print(found: "Forecast") -> None:
-    from scrimmage.report import words
+    from scrimmage.report import formatting
     from scrimmage.report.terminal import print_table
 
     first = found.cells[0]
@@ -56,19 +56,19 @@ def _print(found: "Forecast") -> None:
         (
             cell.team + (" (at least)" if cell.lower_bound else ""),
             cell.distractors,
-            words.whole(cell.model_calls),
-            words.whole(cell.input_tokens),
-            words.whole(cell.output_tokens),
+            formatting.whole(cell.model_calls),
+            formatting.whole(cell.input_tokens),
+            formatting.whole(cell.output_tokens),
             f"{cell.tokens_per_conversation.mean / first.tokens_per_conversation.mean:.3f}",
-            words.dollars(cell.cost),
+            formatting.dollars(cell.cost),
         )
         for cell in found.cells
     )
-    print(words.printable(f"Totals over {found.source}.\n"))
+    print(formatting.printable(f"Totals over {found.source}.\n"))
     print_table(
         ("team", "distr.", "calls", "input\ntokens", "output\ntokens", "tokens over\nfirst row's", "cost"), rows
     )
-    print(words.printable("\n".join(found.assumptions)))
+    print(formatting.printable("\n".join(found.assumptions)))
 
 
 def _draw(found: "Forecast", path: Path) -> None:

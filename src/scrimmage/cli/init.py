@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from scrimmage.core.errors import InputError
+from scrimmage.util.errors import InputError
 
 FILES = ("agents.py", "tasks.csv", "experiment.toml")
 

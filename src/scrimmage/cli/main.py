@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from scrimmage.cli import data
-from scrimmage.core.errors import InputError, ScrimmageError
+from scrimmage.util.errors import InputError, ScrimmageError
 
 COMMANDS = (
     "compare",
@@ -63,7 +63,7 @@ def main(arguments: list[str] | None = None) -> int:
             stream.reconfigure(errors="replace")
     try:
         if os.environ.get("SCRIMMAGE_TRACE"):
-            import_module("scrimmage.toolkit.tracing").trace_from_environment()
+            import_module("scrimmage.tracing.exporter").trace_from_environment()
         return app(arguments or ["--help"], prog_name="scrimmage", standalone_mode=False) or 0
     except ScrimmageError as error:
         return _fail(str(error), 2 if isinstance(error, InputError) else 1)

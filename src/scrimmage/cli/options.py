@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from scrimmage.core.errors import InputError
+from scrimmage.util.errors import InputError
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A folder that compare or serve wrote.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]

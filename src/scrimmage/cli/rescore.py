@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from scrimmage.cli import options
-from scrimmage.core.errors import InputError
+from scrimmage.util.errors import InputError
 
 TAU_SUITES = ("tau-retail", "tau-airline")
 

@@ -31,8 +31,8 @@ def serve(
     import sys
 
     from scrimmage.core.limits import Limits
-    from scrimmage.core.tools import legal_name
-    from scrimmage.report.words import printable
+    from scrimmage.core.tools.tool import legal_name
+    from scrimmage.report.formatting import printable
     from scrimmage.serve.server import Settings, allow_many_connections, serve_until_stopped, why_no_a2a
     from scrimmage.serve.setup import Setup
 

@@ -20,7 +20,7 @@ def task(
     import sys
 
     from scrimmage.harness.store import Store
-    from scrimmage.report.words import printable
+    from scrimmage.report.formatting import printable
     from scrimmage.serve import as_task
 
     with Store(folder) as store:

@@ -13,8 +13,8 @@ def verdict(
     as_json: options.AsJson = False,
 ) -> None:
     """Say which team wins, from any table of scores."""
-    from scrimmage.analysis.verdict import verdict as decide
-    from scrimmage.report import terminal, words
+    from scrimmage.analysis.stats.verdict import verdict as decide
+    from scrimmage.report import formatting, terminal
     from scrimmage.suites.task_file.scores import read_score_rows
 
     rows = read_score_rows(file)
@@ -23,4 +23,4 @@ def verdict(
         options.print_json(asdict(decided))
     else:
         terminal.print_pairs(decided.pairs)
-        print(words.printable(decided.summary))
+        print(formatting.printable(decided.summary))

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Exit, Option
 
 from scrimmage.cli import options
-from scrimmage.core.errors import InputError
+from scrimmage.util.errors import InputError
 
 if TYPE_CHECKING:
-    from scrimmage.experiment.whatif import WhatIf
+    from scrimmage.experiment.replay.whatif import WhatIf
 
 WIDTH = 100
 
@@ -40,9 +40,9 @@ def whatif(
     as_json: options.AsJson = False,
 ) -> None:
     """Rerun an episode from a step, with an agent muted or a message replaced, and see what that changes."""
-    from scrimmage.experiment.whatif import steps
-    from scrimmage.experiment.whatif import whatif as run
-    from scrimmage.report.words import printable
+    from scrimmage.experiment.replay.whatif import steps
+    from scrimmage.experiment.replay.whatif import whatif as run
+    from scrimmage.report.formatting import printable
 
     which: dict[str, Any] = {"team": team, "task": task, "distractors": distractors, "trial": trial}
     if list_steps or (step, mute, replace, call or None) == (None,) * 4:
@@ -81,7 +81,7 @@ def _line(step: dict[str, Any]) -> str:
 
 
 def _report(result: "WhatIf") -> list[str]:
-    from scrimmage.report.words import dollars, percent, points
+    from scrimmage.report.formatting import dollars, percent, points
 
     lines = [
         f"{result.team}, task {result.task}, trial {result.trial}, which scored {percent(result.stored_score)}.",

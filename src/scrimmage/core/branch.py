@@ -11,7 +11,7 @@ from scrimmage.core.messages import ToolCall
 from scrimmage.core.prompt import digest
 
 
-class Branch(Log):
+class BranchLog(Log):
     """Starts as a copy of its parent. Its events are held back until `publish`, and go straight through after it.
 
     Branches must not address each other: a request is rebuilt from the parent, where the earlier ones come first.
@@ -24,7 +24,7 @@ class Branch(Log):
         self.listener = self._pass_on if parent.listener else None
         self._parent = parent
         self._start = self._indexed = len(self.events)
-        self._label: str = f"{parent._label if isinstance(parent, Branch) else ''}/{self._start}.{number}"
+        self._label: str = f"{parent._label if isinstance(parent, BranchLog) else ''}/{self._start}.{number}"
         self._calls = 0
         self._held: list[Event] | None = []
         self._places: list[int] = []

@@ -13,7 +13,7 @@ from scrimmage.core.log import Log
 from scrimmage.core.model import Model
 
 if TYPE_CHECKING:
-    from scrimmage.core.routes import Route
+    from scrimmage.core.tools.handoff import HandoffTool
 
 State = TypeVar("State")
 
@@ -38,7 +38,7 @@ class Conversation:
     """There is someone to decide on approvals, so a run may pause."""
 
 
-class Seat(Struct, frozen=True, kw_only=True):
+class TurnContext(Struct, frozen=True, kw_only=True):
     """Everything that an architecture decides about one member's turn."""
 
     conversation: Conversation
@@ -46,7 +46,7 @@ class Seat(Struct, frozen=True, kw_only=True):
     reply_to: Audience
     overheard_by: Audience = ()
     """Who, besides the member, sees its tool calls."""
-    routes: "tuple[Route, ...]" = ()
+    handoffs: "tuple[HandoffTool, ...]" = ()
     """The ways it may end its turn other than by replying."""
     model: Model | None = None
     role: Role = "worker"
@@ -62,10 +62,10 @@ class Seat(Struct, frozen=True, kw_only=True):
 class Context(Generic[State]):
     """Given to a tool that declares a parameter of this type. The model never sees that parameter."""
 
-    seat: Seat
+    turn: TurnContext
 
     @property
     def state(self) -> State:
         """The conversation's or episode's own state."""
-        state: State = self.seat.conversation.state
+        state: State = self.turn.conversation.state
         return state

@@ -6,8 +6,9 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 
-from scrimmage.core.errors import InputError, LimitReached
+from scrimmage.core.errors import LimitReached
 from scrimmage.core.usage import Usage
+from scrimmage.util.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)

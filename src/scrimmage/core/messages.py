@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 from msgspec import Struct
 
-from scrimmage.core.errors import InputError
+from scrimmage.util.errors import InputError
 
 MAX_IMAGE_BYTES = 20 << 20
 _IMAGE_SIGNATURES = {

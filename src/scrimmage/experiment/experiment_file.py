@@ -4,9 +4,9 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from scrimmage.core.errors import InputError
 from scrimmage.experiment.settings import listed
 from scrimmage.suites.catalog import SUITES
+from scrimmage.util.errors import InputError
 
 MAX_BYTES = 1 << 20
 

@@ -5,12 +5,12 @@ from typing import Any
 
 import msgspec
 
-from scrimmage.core.errors import InputError
-from scrimmage.experiment.arena import Arena
 from scrimmage.experiment.experiment_file import with_file
+from scrimmage.experiment.prepared import PreparedExperiment
 from scrimmage.experiment.settings import Experiment
-from scrimmage.harness.coordination import Coordination
+from scrimmage.harness.scoring.coordination import Coordination
 from scrimmage.suites.catalog import SUITES
+from scrimmage.util.errors import InputError
 
 
 class Origin(msgspec.Struct, kw_only=True):
@@ -25,8 +25,8 @@ class Origin(msgspec.Struct, kw_only=True):
     """The agents' file has scorers or metrics."""
 
     @classmethod
-    def of(cls, arena: Arena) -> "Origin":
-        experiment, suite = arena.experiment, arena.suite
+    def of(cls, prepared: PreparedExperiment) -> "Origin":
+        experiment, suite = prepared.experiment, prepared.suite
         choice = str(experiment.suite) if isinstance(experiment.suite, str | Path) else ""
         is_file = choice not in SUITES and Path(choice).is_file()
         own = bool(suite.scorers) or not all(isinstance(metric, Coordination) for metric in suite.metrics)

@@ -9,23 +9,23 @@ import msgspec
 
 from scrimmage.analysis.comparison import Comparison, Plan, read_comparison
 from scrimmage.analysis.coordination.episode import with_findings
-from scrimmage.core.errors import InputError
 from scrimmage.core.events import ModelCall
-from scrimmage.core.loops import run_to_end
 from scrimmage.core.model import Model
-from scrimmage.experiment import facts
+from scrimmage.experiment import fingerprint
 from scrimmage.experiment.compare import DEFAULT_CONCURRENCY
 from scrimmage.experiment.origin import Origin
 from scrimmage.experiment.settings import Experiment
 from scrimmage.experiment.suite_choice import load_suite
-from scrimmage.harness.assessment import JUDGE_FAILED, judge_again, was_judged
 from scrimmage.harness.record import Key, Record
+from scrimmage.harness.scoring.assessment import JUDGE_FAILED, judge_again, was_judged
 from scrimmage.harness.store import Store
 from scrimmage.harness.suite import Suite
 from scrimmage.harness.sweep import sweep
 from scrimmage.models.registry import get_model
 from scrimmage.report.html import write_report
 from scrimmage.report.progress import SweepDisplay
+from scrimmage.util.errors import InputError
+from scrimmage.util.event_loop import run_to_end
 
 
 def rejudge(
@@ -70,7 +70,7 @@ def _suite_of(source: Store, choice: Any, agents: Any, keys: list[Key]) -> Suite
     suite = load_suite(msgspec.convert(source.setting("origin") or {}, Origin).experiment(choice, agents))
     played = {key.task for key in keys}
     tasks = [task for task in suite.tasks if task.id in played]
-    changed = facts.differences(source.setting("facts") or {}, facts.scoring_facts(suite, tasks))
+    changed = fingerprint.differences(source.setting("facts") or {}, fingerprint.scoring_facts(suite, tasks))
     changed += [f"task {task!r}" for task in played - {task.id for task in tasks}]
     if changed:
         raise InputError(
@@ -121,8 +121,8 @@ def _is_done(store: Store, key: Key) -> bool:
 
 
 def _adopt_terms(source: Store, store: Store, model: Model) -> Plan:
-    terms = (source.setting("facts") or {}) | {facts.JUDGE_MODEL: facts.model_fact(model, {})}
-    copied = [str(source.folder.resolve()), terms[facts.JUDGE_MODEL]]
+    terms = (source.setting("facts") or {}) | {fingerprint.JUDGE_MODEL: fingerprint.model_fact(model, {})}
+    copied = [str(source.folder.resolve()), terms[fingerprint.JUDGE_MODEL]]
     if store.has_finished_episodes() and store.setting("rejudged") != copied:
         raise InputError(f"{store.folder} holds other episodes, or another judge's. Give another --out.")
     plan = Plan.of(source)

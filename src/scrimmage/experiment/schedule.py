@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from scrimmage.experiment.arena import Arena
+from scrimmage.experiment.prepared import PreparedExperiment
 from scrimmage.harness.record import Key
 from scrimmage.harness.store import Store
 
@@ -10,11 +10,11 @@ from scrimmage.harness.store import Store
 class Schedule:
     """Asks the store each time, so that nothing is held per episode."""
 
-    def __init__(self, arena: Arena, store: Store) -> None:
-        self._arena, self._store = arena, store
+    def __init__(self, prepared: PreparedExperiment, store: Store) -> None:
+        self._prepared, self._store = prepared, store
 
     def __iter__(self) -> Iterator[Key]:
-        return (key for key in self._arena.episodes() if self._is_wanted(key) and not self._store.is_finished(key))
+        return (key for key in self._prepared.episodes() if self._is_wanted(key) and not self._store.is_finished(key))
 
     def remaining(self) -> int:
         return sum(1 for _ in self)
@@ -29,14 +29,14 @@ class Schedule:
 class StoppingSchedule(Schedule):
     """Leaves out beaten teams. The rule sees tasks strictly in order, however they finish."""
 
-    def __init__(self, arena: Arena, store: Store) -> None:
-        from scrimmage.analysis.stopping import StopRule
+    def __init__(self, prepared: PreparedExperiment, store: Store) -> None:
+        from scrimmage.analysis.stats.stopping import StopRule
 
-        super().__init__(arena, store)
-        self._rule = StopRule([entrant.label for entrant in arena.entrants], arena.levels, len(arena.tasks))
-        self._observed = dict.fromkeys(arena.levels, 0)
+        super().__init__(prepared, store)
+        self._rule = StopRule([spec.label for spec in prepared.team_specs], prepared.levels, len(prepared.tasks))
+        self._observed = dict.fromkeys(prepared.levels, 0)
         self._errored: set[Key] = set()
-        for level in arena.levels:
+        for level in prepared.levels:
             self._advance(level)
 
     def ended(self, key: Key) -> None:
@@ -46,12 +46,12 @@ class StoppingSchedule(Schedule):
 
     def _is_wanted(self, key: Key) -> bool:
         in_play = self._rule.remaining(key.distractors)
-        return key.team in in_play and (len(in_play) > 1 or len(self._arena.entrants) == 1)
+        return key.team in in_play and (len(in_play) > 1 or len(self._prepared.team_specs) == 1)
 
     def _advance(self, level: int) -> None:
-        trials = range(self._arena.experiment.trials)
+        trials = range(self._prepared.experiment.trials)
         while not self._rule.finished(level):
-            task = self._arena.tasks[self._observed[level]].id
+            task = self._prepared.tasks[self._observed[level]].id
             keys = [Key(team, level, task, trial) for team in self._rule.remaining(level) for trial in trials]
             if not all(key in self._errored or self._store.is_finished(key) for key in reversed(keys)):
                 return

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from scrimmage.core.errors import InputError
 from scrimmage.core.model import Model
+from scrimmage.util.errors import InputError
 
 # The least and the most of each whole-number setting.
 _RANGES = {

@@ -10,12 +10,12 @@ from typing import Any
 import pydantic
 
 from scrimmage.agents.member import Member
-from scrimmage.core.errors import InputError
 from scrimmage.experiment.settings import Experiment
 from scrimmage.experiment.user_code import UserCode
-from scrimmage.harness.coordination import Coordination, coordination
+from scrimmage.harness.scoring.coordination import Coordination, coordination
 from scrimmage.harness.suite import Suite
 from scrimmage.suites.catalog import SUITES
+from scrimmage.util.errors import InputError
 
 # What an agents file may define besides `agents`, for the tasks of a task file.
 SUITE_PARTS = ("environment", "scorers", "metrics", "judged", "snapshot", "solution")

@@ -10,9 +10,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from scrimmage.core.errors import InputError
 from scrimmage.core.prompt import digest
 from scrimmage.toolkit.foreign.member import foreign_agent, library_kind
+from scrimmage.util.errors import InputError
 
 
 class UserCode:

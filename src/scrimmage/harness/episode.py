@@ -9,30 +9,31 @@ from typing import Any
 import msgspec
 import pydantic
 
-from scrimmage.agents import belongings
-from scrimmage.agents.chat import Chat
+from scrimmage.agents.chat.chat import Chat
+from scrimmage.agents.chat.result import RunError
+from scrimmage.agents.code import workspace as code_workspace
 from scrimmage.agents.member import Member
-from scrimmage.agents.result import RunError
 from scrimmage.core.addresses import SYSTEM, USER
 from scrimmage.core.conversation import Conversation
-from scrimmage.core.errors import Halt, InputError, Status
+from scrimmage.core.errors import RunStopped, Status
 from scrimmage.core.events import FinalState, Message, ModelCall
 from scrimmage.core.limits import Limits
 from scrimmage.core.log import team_usage
 from scrimmage.core.model import Model
 from scrimmage.core.usage import total
-from scrimmage.harness.assessment import assess, failure, outcome
-from scrimmage.harness.judge import Judge
 from scrimmage.harness.record import Key, Record, Summary, prompt_was_cut, spent, split_tokens, worked_on_it
-from scrimmage.harness.scoring import Episode, Score, call_either
+from scrimmage.harness.scoring.assessment import assess, failure, outcome
+from scrimmage.harness.scoring.judge import Judge
+from scrimmage.harness.scoring.score import Episode, Score, call_either
 from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task
 from scrimmage.harness.users import STOP, ScriptedUser, SimulatedUser, User, stopped_too_soon
-from scrimmage.teams.team import Team
+from scrimmage.teams.base.team import Team
+from scrimmage.util.errors import InputError
 
 
 @dataclass(frozen=True)
-class Contender:
+class EpisodeConfig:
     """A team, and the conditions that it plays under."""
 
     team: Member
@@ -46,20 +47,20 @@ class Contender:
     """Let the team answer a user who agrees to an action and stops in one message."""
 
 
-async def play(suite: Suite, contender: Contender, task: Task, key: Key) -> Record:
+async def play(suite: Suite, config: EpisodeConfig, task: Task, key: Key) -> Record:
     """Every ending comes back as a record, but for cancellation and a mistake in the set-up."""
-    return await _Play(suite, contender, task, key).record()
+    return await _Play(suite, config, task, key).record()
 
 
 class _Play:
-    def __init__(self, suite: Suite, contender: Contender, task: Task, key: Key) -> None:
-        self._suite, self._contender, self._task, self._key = suite, contender, task, key
-        self._team = suite.seated(contender.team, task)
+    def __init__(self, suite: Suite, config: EpisodeConfig, task: Task, key: Key) -> None:
+        self._suite, self._config, self._task, self._key = suite, config, task, key
+        self._team = suite.seated(config.team, task)
         self._referee = suite.referee() if suite.referee else None
         self._conversation = Conversation(
-            model=contender.model,
-            replace_models=contender.replace_models,
-            settings=contender.settings,
+            model=config.model,
+            replace_models=config.replace_models,
+            settings=config.settings,
             trial=key.trial,
             referee=self._referee.after_call if self._referee else None,
         )
@@ -73,7 +74,7 @@ class _Play:
         try:
             async with AsyncExitStack() as stack:
                 await self._open_environment(stack)
-                stack.push_async_callback(belongings.close, self._conversation)
+                stack.push_async_callback(code_workspace.close, self._conversation)
                 status, ending = await self._converse()
                 self._log_final_state()
                 fields = await assess(self._suite, self._episode(), status, ending)
@@ -98,7 +99,7 @@ class _Play:
             await self._take_turns()
         except RunError as error:
             status, reason, detail = error.result.status, error.result.reason, str(error)
-        except Halt as halt:
+        except RunStopped as halt:
             status, reason, detail = halt.status, halt.reason, str(halt)
         except InputError:
             raise
@@ -111,15 +112,15 @@ class _Play:
         return status, Score(None if status == "provider_error" else 0.0, reason, detail)
 
     async def _take_turns(self) -> None:
-        contender, user = self._contender, self._user()
-        chat = Chat(self._team, self._conversation, contender.limits)
+        config, user = self._config, self._user()
+        chat = Chat(self._team, self._conversation, config.limits)
         text, leaving = await user.answer(None)
         while not leaving:
             reply = await self._send(chat, text)
             text, leaving = await user.answer(reply)
             if leaving and stopped_too_soon(reply, text):
                 self._flags.append("simulator_fault")
-                if contender.last_turn:
+                if config.last_turn:
                     await self._send(chat, text.replace(STOP, "").strip())
                     text = STOP
             if self._referee and not leaving:
@@ -139,7 +140,7 @@ class _Play:
     def _user(self) -> User:
         if self._task.messages:
             return ScriptedUser(self._task.messages)
-        model, prompt = self._contender.user_model, self._suite.user_prompt
+        model, prompt = self._config.user_model, self._suite.user_prompt
         return SimulatedUser(model, prompt, self._task.instruction, self._conversation)
 
     def _log_final_state(self) -> None:
@@ -151,7 +152,7 @@ class _Play:
         members = list(self._team.walk())
         added = [member.lead for member in members if isinstance(member, Team)]
         names = dict.fromkeys(m.name for m in members if not isinstance(m, Team) and m not in added)
-        judge = Judge(self._contender.judge_model, self._conversation)
+        judge = Judge(self._config.judge_model, self._conversation)
         return Episode(self._task, self._log.events, self._conversation.state, self._output, judge, list(names))
 
     def _summary(self, flags: Sequence[str] = (), **fields: Any) -> Summary:

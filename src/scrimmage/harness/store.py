@@ -11,10 +11,10 @@ from typing import Any, Self
 import msgspec
 from filelock import FileLock, Timeout
 
-from scrimmage.core.errors import InputError, ScrimmageError
 from scrimmage.core.events import Event
 from scrimmage.core.prompt import Prompt, ToolSchema, digest
 from scrimmage.harness.record import Key, Record, Summary
+from scrimmage.util.errors import InputError, ScrimmageError
 
 FILE_NAME = "runs.sqlite"
 FORMAT_VERSION = 1
@@ -78,7 +78,7 @@ class Store:
             self._db.executemany("REPLACE INTO settings VALUES (?, ?)", [(k, _json(v)) for k, v in settings.items()])
 
     def save(self, record: Record) -> None:
-        from scrimmage.harness.judge import UNREADABLE  # Readers start sooner without it.
+        from scrimmage.harness.scoring.judge import UNREADABLE  # Readers start sooner without it.
 
         summary = record.summary
         key = msgspec.structs.astuple(summary.key)

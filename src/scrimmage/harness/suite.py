@@ -6,15 +6,15 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from scrimmage.agents.member import Member
-from scrimmage.core.errors import InputError
 from scrimmage.core.limits import Limits
 from scrimmage.core.model import Model
-from scrimmage.core.tools import Tool
-from scrimmage.harness.coordination import Coordination
-from scrimmage.harness.referee import Referee
-from scrimmage.harness.scoring import Measure, Scorer
+from scrimmage.core.tools.tool import Tool
+from scrimmage.harness.scoring.coordination import Coordination
+from scrimmage.harness.scoring.score import Measure, Scorer
+from scrimmage.harness.stop_condition import StopCondition
 from scrimmage.harness.task import Task
 from scrimmage.harness.users import USER_PROMPT
+from scrimmage.util.errors import InputError
 
 DEFAULT_LIMITS = Limits(model_calls=200)
 
@@ -59,7 +59,7 @@ class Suite:
     temperature: float | None = None
     user_prompt: str = USER_PROMPT
     """For the model that plays the user. `{instruction}` stands for the task's."""
-    referee: Callable[[], Referee] | None = None
+    referee: Callable[[], StopCondition] | None = None
     hand_to_human: Tool | None = None
     """The tool that distractor domains share with the suite's own agents."""
     models: Mapping[str, Model] = field(default_factory=dict)

@@ -3,18 +3,18 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator
 
-from scrimmage.core.errors import InputError
 from scrimmage.harness.record import Key, Record, Summary
 from scrimmage.harness.store import Store
+from scrimmage.util.errors import InputError
 
-Player = Callable[[Key], Awaitable[Record]]
+PlayEpisode = Callable[[Key], Awaitable[Record]]
 
 FATAL = ("key_refused", "no_credit", "not_found", "certificate", "not_configured")
 """The reasons of `AccessRefused`: every other episode would end the same way."""
 MAX_ERRORS_IN_A_ROW = 25
 
 
-class Wallet:
+class CostCap:
     """Holds a folder's spending to a cap, by not starting episodes that the rest would probably not pay for."""
 
     def __init__(self, cap: float, store: Store) -> None:
@@ -42,7 +42,7 @@ class Wallet:
 
 async def sweep(
     keys: Iterator[Key],
-    player: Player,
+    player: PlayEpisode,
     store: Store,
     *,
     concurrency: int,
@@ -50,18 +50,18 @@ async def sweep(
     on_episode: Callable[[Summary], None],
 ) -> str:
     """Play and store each episode. Returns why it stopped short, or nothing when it did not."""
-    wallet = None if max_cost is None else Wallet(max_cost, store)
+    cap = None if max_cost is None else CostCap(max_cost, store)
     running: set[asyncio.Future[Record]] = set()
     ended: asyncio.Queue[asyncio.Future[Record]] = asyncio.Queue()
     stop, errors_in_a_row, exhausted = "", 0, False
     try:
         while True:
             while not (stop or exhausted) and len(running) < concurrency:
-                if wallet and running and not wallet.covers(len(running)):
+                if cap and running and not cap.covers(len(running)):
                     break
                 key = next(keys, None)
                 exhausted = key is None
-                if key and not (stop := wallet.refusal() if wallet else ""):
+                if key and not (stop := cap.refusal() if cap else ""):
                     running.add(started := asyncio.ensure_future(player(key)))
                     started.add_done_callback(ended.put_nowait)
             if not running:
@@ -70,8 +70,8 @@ async def sweep(
             running.remove(task)
             summary = _keep(task.result(), store)
             on_episode(summary)
-            if wallet:
-                wallet.paid(summary)
+            if cap:
+                cap.paid(summary)
             errors_in_a_row = errors_in_a_row + 1 if summary.score is None else 0
             if errors_in_a_row >= MAX_ERRORS_IN_A_ROW and not stop:
                 stop = f"{errors_in_a_row} episodes in a row could not be scored. The last: {summary.detail}"

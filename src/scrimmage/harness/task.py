@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from scrimmage.core.errors import InputError
+from scrimmage.util.errors import InputError
 
 TaskId = int | str
 

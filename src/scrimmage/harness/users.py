@@ -4,9 +4,9 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from scrimmage.agents.ask import ask
+from scrimmage.agents.call_model import call_model
 from scrimmage.core.addresses import USER
-from scrimmage.core.conversation import Conversation, Seat
+from scrimmage.core.conversation import Conversation, TurnContext
 from scrimmage.core.errors import AgentError, LimitReached, ProviderError
 from scrimmage.core.events import Role
 from scrimmage.core.messages import ChatMessage
@@ -74,8 +74,8 @@ async def ask_outsider(
 ) -> str:
     """A call by the user or a judge: counted apart, and never the team's fault."""
     try:
-        seat = Seat(conversation=conversation, address=address, reply_to=(), role=role)
-        return (await ask(model, seat, prompt, messages)).text
+        turn = TurnContext(conversation=conversation, address=address, reply_to=(), role=role)
+        return (await call_model(model, turn, prompt, messages)).text
     except AgentError as error:
         raise ProviderError(f"{role}_{error.reason}", str(error)) from None
 

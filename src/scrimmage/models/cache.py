@@ -6,9 +6,10 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from scrimmage.core.errors import InputError, ProviderError
+from scrimmage.core.errors import ProviderError
 from scrimmage.core.model import Reply, Request
 from scrimmage.core.prompt import digest
+from scrimmage.util.errors import InputError
 
 
 class ReplyCache:

@@ -14,9 +14,10 @@ import aiohttp
 import msgspec
 from yarl import URL
 
-from scrimmage.core.errors import AccessRefused, InputError
+from scrimmage.core.errors import AccessRefused
 from scrimmage.core.messages import encodable
 from scrimmage.models.faults import Fault
+from scrimmage.util.errors import InputError
 
 MAX_REPLY_BYTES = 64 << 20
 CONNECT_SECONDS = 15

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from scrimmage.core.errors import AccessRefused, AgentError, Halt, ProviderError
+from scrimmage.core.errors import AccessRefused, AgentError, ProviderError, RunStopped
 from scrimmage.core.usage import Usage
 
 _OVERFLOW = re.compile(
@@ -63,7 +63,7 @@ class Fault(Exception):
         """The server objects to this request as it is written."""
         return self.status in (400, 422)
 
-    def verdict(self, model: str, key_variable: str) -> Halt | None:
+    def verdict(self, model: str, key_variable: str) -> RunStopped | None:
         """The error that ends the call, or None when trying again may help."""
         text, status = str(self), self.status
         if status == 401 or (status == 403 and not _FLAGGED.search(text)) or (status == 400 and _BAD_KEY.search(text)):

@@ -7,17 +7,18 @@ from typing import Any
 
 from yarl import URL
 
-from scrimmage.core.errors import Halt, InputError
+from scrimmage.core.errors import RunStopped
 from scrimmage.core.model import Reply, Request
 from scrimmage.core.prompt import digest
-from scrimmage.models.anthropic_format import AnthropicFormat
 from scrimmage.models.endpoint import Endpoint
 from scrimmage.models.faults import Fault
-from scrimmage.models.openai_format import OpenAIFormat
 from scrimmage.models.providers import PROVIDERS
 from scrimmage.models.quirks import Quirk
 from scrimmage.models.remote import RemoteModel
-from scrimmage.models.wire import Wire, exchange
+from scrimmage.models.wires.anthropic import AnthropicFormat
+from scrimmage.models.wires.base import Wire, exchange
+from scrimmage.models.wires.openai_chat import OpenAIChatFormat
+from scrimmage.util.errors import InputError
 
 
 class HostedModel(RemoteModel):
@@ -55,7 +56,7 @@ class HostedModel(RemoteModel):
         stream = self.stream or request.watcher.on_text is not None
         try:
             return await exchange(self._endpoint, self._wire, request, quirks, stream=stream)
-        except (Fault, Halt) as error:
+        except (Fault, RunStopped) as error:
             url = self._endpoint.url
             hide(error, [self._key, url.password, *url.query.values(), *self._headers.values()])
             raise
@@ -73,7 +74,7 @@ class HostedModel(RemoteModel):
     def _wire(self) -> Wire:
         # Two servers under one provider's name are two providers, as far as opaque fields go.
         origin = f"{self._provider_name}@{digest(str(self._endpoint.url.origin()))[:8]}"
-        kind = AnthropicFormat if self._provider.wire == "anthropic" else OpenAIFormat
+        kind = AnthropicFormat if self._provider.wire == "anthropic" else OpenAIChatFormat
         return kind(self._model, self.settings, origin)
 
     @cached_property

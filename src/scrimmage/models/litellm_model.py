@@ -6,14 +6,14 @@ from typing import Any
 
 import msgspec
 
-from scrimmage.core.errors import InputError
-from scrimmage.core.extras import require
 from scrimmage.core.model import Reply, Request
 from scrimmage.models.faults import Fault
 from scrimmage.models.hosted import hide
-from scrimmage.models.openai_format import OpenAIFormat
 from scrimmage.models.quirks import Quirk
 from scrimmage.models.remote import RemoteModel
+from scrimmage.models.wires.openai_chat import OpenAIChatFormat
+from scrimmage.util.errors import InputError
+from scrimmage.util.extras import require
 
 
 class LiteLLMModel(RemoteModel):
@@ -23,7 +23,7 @@ class LiteLLMModel(RemoteModel):
         require(f"litellm:{model}", "litellm", "litellm")
         provider, _, bare = model.partition("/")
         super().__init__(f"litellm:{model}", listed_as=(provider, bare) if bare else (None, model), **options)
-        self._wire = OpenAIFormat(model, self.settings, f"litellm/{provider}")
+        self._wire = OpenAIChatFormat(model, self.settings, f"litellm/{provider}")
         self._base_url, self._api_key = base_url, api_key
 
     def server(self) -> str:

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import msgspec
 
-from scrimmage.core.errors import InputError
 from scrimmage.core.model import Watcher
-from scrimmage.core.paths import cache_folder
 from scrimmage.core.prompt import digest
 from scrimmage.core.usage import Usage
+from scrimmage.util.errors import InputError
+from scrimmage.util.paths import cache_folder
 
 PriceLike = Mapping[str, float] | Sequence[float]
 SECONDS_PER_DAY, SECONDS_PER_SLOT = 86400, 1800

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from scrimmage.core.errors import InputError
 from scrimmage.core.model import Model
 from scrimmage.models.providers import PROVIDERS
+from scrimmage.util.errors import InputError
 
 
 def get_model(

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from scrimmage.core.errors import AccessRefused, AgentError, InputError, ProviderError
+from scrimmage.core.errors import AccessRefused, AgentError, ProviderError
 from scrimmage.core.model import Model, Reply, Request, Watcher
 from scrimmage.core.usage import Usage
 from scrimmage.models.faults import Fault
@@ -16,6 +16,7 @@ from scrimmage.models.policy import POLICY
 from scrimmage.models.prices import Price, PriceLike, listed_price
 from scrimmage.models.quirks import Quirk, revealed_by
 from scrimmage.models.throttle import throttle_for
+from scrimmage.util.errors import InputError
 
 FIRST_DELAY = 0.25
 LONGEST_DELAY = 8.0

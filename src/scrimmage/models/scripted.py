@@ -6,11 +6,11 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from scrimmage.core.errors import InputError
 from scrimmage.core.messages import ToolCall
 from scrimmage.core.model import Model, Reply, Request
 from scrimmage.core.usage import Usage
 from scrimmage.models.prices import Price, PriceLike
+from scrimmage.util.errors import InputError
 
 
 class ScriptedModel(Model):

@@ -1,7 +1,7 @@
 """What `calibrate` prints."""
 
 from scrimmage.analysis.calibration.calibrate import RELIABLE, TENTATIVE, Calibration, Figure
-from scrimmage.report import words
+from scrimmage.report import formatting
 from scrimmage.report.terminal import print_table
 
 NAMES = {
@@ -32,12 +32,12 @@ def print_calibration(calibration: Calibration) -> None:
             print_table([heading, f"{pair.items:,} items"], [*shown, ["verdict", pair.verdict]])
     if len(calibration.raters) > 2:
         lines += [f"Alpha of all the raters on {aspect.name}: {_shown(aspect.alpha)}." for aspect in aspects]
-    lines += [words.judging(judge, "items") for judge in calibration.judges]
+    lines += [formatting.judging(judge, "items") for judge in calibration.judges]
     lines.append(
         f"In brackets: 95% intervals. Reliable: alpha is surely {RELIABLE} or more. Tentative: surely {TENTATIVE} or "
         "more. Unreliable: surely less."
     )
-    print(words.printable("\n".join(lines)))
+    print(formatting.printable("\n".join(lines)))
 
 
 def _shown(figure: Figure) -> str:

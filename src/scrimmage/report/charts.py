@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from scrimmage.analysis.cells import Cell, expense, is_priced
 from scrimmage.analysis.comparison import Comparison
-from scrimmage.report.words import printable
+from scrimmage.analysis.stats.cells import Cell, expense, is_priced
+from scrimmage.report.formatting import printable
 
 Spec = dict[str, Any]
 Point = tuple[str, int, float, float | None, float | None]

@@ -10,14 +10,14 @@ from rich.console import Console
 from rich.text import Text
 
 from scrimmage.agents.actions import INTERRUPTED
-from scrimmage.agents.chat import Chat
+from scrimmage.agents.chat.chat import Chat
+from scrimmage.agents.chat.result import Result
 from scrimmage.agents.member import Member
-from scrimmage.agents.result import Result
 from scrimmage.core.addresses import SYSTEM, USER, name_of
-from scrimmage.core.errors import InputError
 from scrimmage.core.events import Event, Handoff, Message, ModelCall, Note, Retry, Round, RunEnded, ToolResult
-from scrimmage.core.tools import as_text
+from scrimmage.core.tools.tool import as_text
 from scrimmage.core.usage import Usage
+from scrimmage.util.errors import InputError
 
 BRIEF = 400
 

@@ -12,8 +12,8 @@ from msgspec.structs import replace
 
 from scrimmage.analysis.analyze import Analysis
 from scrimmage.analysis.coordination.findings import CURVE, FLAG_KINDS, EpisodeAnalysis, TimelineRound
-from scrimmage.analysis.relation import Relation, relations
-from scrimmage.report import words
+from scrimmage.analysis.stats.relation import Relation, relations
+from scrimmage.report import formatting
 from scrimmage.report.terminal import print_table
 
 IN_FULL = 3
@@ -46,7 +46,7 @@ def print_analysis(analysis: Analysis) -> None:
     rows: list[list[object]] = [
         ["episodes", *(total["episodes"] for total in totals.values())],
         ["curve", *(f"{total['curve']:.2f}" for total in totals.values())],
-        ["protocol in use", *(total["protocol"] or words.NONE for total in totals.values())],
+        ["protocol in use", *(total["protocol"] or formatting.NONE for total in totals.values())],
     ]
     for group in ("flags", "findings"):
         for kind in dict.fromkeys(kind for total in totals.values() for kind in total[group]):
@@ -55,15 +55,15 @@ def print_analysis(analysis: Analysis) -> None:
     print()
     print_table(["", *totals], rows)
     if len(analysis.episodes) > IN_FULL and (related := _relations(analysis)):
-        figures = ([r.measure, *map(words.figure, (r.passed, r.failed, r.correlation))] for r in related)
+        figures = ([r.measure, *map(formatting.figure, (r.passed, r.failed, r.correlation))] for r in related)
         print_table(["", "when passed", "when failed", "rank correlation with score"], figures)
     if len(analysis.episodes) <= IN_FULL:
         lines = [line for episode in analysis.episodes for line in _story(episode)]
     else:
         lines = [*_examples(analysis.episodes), "Counts are of episodes. --team and --task show one round by round."]
     if analysis.judge:
-        lines.append(words.judging(analysis.judge, "episodes that did not pass"))
-    print(words.printable("\n".join(lines)))
+        lines.append(formatting.judging(analysis.judge, "episodes that did not pass"))
+    print(formatting.printable("\n".join(lines)))
 
 
 def _by_team(analysis: Analysis) -> dict[str, list[EpisodeAnalysis]]:

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, pvariance
 
-from scrimmage.analysis.cells import is_error
 from scrimmage.analysis.comparison import Comparison
 from scrimmage.analysis.coordination.findings import FLAG_KINDS
-from scrimmage.core.errors import ScrimmageError
-from scrimmage.core.pass_k import PASS
+from scrimmage.analysis.stats.cells import is_error
 from scrimmage.harness.record import Summary
+from scrimmage.harness.scoring.pass_k import PASS
 from scrimmage.harness.task import TaskId
-from scrimmage.report import words
+from scrimmage.report import formatting
 from scrimmage.report.charts import charts, svg
+from scrimmage.util.errors import ScrimmageError
 
 MAX_GRID_ROWS = 1000
 MAX_PASS_K = 8
@@ -41,7 +41,7 @@ def write_report(comparison: Comparison) -> Path:
     page = environment.get_template("report.html").render(
         comparison=comparison,
         cells=comparison.cells,
-        words=words,
+        formatting=formatting,
         charts={name: svg(spec) for name, spec in charts(comparison).items()},
         ks=sorted({k for cell in comparison.cells for k in cell.pass_k}, key=int)[:MAX_PASS_K],
         tags=sorted({tag for cell in comparison.cells for tag in cell.score_by_tag}),

@@ -8,7 +8,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextC
 
 from scrimmage.analysis.comparison import Plan
 from scrimmage.harness.record import Summary
-from scrimmage.report import words
+from scrimmage.report import formatting
 
 SECONDS_BETWEEN_LINES = 15
 
@@ -27,12 +27,14 @@ class SweepDisplay:
 
     def announce(self, plan: Plan, folder: Path, *, total: int, remaining: int, tasks: tuple[int, int]) -> None:
         chosen, available = tasks
-        extent = words.counted(chosen, "task") if chosen == available else f"the first {chosen} of {available} tasks"
-        lines = [f"{plan.suite}: {extent}, {words.counted(total, 'episode')}, into {folder}"]
+        extent = (
+            formatting.counted(chosen, "task") if chosen == available else f"the first {chosen} of {available} tasks"
+        )
+        lines = [f"{plan.suite}: {extent}, {formatting.counted(total, 'episode')}, into {folder}"]
         lines += [f"  {name}: {value}" for name, value in plan.setup.items()]
         if remaining < total:
             lines.append(f"Resuming: {remaining:,} episodes are left.")
-        self._console.print(words.printable("\n".join(lines)))
+        self._console.print(formatting.printable("\n".join(lines)))
         self._total = remaining
         self._task = self._bar.add_task("", total=remaining)
 
@@ -48,7 +50,7 @@ class SweepDisplay:
         self._errors += episode.score is None
         self._spent = None if self._spent is None or episode.spent is None else self._spent + episode.spent
         state = f"{self._passed} passed" + (f", {self._errors} errors" if self._errors else "")
-        state += f", {words.dollars(self._spent)} spent" if self._spent else ""
+        state += f", {formatting.dollars(self._spent)} spent" if self._spent else ""
         self._bar.update(self._task, completed=self._done, description=state)
         if not self._console.is_terminal and time.monotonic() > self._last_line + SECONDS_BETWEEN_LINES:
             self._last_line = time.monotonic()

@@ -8,11 +8,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from scrimmage.analysis.cells import Cell
 from scrimmage.analysis.comparison import Comparison
 from scrimmage.analysis.coordination.findings import FLAG_KINDS
-from scrimmage.analysis.pairs import Pair
-from scrimmage.report import words
+from scrimmage.analysis.stats.cells import Cell
+from scrimmage.analysis.stats.pairs import Pair
+from scrimmage.report import formatting
 
 PIPED_WIDTH = 160
 
@@ -22,7 +22,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, lef
     for index, header in enumerate(headers):
         table.add_column(header, justify="left" if index in left else "right", overflow="fold")
     for row in rows:
-        table.add_row(*(Text(words.printable(str(value))) for value in row))
+        table.add_row(*(Text(formatting.printable(str(value))) for value in row))
     _console().print(table)
     print()
 
@@ -41,9 +41,9 @@ def print_pairs(pairs: Sequence[Pair]) -> None:
                 p.a,
                 p.b,
                 p.distractors,
-                words.points(p.difference),
-                f"{words.points(p.low)} to {words.points(p.high)}",
-                words.outcome(p),
+                formatting.points(p.difference),
+                f"{formatting.points(p.low)} to {formatting.points(p.high)}",
+                formatting.outcome(p),
             )
             for p in pairs
         )
@@ -57,32 +57,35 @@ def print_comparison(comparison: Comparison) -> None:
     if any(cell.cost is not None for cell in cells):
         headers += ["cost", "per\nsuccess"]
         for row, cell in zip(rows, cells, strict=True):
-            row += [words.dollars(cell.cost), words.dollars(cell.cost_per_success) if cell.score else words.NONE]
+            row += [
+                formatting.dollars(cell.cost),
+                formatting.dollars(cell.cost_per_success) if cell.score else formatting.NONE,
+            ]
     print()
     print_table(headers, rows)
-    if names := words.measures(cells)[0]:
+    if names := formatting.measures(cells)[0]:
         _print_measures(cells, names)
     print_pairs(comparison.pairs)
     lines = ["* On the frontier: no other team scores as well for less."] if any(c.frontier for c in cells) else []
     if comparison.floor is not None:
-        lines.append(f"Doing nothing scores {words.percent(comparison.floor)}.")
+        lines.append(f"Doing nothing scores {formatting.percent(comparison.floor)}.")
     flags = sum((Counter(cell.flags) for cell in cells), Counter[str]())
     if flagged := ", ".join(f"{kind} {flags[kind]}" for kind in FLAG_KINDS if flags[kind]):
         lines.append(f"Episodes flagged: {flagged}. See: scrimmage analyze {comparison.folder}")
     lines += comparison.notes
     lines += [
-        f"Regression: {r.team} with {r.distractors} distractors is {words.points(r.difference)} points from the "
-        f"baseline ({words.points(r.low)} to {words.points(r.high)})."
+        f"Regression: {r.team} with {r.distractors} distractors is {formatting.points(r.difference)} points from the "
+        f"baseline ({formatting.points(r.low)} to {formatting.points(r.high)})."
         for r in comparison.regressions
     ]
     lines += [f"Report: {comparison.folder / 'report.html'}", "", comparison.summary]
-    print(words.printable("\n".join(lines)))
+    print(formatting.printable("\n".join(lines)))
 
 
 def _print_measures(cells: Sequence[Cell], names: Sequence[str]) -> None:
     """The intervals are left to the report where they do not fit."""
     headers = ["", *(cell.team + (f" +{cell.distractors}" if cell.distractors else "") for cell in cells)]
-    rows = [[name, *(words.figure(cell.metrics.get(name)) for cell in cells)] for name in names]
+    rows = [[name, *(formatting.figure(cell.metrics.get(name)) for cell in cells)] for name in names]
     if sum(max(map(len, column)) + 2 for column in zip(headers, *rows, strict=True)) > _console().width:
         rows = [[name, *(figure.partition(" ")[0] for figure in figures)] for name, *figures in rows]
     print_table(headers, rows)
@@ -92,10 +95,10 @@ def _row(cell: Cell) -> list[object]:
     return [
         cell.team + (" *" if cell.frontier else ""),
         cell.distractors,
-        words.percent(cell.score),
-        words.score_range(cell),
+        formatting.percent(cell.score),
+        formatting.score_range(cell),
         f"{cell.scored}/{cell.attempted}",
         cell.errors,
-        words.whole(cell.tokens_per_episode.mean if cell.tokens_per_episode else None),
-        words.seconds(cell.median_seconds),
+        formatting.whole(cell.tokens_per_episode.mean if cell.tokens_per_episode else None),
+        formatting.seconds(cell.median_seconds),
     ]

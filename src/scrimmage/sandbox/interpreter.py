@@ -15,7 +15,7 @@ from scrimmage.core.messages import encodable
 from scrimmage.sandbox.folder import Folder
 from scrimmage.sandbox.guest import values
 from scrimmage.sandbox.settings import Sandbox
-from scrimmage.sandbox.worker import Call, Done, Worker, WorkerLost
+from scrimmage.sandbox.worker import HostCall, SnippetDone, Worker, WorkerLost
 
 MAX_CALLS = 1000
 UNWIND_SECONDS = 2
@@ -30,7 +30,7 @@ class StopSnippet(Exception):
 
 
 @dataclass(frozen=True)
-class Step:
+class SnippetResult:
     output: str
     """What was printed, then the value of the last expression."""
     error: str = ""
@@ -55,7 +55,7 @@ class Interpreter:
 
     async def run(
         self, code: str, timeout: float, functions: Mapping[str, Function] = {}, imports: Sequence[str] = ("*",)
-    ) -> Step:
+    ) -> SnippetResult:
         async with self._lock():
             try:
                 worker = self._worker or await self._start()
@@ -73,20 +73,22 @@ class Interpreter:
                 self._discard()
                 raise
             lost, self._lost = self._lost, ""
-            return Step(output, encodable(error[:5000]), lost)
+            return SnippetResult(output, encodable(error[:5000]), lost)
 
     async def variables(self) -> dict[str, Any]:
         """Those that can cross to the host."""
         variables = {}
         async with self._lock():
             try:
-                reply = await self._worker.exchange({}, EXPORT_SECONDS) if self._worker and self._names else Done()
+                reply = (
+                    await self._worker.exchange({}, EXPORT_SECONDS) if self._worker and self._names else SnippetDone()
+                )
             except BaseException as error:
                 self._discard()
                 if not isinstance(error, WorkerLost | TimeoutError):
                     raise
                 return {}
-        for name, text in reply.variables.items() if isinstance(reply, Done) else ():
+        for name, text in reply.variables.items() if isinstance(reply, SnippetDone) else ():
             with suppress(Exception):
                 variables[name] = values.loads(text)
         return variables
@@ -119,7 +121,7 @@ class Interpreter:
                 late = "it went on after its end" if "stop" in message else f"it timed out after {timeout:g} seconds"
                 raise WorkerLost(late) from None
             left -= time.monotonic() - started
-            if isinstance(reply, Done):
+            if isinstance(reply, SnippetDone):
                 self._names = reply.names
                 return reply.error
             if "stop" in message:
@@ -148,7 +150,7 @@ def pack(value: object) -> str:
     return values.dumps(value, pydantic_core.to_jsonable_python)
 
 
-async def _serve(call: Call, functions: Mapping[str, Function]) -> str:
+async def _serve(call: HostCall, functions: Mapping[str, Function]) -> str:
     if call.name not in functions:
         raise ToolError(f"{call.name} is not available now.")
     try:

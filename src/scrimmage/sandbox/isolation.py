@@ -9,8 +9,8 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
-from scrimmage.core.errors import InputError
 from scrimmage.sandbox.folder import Folder
+from scrimmage.util.errors import InputError
 
 _HERE = Path(__file__).resolve().parent
 _START = "import sys; sys.path.insert(0, sys.argv[1]); from guest.serve import serve; del sys.path[0]; serve({})"

@@ -111,7 +111,7 @@ class Process:
                 os.killpg(self.pid, number)
 
 
-class _Keeper:
+class _ProcessKeeper:
     """Two threads that serve every worker of this program."""
 
     def __init__(self) -> None:
@@ -137,9 +137,9 @@ class _Keeper:
 
 
 @cache
-def _keeper(pid: int) -> _Keeper:
+def _keeper(pid: int) -> _ProcessKeeper:
     """One for each process id, since threads do not survive a fork."""
-    return _Keeper()
+    return _ProcessKeeper()
 
 
 def _groups() -> dict[int, list[int]]:

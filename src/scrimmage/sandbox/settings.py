@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from scrimmage.core.errors import InputError
+from scrimmage.util.errors import InputError
 
 Isolation = Literal["auto", "bubblewrap", "nono", "none"]
 _LEAST = {"memory_mb": 128, "disk_mb": 1, "processes": 1, "output_characters": 100}

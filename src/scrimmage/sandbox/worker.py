@@ -8,23 +8,23 @@ from typing import Any
 
 import msgspec
 
-from scrimmage.core.errors import InputError
 from scrimmage.sandbox import isolation
 from scrimmage.sandbox.folder import Folder
 from scrimmage.sandbox.guest.values import MAX_BYTES
 from scrimmage.sandbox.process import Process
 from scrimmage.sandbox.settings import Sandbox
+from scrimmage.util.errors import InputError
 
 START_SECONDS = 60
 _CHUNK = 1 << 16
 
 
-class Call(msgspec.Struct, tag=True):
+class HostCall(msgspec.Struct, tag="Call"):
     name: str
     arguments: str
 
 
-class Done(msgspec.Struct, tag=True):
+class SnippetDone(msgspec.Struct, tag="Done"):
     error: str = ""
     names: list[str] = []
     variables: dict[str, str] = {}
@@ -59,7 +59,7 @@ class Worker:
             ) from None
         self.take_output()
 
-    async def exchange(self, message: dict[str, Any], seconds: float) -> Call | Done:
+    async def exchange(self, message: dict[str, Any], seconds: float) -> HostCall | SnippetDone:
         """Let the worker run until it has something to say."""
         loop, process = asyncio.get_running_loop(), self.process
         loop.add_reader(process.output, self._read_output)
@@ -75,7 +75,7 @@ class Worker:
                         raise ConnectionError
                     if len(line) > 3 * MAX_BYTES:  # Quoting can double a value's size.
                         raise ValueError
-            reply: Call | Done = msgspec.convert(json.loads(line), Call | Done)
+            reply: HostCall | SnippetDone = msgspec.convert(json.loads(line), HostCall | SnippetDone)
             return reply
         except ConnectionError:
             status = process.kill()

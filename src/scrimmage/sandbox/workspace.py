@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from scrimmage.core.addresses import heard_by, is_within
-from scrimmage.core.errors import InputError
 from scrimmage.sandbox.folder import Folder
 from scrimmage.sandbox.interpreter import Interpreter, pack
 from scrimmage.sandbox.settings import Sandbox
+from scrimmage.util.errors import InputError
 
 
 class Workspace:

@@ -19,9 +19,9 @@ from aiohttp import web
 from google.protobuf.json_format import MessageToDict, ParseDict, ParseError  # type: ignore[import-untyped,unused-ignore]
 
 from scrimmage.core.prompt import digest
-from scrimmage.serve.desk import LOGGER, Desk, Question
-from scrimmage.serve.history import Refusal, Turn, picture
-from scrimmage.serve.wire import Events, as_json, body_of, caller_of
+from scrimmage.serve.history import HistoryTurn, Refusal, picture
+from scrimmage.serve.http_io import Events, as_json, body_of, caller_of
+from scrimmage.serve.service import LOGGER, Question, Service
 
 OLD_METHODS = {
     "message/send": "SendMessage",
@@ -33,7 +33,7 @@ OLD_METHODS = {
 Publish = Callable[[pb.StreamResponse], Awaitable[None]]
 
 
-class _Call(msgspec.Struct):
+class _RpcCall(msgspec.Struct):
     jsonrpc: str
     method: str
     id: str | int | None = None
@@ -53,12 +53,12 @@ class _Call(msgspec.Struct):
 
 
 class A2AApi:
-    def __init__(self, desk: Desk, *, needs_key: bool) -> None:
-        self._desk, self._needs_key = desk, needs_key
+    def __init__(self, service: Service, *, needs_key: bool) -> None:
+        self._service, self._needs_key = service, needs_key
         self._running: dict[str, tuple[pb.Task, asyncio.Task[None]]] = {}
 
     async def card(self, request: web.Request) -> web.Response:
-        team = self._desk.team
+        team = self._service.team
         scheme = "https" if request.headers.get("X-Forwarded-Proto") == "https" else request.scheme
         interface = {"url": f"{scheme}://{request.host}/a2a", "protocolBinding": "JSONRPC"}
         about = {"name": team.name, "description": team.description or team.name}
@@ -77,12 +77,12 @@ class A2AApi:
         return as_json(agent_card_to_dict(ParseDict(card | key if self._needs_key else card, pb.AgentCard())))
 
     async def call(self, request: web.Request) -> web.StreamResponse:
-        call = _Call("2.0", "")
+        call = _RpcCall("2.0", "")
         try:
             call = _parsed(await body_of(request))
             method = OLD_METHODS.get(call.method, call.method)
             if method in ("SendMessage", "SendStreamingMessage"):
-                self._desk.admit()  # Only new work: a full server must still let its tasks be read and cancelled.
+                self._service.admit()  # Only new work: a full server must still let its tasks be read and cancelled.
                 return await self._send(request, call, streams=method != "SendMessage")
             if method not in ("GetTask", "CancelTask"):
                 raise errors.MethodNotFoundError(f"This agent takes {', '.join(OLD_METHODS.values())}.")
@@ -92,12 +92,12 @@ class A2AApi:
             return as_json(build_error_response(call.id, error))
 
     def _name(self, request: web.Request, task_id: str) -> str:
-        return f"task {digest(repr([self._desk.team.name, caller_of(request), task_id]))}"
+        return f"task {digest(repr([self._service.team.name, caller_of(request), task_id]))}"
 
     async def _get(self, name: str) -> pb.Task:
         if name in self._running:
             return self._running[name][0]
-        if stored := await self._desk.shelf.get(name):
+        if stored := await self._service.conversations.get(name):
             ParseDict(stored, task := pb.Task())
             return task
         raise errors.TaskNotFoundError
@@ -110,12 +110,12 @@ class A2AApi:
             await asyncio.wait([work])
         elif task.status.state == pb.TASK_STATE_INPUT_REQUIRED:
             task.status.CopyFrom(pb.TaskStatus(state=pb.TASK_STATE_CANCELED))
-            await self._desk.shelf.put(name, MessageToDict(task))
+            await self._service.conversations.put(name, MessageToDict(task))
         else:
             raise errors.TaskNotCancelableError
         return task
 
-    async def _send(self, request: web.Request, call: _Call, *, streams: bool) -> web.StreamResponse:
+    async def _send(self, request: web.Request, call: _RpcCall, *, streams: bool) -> web.StreamResponse:
         sent, events = _request(call), Events(request)
         turn, task = _turn(sent.message), await self._task_for(request, sent.message)
         # Only an answer to the task that asked can approve.
@@ -132,7 +132,7 @@ class A2AApi:
         self._running[name] = task, work
         work.add_done_callback(lambda _: self._running.pop(name))
         if sent.configuration.return_immediately and not streams:
-            self._desk.admit(work)
+            self._service.admit(work)
         else:
             try:
                 async with events.kept_alive() if streams else nullcontext():
@@ -168,7 +168,7 @@ class A2AApi:
         try:
             if publish:
                 await publish(pb.StreamResponse(task=task))
-            reply = await self._desk.answer(question, write if publish else None)
+            reply = await self._service.answer(question, write if publish else None)
             if waiting := reply.result.approvals:
                 state = pb.TASK_STATE_INPUT_REQUIRED
                 parts = [new_text_part(reply.text), new_data_part({"approvals": [asdict(item) for item in waiting]})]
@@ -185,22 +185,22 @@ class A2AApi:
         finally:
             message = pb.Message(**ids, message_id=str(uuid.uuid4()), role=pb.ROLE_AGENT, parts=parts)
             task.status.CopyFrom(pb.TaskStatus(state=state, message=message if parts else None))
-            await self._desk.shelf.put(name, MessageToDict(task))
+            await self._service.conversations.put(name, MessageToDict(task))
             if publish:
                 with suppress(ConnectionError):
                     await publish(pb.StreamResponse(status_update=pb.TaskStatusUpdateEvent(**ids, status=task.status)))
 
 
-def _parsed(content: bytes) -> _Call:
+def _parsed(content: bytes) -> _RpcCall:
     try:
-        return msgspec.json.decode(content, type=_Call)
+        return msgspec.json.decode(content, type=_RpcCall)
     except msgspec.ValidationError as error:
         raise errors.InvalidRequestError(f"{error!s:.300}") from None
     except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
         raise errors.JSONParseError(f"{error!s:.300}") from None
 
 
-def _request(call: _Call) -> pb.SendMessageRequest:
+def _request(call: _RpcCall) -> pb.SendMessageRequest:
     try:
         if not call.is_old:
             ParseDict(call.params, sent := pb.SendMessageRequest(), ignore_unknown_fields=True)
@@ -211,7 +211,7 @@ def _request(call: _Call) -> pb.SendMessageRequest:
         raise errors.InvalidParamsError(f"{error!s:.300}") from None
 
 
-def _turn(message: pb.Message) -> Turn:
+def _turn(message: pb.Message) -> HistoryTurn:
     texts, images = [], []
     for part in message.parts:
         if part.HasField("text"):
@@ -227,4 +227,4 @@ def _turn(message: pb.Message) -> Turn:
                 raise errors.ContentTypeNotSupportedError("Send text, data, or an image's own bytes.") from None
     if not ("".join(texts).strip() or images):
         raise errors.InvalidParamsError("The message is empty.")
-    return Turn(True, "\n".join(texts), tuple(images))
+    return HistoryTurn(True, "\n".join(texts), tuple(images))

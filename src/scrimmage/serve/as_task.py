@@ -12,11 +12,11 @@ from typing import Any
 import yaml
 
 from scrimmage.core.addresses import USER
-from scrimmage.core.errors import InputError
 from scrimmage.core.events import Event, Message, ToolResult
 from scrimmage.harness.record import Summary
 from scrimmage.harness.store import Store
 from scrimmage.suites.task_file.tasks import COLUMNS, read_tasks
+from scrimmage.util.errors import InputError
 
 Row = dict[str, Any]
 HEADINGS = ("id", "input", "expected", "expected_calls", "rubric")

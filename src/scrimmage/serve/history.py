@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from scrimmage.core.errors import ScrimmageError
 from scrimmage.core.prompt import digest
+from scrimmage.util.errors import ScrimmageError
 
 _PICTURE = re.compile(r"data:image/(png|jpeg|gif|webp);base64,")
 
@@ -21,7 +21,7 @@ class Refusal(ScrimmageError):
         self.status, self.code, self.param = status, code, param
 
 
-class Turn(NamedTuple):
+class HistoryTurn(NamedTuple):
     by_user: bool
     text: str
     images: tuple[str, ...] = ()
@@ -34,18 +34,18 @@ def picture(url: str) -> str:
     return url
 
 
-def merged(turns: Sequence[Turn]) -> list[Turn]:
+def merged(turns: Sequence[HistoryTurn]) -> list[HistoryTurn]:
     """Turns that alternate. A failed request leaves an empty reply, or two messages in a row, in many clients."""
-    history: list[Turn] = []
+    history: list[HistoryTurn] = []
     for turn in (turn for turn in turns if turn.text.strip() or turn.images):
         if history and history[-1].by_user == turn.by_user:
             last = history.pop()
-            turn = Turn(turn.by_user, f"{last.text}\n\n{turn.text}".strip(), last.images + turn.images)
+            turn = HistoryTurn(turn.by_user, f"{last.text}\n\n{turn.text}".strip(), last.images + turn.images)
         history.append(turn)
     return history
 
 
-def marks(scope: str, turns: Sequence[Turn]) -> Iterator[str]:
+def marks(scope: str, turns: Sequence[HistoryTurn]) -> Iterator[str]:
     """For each turn, a name for the history up to it. Spacing does not count, since clients trim and re-wrap."""
     mark = scope
     for turn in turns:

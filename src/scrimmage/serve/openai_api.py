@@ -9,9 +9,9 @@ import msgspec
 from aiohttp import web
 
 from scrimmage.core.usage import Usage
-from scrimmage.serve.desk import Desk, Question, Reply
-from scrimmage.serve.history import Refusal, Turn, merged, picture
-from scrimmage.serve.wire import Events, as_json, body_of, caller_of
+from scrimmage.serve.history import HistoryTurn, Refusal, merged, picture
+from scrimmage.serve.http_io import Events, as_json, body_of, caller_of
+from scrimmage.serve.service import Question, ServedReply, Service
 
 CONVERSATION_HEADER = "X-Conversation-Id"
 MAX_MESSAGES = 10_000
@@ -28,7 +28,7 @@ class _Part(msgspec.Struct):
     image_url: _Url | str = ""
 
 
-class _Message(msgspec.Struct):
+class _ClientMessage(msgspec.Struct):
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
     content: str | list[_Part] | None = None
 
@@ -40,7 +40,7 @@ class _StreamOptions(msgspec.Struct):
 class _Body(msgspec.Struct):
     """Other fields, such as temperature and tools, are the team's own business, and are ignored."""
 
-    messages: Annotated[list[_Message], msgspec.Meta(min_length=1, max_length=MAX_MESSAGES)]
+    messages: Annotated[list[_ClientMessage], msgspec.Meta(min_length=1, max_length=MAX_MESSAGES)]
     stream: bool | None = None
     stream_options: _StreamOptions | None = None
     n: Literal[1] | None = None
@@ -51,9 +51,9 @@ class _Body(msgspec.Struct):
 
 
 class OpenAIApi:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
-        self._model = {"id": desk.team.name, "object": "model", "created": int(time.time()), "owned_by": "scrimmage"}
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._model = {"id": service.team.name, "object": "model", "created": int(time.time()), "owned_by": "scrimmage"}
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -71,7 +71,7 @@ class OpenAIApi:
         return as_json(self._model)
 
     async def _complete(self, request: web.Request) -> web.StreamResponse:
-        self._desk.admit()
+        self._service.admit()
         body = _parsed(await body_of(request))
         caller = repr([caller_of(request), body.safety_identifier or body.user or ""])
         question = Question(caller, _turns(body), request.headers.get(CONVERSATION_HEADER, ""), body.approve)
@@ -79,7 +79,7 @@ class OpenAIApi:
         if body.stream:
             wants_usage = bool(body.stream_options and body.stream_options.include_usage)
             return await self._stream(Events(request), question, head, wants_usage)
-        reply = await self._desk.answer(question)
+        reply = await self._service.answer(question)
         message = {"role": "assistant", "content": reply.text, "refusal": None}
         choices = [{"index": 0, "message": message, "finish_reason": "stop", "logprobs": None}]
         usage = _usage(reply.result.usage)
@@ -98,7 +98,7 @@ class OpenAIApi:
 
         try:
             async with events.kept_alive():
-                reply = await self._desk.answer(question, write)
+                reply = await self._service.answer(question, write)
         except Refusal as refusal:
             if not events.response.prepared:
                 raise
@@ -130,18 +130,18 @@ def _parsed(content: bytes) -> _Body:
         raise Refusal(400, "invalid_request", f"The request cannot be used: {error!s:.300}.") from None
 
 
-def _turns(body: _Body) -> list[Turn]:
+def _turns(body: _Body) -> list[HistoryTurn]:
     turns = merged([_turn(message) for message in body.messages if message.role in ("user", "assistant")])
     if not (turns and turns[-1].by_user):
         raise Refusal(400, "invalid_request", "messages must end with one from the user that is not empty.", "messages")
     return turns
 
 
-def _turn(message: _Message) -> Turn:
+def _turn(message: _ClientMessage) -> HistoryTurn:
     parts = message.content if isinstance(message.content, list) else [_Part("text", message.content or "")]
     urls = (part.image_url for part in parts if part.type == "image_url")
     images = tuple(picture(url if isinstance(url, str) else url.url) for url in urls)
-    return Turn(message.role == "user", "\n".join(part.text for part in parts if part.text), images)
+    return HistoryTurn(message.role == "user", "\n".join(part.text for part in parts if part.text), images)
 
 
 def _usage(usage: Usage) -> dict[str, Any] | None:
@@ -155,7 +155,7 @@ def _usage(usage: Usage) -> dict[str, Any] | None:
     }
 
 
-def _ours(reply: Reply) -> dict[str, Any]:
+def _ours(reply: ServedReply) -> dict[str, Any]:
     result = reply.result
     approvals = [asdict(approval) for approval in result.approvals]
     return {

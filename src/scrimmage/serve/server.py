@@ -12,15 +12,15 @@ from pathlib import Path
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
-from scrimmage.core.errors import InputError
-from scrimmage.core.extras import require
 from scrimmage.core.limits import Limits
-from scrimmage.serve.desk import LOGGER, Desk
+from scrimmage.serve.conversation_store import ConversationStore
 from scrimmage.serve.history import Refusal
+from scrimmage.serve.http_io import as_json, caller_of, hashed
 from scrimmage.serve.openai_api import OpenAIApi, refused
+from scrimmage.serve.service import LOGGER, Service
 from scrimmage.serve.setup import Setup
-from scrimmage.serve.shelf import Shelf
-from scrimmage.serve.wire import as_json, caller_of, hashed
+from scrimmage.util.errors import InputError
+from scrimmage.util.extras import require
 
 HEALTH, CARD = "/health", "/.well-known/agent-card.json"
 UNWIND_SECONDS = 5
@@ -48,12 +48,14 @@ class Settings:
 async def serving(setup: Setup, settings: Settings) -> AsyncIterator[str]:
     """Gives the server's address. On the way out it lets the requests under way finish."""
     await setup.check()
-    async with Shelf(settings.out, setup) as shelf:
-        desk = Desk(setup, shelf, settings.limits, settings.concurrency)
+    async with ConversationStore(settings.out, setup) as conversations:
+        service = Service(setup, conversations, settings.limits, settings.concurrency)
         app = web.Application(
             middlewares=[_gate(settings.keys)], client_max_size=max(1, int(settings.max_request_mb * (1 << 20)))
         )
-        app.add_routes([*OpenAIApi(desk).routes(), *_a2a_routes(desk, settings), web.get(HEALTH, _health(desk))])
+        app.add_routes(
+            [*OpenAIApi(service).routes(), *_a2a_routes(service, settings), web.get(HEALTH, _health(service))]
+        )
         runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=UNWIND_SECONDS)
         await runner.setup()
         try:
@@ -68,11 +70,11 @@ async def serving(setup: Setup, settings: Settings) -> AsyncIterator[str]:
             host = f"[{settings.host}]" if ":" in settings.host else settings.host
             yield f"http://{host}:{runner.addresses[0][1]}"
             await site.stop()
-            await desk.drain(settings.drain_seconds)
+            await service.drain(settings.drain_seconds)
         finally:
-            await desk.drain(0)
+            await service.drain(0)
             await runner.cleanup()
-            await desk.close()
+            await service.close()
 
 
 async def serve_until_stopped(setup: Setup, settings: Settings, announce: Callable[[str], None]) -> None:
@@ -111,15 +113,15 @@ def _gate(keys: Sequence[str]) -> Middleware:
     return gate
 
 
-def _health(desk: Desk) -> Handler:
+def _health(service: Service) -> Handler:
     async def health(request: web.Request) -> web.Response:
-        state = {"status": "draining" if desk.is_draining else "ok", "requests": len(desk.busy)}
-        return as_json(state, 503 if desk.is_draining else 200)
+        state = {"status": "draining" if service.is_draining else "ok", "requests": len(service.busy)}
+        return as_json(state, 503 if service.is_draining else 200)
 
     return health
 
 
-def _a2a_routes(desk: Desk, settings: Settings) -> list[web.RouteDef]:
+def _a2a_routes(service: Service, settings: Settings) -> list[web.RouteDef]:
     if advice := why_no_a2a():
 
         async def missing(request: web.Request) -> web.Response:
@@ -128,7 +130,7 @@ def _a2a_routes(desk: Desk, settings: Settings) -> list[web.RouteDef]:
         return [web.get(CARD, missing), web.post("/a2a", missing)]
     from scrimmage.serve.a2a_api import A2AApi
 
-    api = A2AApi(desk, needs_key=bool(settings.keys))
+    api = A2AApi(service, needs_key=bool(settings.keys))
     return [web.get(CARD, api.card), web.post("/a2a", api.call)]
 
 

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from scrimmage.agents.chat import Chat
+from scrimmage.agents.chat.chat import Chat
+from scrimmage.agents.chat.saved import Saved
 from scrimmage.agents.member import Member
-from scrimmage.agents.saved import Saved
 from scrimmage.core.conversation import Conversation
-from scrimmage.core.errors import InputError
 from scrimmage.core.model import Model
 from scrimmage.experiment.user_code import UserCode, as_member
 from scrimmage.models.registry import get_model
+from scrimmage.util.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,15 @@ from pathlib import Path
 
 from rich.text import Text
 
-from scrimmage.agents.saved import read
+from scrimmage.agents.chat.saved import read
 from scrimmage.core.addresses import USER
-from scrimmage.core.errors import InputError, ScrimmageError
 from scrimmage.core.events import Event, Message, RunEnded, TextDelta
 from scrimmage.core.limits import Limits
 from scrimmage.report.console import Printer, usage_in_words
-from scrimmage.report.words import printable
+from scrimmage.report.formatting import printable
+from scrimmage.serve.run_text import Relay, answer_of, decision_in, described
 from scrimmage.serve.setup import Setup
-from scrimmage.serve.words import Relay, answer_of, decision_in, described
+from scrimmage.util.errors import InputError, ScrimmageError
 
 HELP = "/save FILE saves the chat, /new starts another, /quit or Ctrl-D leaves. Ctrl-C cancels a turn."
 

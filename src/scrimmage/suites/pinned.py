@@ -12,8 +12,8 @@ from tempfile import TemporaryDirectory
 import msgspec
 from filelock import FileLock
 
-from scrimmage.core.errors import InputError
-from scrimmage.core.paths import cache_folder
+from scrimmage.util.errors import InputError
+from scrimmage.util.paths import cache_folder
 
 RECEIPT = "MANIFEST.json"
 

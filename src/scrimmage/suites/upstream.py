@@ -12,8 +12,8 @@ from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import build_opener
 
-from scrimmage.core.errors import InputError
 from scrimmage.suites.pinned import PinnedFile
+from scrimmage.util.errors import InputError
 
 SILENCE_SECONDS = 20.0
 FILE_SECONDS = 300.0

@@ -1,16 +1,15 @@
 """The architectures. Each builds a team from the same list of agents."""
 
-from scrimmage.agents.bounded_memory import BoundedMemory
-from scrimmage.agents.cognition import cognitive
+from scrimmage.agents.memory.bounded import BoundedMemory
+from scrimmage.agents.memory.cognitive import cognitive
 from scrimmage.teams.as_tools import as_tools
+from scrimmage.teams.base.person import person
 from scrimmage.teams.chain import chain
 from scrimmage.teams.code import code
-from scrimmage.teams.conformance import check_architecture
 from scrimmage.teams.custom import custom
 from scrimmage.teams.fanout import fanout
 from scrimmage.teams.graph import graph
 from scrimmage.teams.group_chat import group_chat
-from scrimmage.teams.person import person
 from scrimmage.teams.retrieval import retrieval
 from scrimmage.teams.sequential import sequential
 from scrimmage.teams.single import single
@@ -19,6 +18,7 @@ from scrimmage.teams.star import star
 from scrimmage.teams.supervisor import supervisor
 from scrimmage.teams.swarm import swarm
 from scrimmage.teams.switchboard import switchboard
+from scrimmage.teams.testing.conformance import check_architecture
 from scrimmage.teams.tree import tree
 
 __all__ = [

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from scrimmage.agents.agent import Agent, Tools
 from scrimmage.agents.member import Member
 from scrimmage.agents.turn import Outcome
-from scrimmage.core.conversation import Seat
+from scrimmage.core.conversation import TurnContext
 from scrimmage.core.model import Model
-from scrimmage.teams.team import Team, free_name, roster, seat_for
+from scrimmage.teams.base.team import Team, free_name, roster, turn_for
 
 DELEGATE = (
     "You cannot handle requests yourself: each of your tools is an agent who can. An agent sees only the task you "
@@ -35,7 +35,9 @@ def as_tools(
     workers = [member.as_tool() for member in members]
     master = Agent(free_name("master", members), instructions=instructions, tools=[*workers, *tools])
 
-    async def play(seat: Seat) -> Outcome:
-        return await master.turn(seat_for(master, seat, reply_to=seat.reply_to, routes=seat.routes, role="coordinator"))
+    async def play(turn: TurnContext) -> Outcome:
+        return await master.take_turn(
+            turn_for(master, turn, reply_to=turn.reply_to, handoffs=turn.handoffs, role="coordinator")
+        )
 
     return Team("as_tools", members, play, lead=master, name=name, description=description, model=model)

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 
-from scrimmage.agents.frame import joined
 from scrimmage.agents.member import Member
+from scrimmage.agents.memory.context_window import joined
 from scrimmage.agents.turn import Answer, Outcome
-from scrimmage.core.conversation import Seat
+from scrimmage.core.conversation import TurnContext
 from scrimmage.core.events import Handoff, Round
 from scrimmage.core.model import Model
-from scrimmage.teams.agent_graph import AgentGraph, Edges
-from scrimmage.teams.decisions import TEXT, Json, decide, named_or_nobody, nobody_among, one_of
-from scrimmage.teams.planners import WHOLE_TASK
-from scrimmage.teams.team import (
+from scrimmage.teams.base.agent_graph import AgentGraph, Edges
+from scrimmage.teams.base.decisions import TEXT, Json, decide, named_or_nobody, nobody_among, one_of
+from scrimmage.teams.base.planners import WHOLE_TASK
+from scrimmage.teams.base.team import (
     REPORT,
     Team,
     addresses,
@@ -24,7 +24,7 @@ from scrimmage.teams.team import (
     report,
     roster,
     say,
-    seat_for,
+    turn_for,
 )
 
 WHO_NEXT = (
@@ -58,26 +58,26 @@ def chain(
     counted("rounds", rounds)
     lead = coordinator("coordinator", members, REPORT)
 
-    async def play(seat: Seat) -> Outcome:
-        links.put_on_record("chain", seat)
+    async def play(turn: TurnContext) -> Outcome:
+        links.put_on_record("chain", turn)
         path = [first]
         while True:
-            seat.log.append(Round(sender=seat.address, number=len(path)))
-            place = seat_for(path[-1], seat, reply_to=addresses([lead], seat))
+            turn.log.append(Round(sender=turn.address, number=len(path)))
+            place = turn_for(path[-1], turn, reply_to=addresses([lead], turn))
             answer = await report(path[-1], place)
             successor, task = await _next(path, links.neighbours(path[-1]), place) if len(path) < rounds else (None, "")
             if successor is None:
-                return await conclude(lead, seat)
-            (to,) = addresses([successor], seat)
-            seat.log.append(Handoff(sender=place.address, to=to))
+                return await conclude(lead, turn)
+            (to,) = addresses([successor], turn)
+            turn.log.append(Handoff(sender=place.address, to=to))
             result = answer.message.text if isinstance(answer, Answer) else ""
-            say(seat, place.address, (to,), joined(result, f"Your task: {task}"))
+            say(turn, place.address, (to,), joined(result, f"Your task: {task}"))
             path.append(successor)
 
     return Team("chain", members, play, lead=lead, name=name, description=description, model=model)
 
 
-async def _next(path: list[Member], neighbours: Sequence[Member], seat: Seat) -> tuple[Member | None, str]:
+async def _next(path: list[Member], neighbours: Sequence[Member], turn: TurnContext) -> tuple[Member | None, str]:
     """The holder's choice. When that cannot be read, the first neighbour who has not had a turn."""
     if not neighbours:
         return None, ""
@@ -87,5 +87,5 @@ async def _next(path: list[Member], neighbours: Sequence[Member], seat: Seat) ->
 
     nobody = nobody_among(neighbours)
     question = WHO_NEXT.format(agents=listed(neighbours), nobody=nobody)
-    choice = await decide(path[-1], seat, question, {"next": one_of(neighbours, nobody), "task": TEXT}, read)
+    choice = await decide(path[-1], turn, question, {"next": one_of(neighbours, nobody), "task": TEXT}, read)
     return choice or (next((member for member in neighbours if member not in path), None), WHOLE_TASK)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from scrimmage.agents.code_agent import as_code
+from scrimmage.agents.code.agent import as_code
 from scrimmage.agents.member import Member
 from scrimmage.core.model import Model
+from scrimmage.teams.base.team import Team
 from scrimmage.teams.single import merged_team
-from scrimmage.teams.team import Team
 
 
 def code(

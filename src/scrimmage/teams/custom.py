@@ -3,17 +3,17 @@
 import inspect
 from collections.abc import Awaitable, Callable, Iterable
 
+from scrimmage.agents.chat.result import Result
 from scrimmage.agents.member import Member
-from scrimmage.agents.result import Result
 from scrimmage.agents.turn import Answer, Outcome
 from scrimmage.core.addresses import address_of
-from scrimmage.core.conversation import Seat
-from scrimmage.core.errors import InputError
+from scrimmage.core.conversation import TurnContext
 from scrimmage.core.events import Message
 from scrimmage.core.model import Model
-from scrimmage.core.tools import as_text
-from scrimmage.teams.hub import Hub
-from scrimmage.teams.team import Team, free_name, passed_on, roster, say
+from scrimmage.core.tools.tool import as_text
+from scrimmage.teams.base.hub import Hub
+from scrimmage.teams.base.team import Team, free_name, passed_on, roster, say
+from scrimmage.util.errors import InputError
 
 
 def custom(
@@ -32,16 +32,16 @@ def custom(
     if not callable(play):
         raise InputError(f"play must be an async function that takes a hub, not {play!r}.")
 
-    async def take_turn(seat: Seat) -> Outcome:
-        async with Hub.in_seat(members, seat) as hub:
+    async def take_turn(turn: TurnContext) -> Outcome:
+        async with Hub.in_turn(members, turn) as hub:
             value: object = play(hub)
             value = await value if inspect.isawaitable(value) else value
-        host = address_of(free_name("host", members), seat.address)
+        host = address_of(free_name("host", members), turn.address)
         if value is None:
             raise InputError(f"The play function of {name!r} returned nothing. Return the team's answer.")
         if isinstance(value, Result):
             reply = next(event for event in reversed(value.events) if isinstance(event, Message))
-            return passed_on(Answer(reply, value.output), host, seat.reply_to, seat)
-        return Answer(say(seat, host, (seat.address, *seat.reply_to), as_text(value)), value)
+            return passed_on(Answer(reply, value.output), host, turn.reply_to, turn)
+        return Answer(say(turn, host, (turn.address, *turn.reply_to), as_text(value)), value)
 
     return Team("custom", members, take_turn, name=name, description=description, model=model)

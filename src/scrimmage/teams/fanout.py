@@ -7,11 +7,12 @@ from typing import Any, Literal
 from scrimmage.agents.member import Member
 from scrimmage.agents.turn import Answer, Outcome
 from scrimmage.core.addresses import SYSTEM, address_of
-from scrimmage.core.conversation import Seat
-from scrimmage.core.errors import InputError, ProviderError, ScrimmageError
+from scrimmage.core.conversation import TurnContext
+from scrimmage.core.errors import ProviderError
 from scrimmage.core.model import Model
-from scrimmage.core.tools import as_text, awaited
-from scrimmage.teams.team import (
+from scrimmage.core.tools.tool import as_text, awaited
+from scrimmage.teams.base.parallel import together
+from scrimmage.teams.base.team import (
     OWN_FAULTS,
     REPORT,
     Team,
@@ -22,9 +23,9 @@ from scrimmage.teams.team import (
     reply_of,
     roster,
     say,
-    seat_for,
+    turn_for,
 )
-from scrimmage.teams.together import together
+from scrimmage.util.errors import InputError, ScrimmageError
 
 Reducer = Literal["vote", "synthesis"] | Member | Callable[[dict[str, Any]], Any]
 
@@ -53,25 +54,25 @@ def fanout(
     lead = method if isinstance(method, Member) else None
     collector = lead.name if lead else free_name("reducer", members)
 
-    async def attempt(member: Member, team: Seat) -> Answer | Exception:
-        seat = seat_for(member, team, reply_to=(address_of(collector, team.address),))
+    async def attempt(member: Member, team: TurnContext) -> Answer | Exception:
+        turn = turn_for(member, team, reply_to=(address_of(collector, team.address),))
         try:
-            return await reply_of(member, seat)
+            return await reply_of(member, turn)
         except Exception as error:
             if isinstance(error, ScrimmageError) and not isinstance(error, (*OWN_FAULTS, ProviderError)):
                 raise  # A limit or a mistake in the set-up concerns the whole run.
-            say(seat, SYSTEM, seat.reply_to, note_failure(seat, error))
+            say(turn, SYSTEM, turn.reply_to, note_failure(turn, error))
             return error
 
-    async def play(seat: Seat) -> Outcome:
-        outcomes = dict(zip(members, await together(seat, members, attempt), strict=True))
+    async def play(turn: TurnContext) -> Outcome:
+        outcomes = dict(zip(members, await together(turn, members, attempt), strict=True))
         answers = {member.name: outcome.output for member, outcome in outcomes.items() if isinstance(outcome, Answer)}
         if not answers:
             raise next(outcome for outcome in outcomes.values() if isinstance(outcome, Exception))
         if isinstance(method, Member):
-            return await conclude(method, seat)
+            return await conclude(method, turn)
         output = await awaited(method(answers)) if callable(method) else _listing(outcomes)
-        return Answer(say(seat, address_of(collector, seat.address), seat.reply_to, as_text(output)), output)
+        return Answer(say(turn, address_of(collector, turn.address), turn.reply_to, as_text(output)), output)
 
     return Team("fanout", members, play, lead=lead, name=name, description=description, model=model)
 

@@ -6,14 +6,14 @@ from typing import Any
 from scrimmage.agents.member import Member
 from scrimmage.agents.turn import Answer, Outcome
 from scrimmage.core.addresses import SYSTEM
-from scrimmage.core.conversation import Seat
+from scrimmage.core.conversation import TurnContext
 from scrimmage.core.errors import ToolError
 from scrimmage.core.events import Round
 from scrimmage.core.model import Model
-from scrimmage.core.routes import Route, Transfer
-from scrimmage.teams.agent_graph import AgentGraph, Edges
-from scrimmage.teams.decisions import FLAG, TEXT, Unusable, decide, flag, named, one_of, record
-from scrimmage.teams.team import (
+from scrimmage.core.tools.handoff import HandoffRequest, HandoffTool
+from scrimmage.teams.base.agent_graph import AgentGraph, Edges
+from scrimmage.teams.base.decisions import FLAG, TEXT, Unusable, decide, flag, named, one_of, record
+from scrimmage.teams.base.team import (
     REPORT,
     Team,
     addresses,
@@ -25,8 +25,8 @@ from scrimmage.teams.team import (
     roster,
     rounds_for,
     say,
-    seat_for,
     speaker_of,
+    turn_for,
 )
 
 ADVICE = "They hear your replies. Do the part of the user's request that falls to you, if any."
@@ -59,50 +59,50 @@ def graph(
         refuse_opaque(map(speaker_of, members), "graph gives each member a tool to talk to neighbours", "Pass talks=0")
     lead = coordinator("coordinator", members, REPORT)
     neighbours = {member: links.neighbours(member) for member in members}
-    routes = {member: (_talk_route(others),) if others else () for member, others in neighbours.items()}
+    handoffs = {member: (_talk_route(others),) if others else () for member, others in neighbours.items()}
 
-    async def act(member: Member, team: Seat) -> None:
+    async def act(member: Member, team: TurnContext) -> None:
         audience = addresses([*neighbours[member], lead], team)
         for left in range(talks, -1, -1):
-            seat = seat_for(member, team, reply_to=audience, routes=routes[member] if left else ())
-            outcome = await report(member, seat)
+            turn = turn_for(member, team, reply_to=audience, handoffs=handoffs[member] if left else ())
+            outcome = await report(member, turn)
             if outcome is None or isinstance(outcome, Answer):
                 return
             assert isinstance(outcome[0].to, tuple)
             neighbour, text = outcome[0].to
-            other = seat_for(neighbour, team, reply_to=(seat.address,))
-            say(team, seat.address, (other.address,), text)  # Its author remembers it as the call that it made.
+            other = turn_for(neighbour, team, reply_to=(turn.address,))
+            say(team, turn.address, (other.address,), text)  # Its author remembers it as the call that it made.
             say(team, SYSTEM, (other.address,), IN_PRIVATE.format(name=member.name))
             await report(neighbour, other)
 
-    async def play(seat: Seat) -> Outcome:
-        if links.put_on_record("graph", seat):
-            links.introduce(seat, ADVICE)
-        desk = seat_for(lead, seat, reply_to=(), role="coordinator")
+    async def play(turn: TurnContext) -> Outcome:
+        if links.put_on_record("graph", turn):
+            links.introduce(turn, ADVICE)
+        desk = turn_for(lead, turn, reply_to=(), role="coordinator")
         for number in range(1, last_round + 1):
-            seat.log.append(Round(sender=seat.address, number=number))
+            turn.log.append(Round(sender=turn.address, number=number))
             for member in members:
-                await act(member, seat)
+                await act(member, turn)
             if number == last_round:
                 break
             if await decide(lead, desk, IS_DONE, {"done": FLAG}, lambda data: flag(data, "done")) is not False:
                 break
-        return await conclude(lead, seat)
+        return await conclude(lead, turn)
 
     return Team("graph", members, play, lead=lead, name=name, description=description, model=model)
 
 
-def _talk_route(neighbours: Sequence[Member]) -> Route:
-    async def talk_to(agent: object = "", message: object = "", **ignored: Any) -> Transfer:
+def _talk_route(neighbours: Sequence[Member]) -> HandoffTool:
+    async def talk_to(agent: object = "", message: object = "", **ignored: Any) -> HandoffRequest:
         try:
             neighbour = named(agent, neighbours)
         except Unusable as problem:
             raise ToolError(f"you can talk only to your neighbours, and {problem}") from None
         if not (isinstance(message, str) and message.strip()):
             raise ToolError("the message must be text, and not empty.")
-        return Transfer(route, (neighbour, message), f"Sent. {neighbour.name}'s answer follows.")
+        return HandoffRequest(handoff, (neighbour, message), f"Sent. {neighbour.name}'s answer follows.")
 
-    route = Route(
+    handoff = HandoffTool(
         talk_to,
         name="talk_to",
         description="Say something to one neighbour in private, and get the answer.",
@@ -110,4 +110,4 @@ def _talk_route(neighbours: Sequence[Member]) -> Route:
         exclusive=True,
         result="shared",
     )
-    return route
+    return handoff

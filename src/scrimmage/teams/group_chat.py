@@ -7,14 +7,13 @@ from typing import Literal
 from scrimmage.agents.member import Member
 from scrimmage.agents.turn import Answer, Outcome
 from scrimmage.core.addresses import SYSTEM
-from scrimmage.core.conversation import Seat
-from scrimmage.core.errors import InputError
+from scrimmage.core.conversation import TurnContext
 from scrimmage.core.events import Round
 from scrimmage.core.model import Model
-from scrimmage.core.tools import awaited
-from scrimmage.teams.agent_graph import AgentGraph
-from scrimmage.teams.decisions import decide, named_or_nobody, nobody_among, one_of
-from scrimmage.teams.team import (
+from scrimmage.core.tools.tool import awaited
+from scrimmage.teams.base.agent_graph import AgentGraph
+from scrimmage.teams.base.decisions import decide, named_or_nobody, nobody_among, one_of
+from scrimmage.teams.base.team import (
     REPORT,
     Team,
     addresses,
@@ -27,8 +26,9 @@ from scrimmage.teams.team import (
     roster,
     rounds_for,
     say,
-    seat_for,
+    turn_for,
 )
+from scrimmage.util.errors import InputError
 
 Transcript = list[tuple[str, str]]
 """Who said what since the user's message, passes included."""
@@ -69,46 +69,46 @@ def group_chat(
     lead = coordinator("moderator", members, REPORT)
     links = AgentGraph(members, ())
 
-    async def choose(transcript: Transcript, team: Seat) -> Member | None:
+    async def choose(transcript: Transcript, team: TurnContext) -> Member | None:
         in_order = members[len(transcript) % len(members)]
         if callable(speaker):
             chosen = await awaited(speaker(transcript[:]))
             return None if chosen is None else find(chosen, members, "speaker")
         return await _moderate(lead, members, team, in_order, bool(transcript)) if speaker == "model" else in_order
 
-    async def play(seat: Seat) -> Outcome:
-        if links.put_on_record("group_chat", seat):
-            _welcome(members, seat)
+    async def play(turn: TurnContext) -> Outcome:
+        if links.put_on_record("group_chat", turn):
+            _welcome(members, turn)
         transcript: Transcript = []
         last: Answer | None = None
-        while len(transcript) < turns and (member := await choose(transcript, seat)):
+        while len(transcript) < turns and (member := await choose(transcript, turn)):
             if len(transcript) % len(members) == 0:
-                seat.log.append(Round(sender=seat.address, number=len(transcript) // len(members) + 1))
-            answer = await report(member, seat_for(member, seat, reply_to=(seat.address,)))
+                turn.log.append(Round(sender=turn.address, number=len(transcript) // len(members) + 1))
+            answer = await report(member, turn_for(member, turn, reply_to=(turn.address,)))
             said = answer if isinstance(answer, Answer) and not _is_pass(answer.message.text) else None
             transcript.append((member.name, said.message.text if said else PASS))
             last = said or last
             if await _is_over(transcript, until, len(members)):
                 break
         if summarise or last is None:
-            return await conclude(lead, seat)
-        return passed_on(last, addresses([lead], seat)[0], seat.reply_to, seat)
+            return await conclude(lead, turn)
+        return passed_on(last, addresses([lead], turn)[0], turn.reply_to, turn)
 
     return Team("group_chat", members, play, lead=lead, name=name, description=description, model=model)
 
 
 async def _moderate(
-    lead: Member, members: Sequence[Member], team: Seat, in_order: Member, may_end: bool
+    lead: Member, members: Sequence[Member], team: TurnContext, in_order: Member, may_end: bool
 ) -> Member | None:
     nobody = [nobody_among(members)] if may_end else []
     question = WHO_NEXT.format(agents=listed(members)) + "".join(OR_NOBODY.format(nobody=word) for word in nobody)
-    desk = seat_for(lead, team, reply_to=(), role="coordinator")
+    desk = turn_for(lead, team, reply_to=(), role="coordinator")
     fields = {"next": one_of(members, *nobody)}
     choice = await decide(lead, desk, question, fields, lambda data: [named_or_nobody(data, members)])
     return choice[0] if choice else in_order
 
 
-def _welcome(members: Sequence[Member], team: Seat) -> None:
+def _welcome(members: Sequence[Member], team: TurnContext) -> None:
     for member in members:
         others = ", ".join(["the user", *(other.name for other in members if other is not member)])
         say(team, SYSTEM, addresses([member], team), WELCOME.format(name=member.name, others=others))

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from scrimmage.agents.member import Member
 from scrimmage.core.errors import ToolError
 from scrimmage.core.model import Model
-from scrimmage.teams.keywords import matching
-from scrimmage.teams.loading import Load, domains, loader, loading_team
-from scrimmage.teams.team import Team, counted, roster
+from scrimmage.teams.base.keywords import matching
+from scrimmage.teams.base.loading import Load, domains, loader, loading_team
+from scrimmage.teams.base.team import Team, counted, roster
 
 INSTRUCTIONS = (
     "You have many more tools than you can see. Whenever you lack one, find it with search_tools, and search again "
@@ -49,8 +49,8 @@ def retrieval(
         note = ADDED.format(names=", ".join(added.values())) + (others and OTHERS.format(names=others))
         return {best.name: list(added)}, note
 
-    route = loader("search_tools", "Search for tools, and add the best matches to yours.", "query", QUERY, find)
+    handoff = loader("search_tools", "Search for tools, and add the best matches to yours.", "query", QUERY, find)
     toolless: Load = {agent.name: [] for agent in parts if not agent.all_tools}
     return loading_team(
-        "retrieval", members, INSTRUCTIONS, route, toolless, model=model, name=name, description=description
+        "retrieval", members, INSTRUCTIONS, handoff, toolless, model=model, name=name, description=description
     )

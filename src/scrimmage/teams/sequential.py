@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from scrimmage.agents.member import Member
 from scrimmage.agents.turn import Outcome
-from scrimmage.core.conversation import Seat
+from scrimmage.core.conversation import TurnContext
 from scrimmage.core.model import Model
-from scrimmage.teams.team import Team, addresses, roster, seat_for
+from scrimmage.teams.base.team import Team, addresses, roster, turn_for
 
 # A thread hears nothing from above. This one is the same on every turn, so a stage remembers its own past.
 STAGE = "#stage"
@@ -29,12 +29,12 @@ def sequential(
     """
     members = roster(agents)
 
-    async def play(seat: Seat) -> Outcome:
-        first, *later = addresses(members, seat)
+    async def play(turn: TurnContext) -> Outcome:
+        first, *later = addresses(members, turn)
         stages = [first, *(address if share_input else address + STAGE for address in later)]
         for member, address, following in zip(members, stages, stages[1:], strict=False):
-            await member.turn(replace(seat_for(member, seat, reply_to=(following,)), address=address))
-        last = seat_for(members[-1], seat, reply_to=(seat.address, *seat.reply_to), routes=seat.routes)
-        return await members[-1].turn(replace(last, address=stages[-1]))
+            await member.take_turn(replace(turn_for(member, turn, reply_to=(following,)), address=address))
+        last = turn_for(members[-1], turn, reply_to=(turn.address, *turn.reply_to), handoffs=turn.handoffs)
+        return await members[-1].take_turn(replace(last, address=stages[-1]))
 
     return Team("sequential", members, play, name=name, description=description, model=model)

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any, cast
 from scrimmage.agents.agent import Agent
 from scrimmage.agents.member import Member
 from scrimmage.agents.turn import Outcome
-from scrimmage.core.conversation import Seat
-from scrimmage.core.errors import InputError
+from scrimmage.core.conversation import TurnContext
 from scrimmage.core.model import Model
-from scrimmage.core.tools import Tool
-from scrimmage.teams.team import Team, refuse_opaque, roster, seat_for
+from scrimmage.core.tools.tool import Tool
+from scrimmage.teams.base.team import Team, refuse_opaque, roster, turn_for
+from scrimmage.util.errors import InputError
 
 if TYPE_CHECKING:
-    from scrimmage.agents.code_agent import CodeAgent
+    from scrimmage.agents.code.agent import CodeAgent
 
 
 def single(
@@ -40,8 +40,8 @@ def merged_team(
     parts = list(dict.fromkeys(_agents_in(members)))
     agent = finish(parts[0] if len(parts) == 1 else _merged(parts, name, use_own_model=model is None))
 
-    async def play(seat: Seat) -> Outcome:
-        return await agent.turn(seat_for(agent, seat, reply_to=seat.reply_to, routes=seat.routes))
+    async def play(turn: TurnContext) -> Outcome:
+        return await agent.take_turn(turn_for(agent, turn, reply_to=turn.reply_to, handoffs=turn.handoffs))
 
     model = model or next((member.model for member in members if isinstance(member, Team) and member.model), None)
     return Team(kind, [agent], play, name=name, description=description, model=model)

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from scrimmage.agents.member import Member
 from scrimmage.core.errors import ToolError
 from scrimmage.core.model import Model
-from scrimmage.teams.decisions import Unusable, named, one_of
-from scrimmage.teams.loading import Load, domains, loader, loading_team
-from scrimmage.teams.team import Team, listed, roster
+from scrimmage.teams.base.decisions import Unusable, named, one_of
+from scrimmage.teams.base.loading import Load, domains, loader, loading_team
+from scrimmage.teams.base.team import Team, listed, roster
 
 INSTRUCTIONS = """\
 Your rules and tools come in skills. Before you handle a request, load its skill with load_skill, unless you already \
@@ -30,6 +30,6 @@ def skills(
             raise ToolError(str(problem)) from None
         return {agent.name: list(range(len(agent.all_tools)))}, LOADED.format(name=agent.name)
 
-    route = loader("load_skill", "Load a skill's rules and tools.", "name", one_of(parts), find)
+    handoff = loader("load_skill", "Load a skill's rules and tools.", "name", one_of(parts), find)
     instructions = INSTRUCTIONS.format(skills=listed(parts))
-    return loading_team("skills", members, instructions, route, {}, model=model, name=name, description=description)
+    return loading_team("skills", members, instructions, handoff, {}, model=model, name=name, description=description)

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable
 
-from scrimmage.agents.frame import joined
 from scrimmage.agents.member import Member
+from scrimmage.agents.memory.context_window import joined
 from scrimmage.agents.turn import Outcome
-from scrimmage.core.conversation import Seat
+from scrimmage.core.conversation import TurnContext
 from scrimmage.core.model import Model
-from scrimmage.teams.agent_graph import AgentGraph, Edges
-from scrimmage.teams.hierarchy import direct
-from scrimmage.teams.planners import Manager, PlannerName, planner_named
-from scrimmage.teams.team import REPORT, Team, conclude, coordinator, counted, listed, roster
+from scrimmage.teams.base.agent_graph import AgentGraph, Edges
+from scrimmage.teams.base.hierarchy import direct
+from scrimmage.teams.base.planners import Manager, PlannerName, planner_named
+from scrimmage.teams.base.team import REPORT, Team, conclude, coordinator, counted, listed, roster
 
 PLAN = "You plan the work of a team of agents. You cannot do any of it yourself."
 
@@ -39,9 +39,9 @@ def star(
     manager = Manager(lead, planner_named(planner), members, profiles, is_added=True, instructions=PLAN)
     counted("rounds", rounds)
 
-    async def play(seat: Seat) -> Outcome:
-        links.put_on_record("star", seat)
-        await direct(manager, {}, seat, rounds)
-        return await conclude(lead, seat)
+    async def play(turn: TurnContext) -> Outcome:
+        links.put_on_record("star", turn)
+        await direct(manager, {}, turn, rounds)
+        return await conclude(lead, turn)
 
     return Team("star", members, play, lead=lead, name=name, description=description, model=model)

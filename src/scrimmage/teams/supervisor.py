@@ -6,19 +6,20 @@ from typing import Any, Literal
 
 from scrimmage.agents.actions import INTERRUPTED
 from scrimmage.agents.agent import Agent, Tools
-from scrimmage.agents.journal import Paused
+from scrimmage.agents.approvals.journal import Paused
 from scrimmage.agents.member import Member
 from scrimmage.agents.turn import Answer, Outcome
 from scrimmage.core.addresses import address_of
-from scrimmage.core.conversation import Context, Seat
-from scrimmage.core.errors import InputError, ToolError
+from scrimmage.core.conversation import Context, TurnContext
+from scrimmage.core.errors import ToolError
 from scrimmage.core.events import Handoff, Message, ToolResult
 from scrimmage.core.messages import ToolCall
 from scrimmage.core.model import Model
-from scrimmage.core.routes import Route, Transfer
-from scrimmage.core.tools import legal_name
-from scrimmage.teams.handoffs import handoff_route
-from scrimmage.teams.team import Team, free_name, roster, seat_for, teammates
+from scrimmage.core.tools.handoff import HandoffRequest, HandoffTool
+from scrimmage.core.tools.tool import legal_name
+from scrimmage.teams.base.handoffs import handoff_tool
+from scrimmage.teams.base.team import Team, free_name, roster, teammates, turn_for
+from scrimmage.util.errors import InputError
 
 SUPERVISE = (
     "You supervise a team of agents and cannot handle requests yourself. For each new message from the user, call "
@@ -60,44 +61,44 @@ def supervisor(
     if instructions is None:
         instructions = SUPERVISE + (FORWARD if forward_message else RELAY)
     lead = Agent(free_name(name, members), instructions=instructions, tools=tools)
-    workers = {handoff_route(m, handoff_prefix, exclusive=False, deferred=not handoff_messages): m for m in members}
+    workers = {handoff_tool(m, handoff_prefix, exclusive=False, deferred=not handoff_messages): m for m in members}
     forward = _forward_route(members)
-    routes = (*workers, forward) if forward_message else tuple(workers)
+    handoffs = (*workers, forward) if forward_message else tuple(workers)
 
-    async def play(seat: Seat) -> Outcome:
-        team = (seat.address,)
-        desk = seat_for(
+    async def play(turn: TurnContext) -> Outcome:
+        team = (turn.address,)
+        desk = turn_for(
             lead,
-            seat,
-            reply_to=team + seat.reply_to,
+            turn,
+            reply_to=team + turn.reply_to,
             overheard_by=team,
-            routes=routes + seat.routes,
+            handoffs=handoffs + turn.handoffs,
             role="coordinator",
         )
         # Only this turn's answers can be forwarded: an older one would answer another question.
-        answers = seat.conversation.scratch[desk.address] = {}
+        answers = turn.conversation.scratch[desk.address] = {}
         while True:
-            since = 0 if worker_memory else len(seat.log.events)
-            outcome = await lead.turn(desk)
-            if isinstance(outcome, Answer) or outcome[0].route in seat.routes:
+            since = 0 if worker_memory else len(turn.log.events)
+            outcome = await lead.take_turn(desk)
+            if isinstance(outcome, Answer) or outcome[0].handoff in turn.handoffs:
                 return outcome
             if isinstance(outcome[0].to, Answer):
-                return _forwarded(outcome[0].to, desk, seat)
+                return _forwarded(outcome[0].to, desk, turn)
             waiting = deque(outcome)
             try:
                 while waiting:
-                    worker = workers[waiting[0].route]
-                    answer = answers[legal_name(worker.name)] = await consult(worker, desk, seat, since)
+                    worker = workers[waiting[0].handoff]
+                    answer = answers[legal_name(worker.name)] = await consult(worker, desk, turn, since)
                     _return(waiting.popleft(), f"{worker.name} answered: {answer.message.text}", desk)
             except Paused:  # The calls are still owed their answers, and get them on resuming.
                 waiting.clear()
                 raise
             finally:
-                for transfer in waiting:
-                    _return(transfer, INTERRUPTED, desk)
+                for request in waiting:
+                    _return(request, INTERRUPTED, desk)
 
-    async def consult(worker: Member, desk: Seat, team: Seat, since: int) -> Answer:
-        place = seat_for(
+    async def consult(worker: Member, desk: TurnContext, team: TurnContext, since: int) -> Answer:
+        place = turn_for(
             worker,
             team,
             reply_to=(team.address,) if handoff_messages else tuple(address_of(m.name, team.address) for m in members),
@@ -105,7 +106,7 @@ def supervisor(
             tools_since=since,
         )
         team.log.append(Handoff(sender=desk.address, to=place.address))
-        answer = await worker.turn(place)
+        answer = await worker.take_turn(place)
         assert isinstance(answer, Answer), "a worker is offered no routes"
         if handoff_messages:
             _hand_back(worker, lead, team)
@@ -120,18 +121,18 @@ def naive_supervisor(agents: Iterable[Member], **options: Any) -> Team:
     return supervisor(agents, **naive | options)
 
 
-def _forward_route(members: tuple[Member, ...]) -> Route:
-    async def forward(context: Context[Any], from_agent: object = "", **ignored: Any) -> Transfer:
-        answers = context.seat.conversation.scratch[context.seat.address]
+def _forward_route(members: tuple[Member, ...]) -> HandoffTool:
+    async def forward(context: Context[Any], from_agent: object = "", **ignored: Any) -> HandoffRequest:
+        answers = context.turn.conversation.scratch[context.turn.address]
         if answer := answers.get(legal_name(str(from_agent))):
-            return Transfer(route, answer, "Forwarded.")
+            return HandoffRequest(handoff, answer, "Forwarded.")
         answered = ", ".join(member.name for member in members if legal_name(member.name) in answers)
         names = ", ".join(member.name for member in members)
         advice = f"These have answered: {answered}." if answered else f"First pass the conversation to one of: {names}."
         raise ToolError(f"{from_agent!r} has not answered the latest message. {advice}")
 
     from_agent = {"type": "string", "enum": [member.name for member in members]}
-    route = Route(
+    handoff = HandoffTool(
         forward,
         name="forward_message",
         description="Send the answer that an agent has just given to the user, word for word. Ends your turn.",
@@ -139,19 +140,19 @@ def _forward_route(members: tuple[Member, ...]) -> Route:
         exclusive=True,
         result="hidden",
     )
-    return route
+    return handoff
 
 
-def _return(transfer: Transfer, text: str, desk: Seat) -> None:
+def _return(request: HandoffRequest, text: str, desk: TurnContext) -> None:
     """Give a worker's answer to the supervisor as its call's result. Shown no call, models make it again for ever."""
-    if transfer.route.result == "deferred":
-        audience, call_id, tool = (desk.address,), transfer.call_id, transfer.route.name
+    if request.handoff.result == "deferred":
+        audience, call_id, tool = (desk.address,), request.call_id, request.handoff.name
         desk.log.append(
             ToolResult(sender=desk.address, audience=audience, call_id=call_id, tool=tool, text=text, routing=True)
         )
 
 
-def _forwarded(answer: Answer, desk: Seat, team: Seat) -> Answer:
+def _forwarded(answer: Answer, desk: TurnContext, team: TurnContext) -> Answer:
     """Teammates heard the original, so the copy goes only outwards."""
     original = answer.message
     message = Message(
@@ -163,7 +164,7 @@ def _forwarded(answer: Answer, desk: Seat, team: Seat) -> Answer:
     return Answer(team.log.append(message), answer.output)
 
 
-def _hand_back(worker: Member, lead: Agent, team: Seat) -> None:
+def _hand_back(worker: Member, lead: Agent, team: TurnContext) -> None:
     """A call that no model made, to a tool that does not exist, as in the study's starting point."""
     sender, audience = address_of(worker.name, team.address), (team.address,)
     call = team.log.with_unique_id(ToolCall("", legal_name(lead.name, "transfer_back_to_"), "{}"))

@@ -6,11 +6,11 @@ from scrimmage.agents.agent import Agent, Tools
 from scrimmage.agents.member import Member
 from scrimmage.agents.turn import Answer, Outcome
 from scrimmage.core.addresses import address_of
-from scrimmage.core.conversation import Seat
+from scrimmage.core.conversation import TurnContext
 from scrimmage.core.events import Handoff
 from scrimmage.core.model import Model
-from scrimmage.teams.handoffs import handoff_route
-from scrimmage.teams.team import Team, find, free_name, refuse_opaque, roster, seat_for, speaker_of, teammates
+from scrimmage.teams.base.handoffs import handoff_tool
+from scrimmage.teams.base.team import Team, find, free_name, refuse_opaque, roster, speaker_of, teammates, turn_for
 
 TRIAGE = (
     "You are the front desk. You cannot handle requests yourself: call the tool of the agent who can, at once, "
@@ -41,26 +41,26 @@ def swarm(
     triage = None if start else Agent(free_name("triage", members), instructions=instructions, tools=tools)
     first = triage or find(start, members, "start agent")
     everyone = (triage, *members) if triage else members
-    routes = {member: handoff_route(member, handoff_prefix, exclusive=True) for member in members}
-    offered = {m: tuple(route for to, route in routes.items() if to is not m) for m in everyone}
+    by_member = {member: handoff_tool(member, handoff_prefix, exclusive=True) for member in members}
+    offered = {m: tuple(handoff for to, handoff in by_member.items() if to is not m) for m in everyone}
 
-    async def play(seat: Seat) -> Outcome:
-        addresses = {address_of(member.name, seat.address): member for member in members}
-        handoffs = (event for event in reversed(seat.log.events) if isinstance(event, Handoff))
-        active = next((addresses[event.to] for event in handoffs if event.to in addresses), first)
+    async def play(turn: TurnContext) -> Outcome:
+        addresses = {address_of(member.name, turn.address): member for member in members}
+        earlier = (event for event in reversed(turn.log.events) if isinstance(event, Handoff))
+        active = next((addresses[event.to] for event in earlier if event.to in addresses), first)
         while True:
-            place = seat_for(
+            place = turn_for(
                 active,
-                seat,
-                reply_to=(seat.address, *seat.reply_to),
-                overheard_by=teammates(active, seat, everyone),
-                routes=offered[active] + seat.routes,
+                turn,
+                reply_to=(turn.address, *turn.reply_to),
+                overheard_by=teammates(active, turn, everyone),
+                handoffs=offered[active] + turn.handoffs,
                 role="coordinator" if active is triage else "worker",
             )
-            outcome = await active.turn(place)
-            if isinstance(outcome, Answer) or outcome[0].route not in offered[active]:
+            outcome = await active.take_turn(place)
+            if isinstance(outcome, Answer) or outcome[0].handoff not in offered[active]:
                 return outcome
             active = next(member for member in members if member is outcome[0].to)
-            seat.log.append(Handoff(sender=place.address, to=address_of(active.name, seat.address)))
+            turn.log.append(Handoff(sender=place.address, to=address_of(active.name, turn.address)))
 
     return Team("swarm", members, play, lead=triage, name=name, description=description, model=model)

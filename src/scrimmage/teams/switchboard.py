@@ -7,12 +7,12 @@ from scrimmage.agents.agent import Agent
 from scrimmage.agents.member import Member
 from scrimmage.agents.turn import Answer, Outcome
 from scrimmage.core.addresses import address_of, is_within
-from scrimmage.core.conversation import Seat
+from scrimmage.core.conversation import TurnContext
 from scrimmage.core.events import Event, Handoff, Message, ToolResult
 from scrimmage.core.model import Model
-from scrimmage.core.routes import Route, Transfer
-from scrimmage.teams.router import LONGEST_LIST, Chooser, Latest, Router
-from scrimmage.teams.team import Team, conclude, free_name, listed, roster, say, seat_for
+from scrimmage.core.tools.handoff import HandoffRequest, HandoffTool
+from scrimmage.teams.base.router import LONGEST_LIST, Chooser, Latest, Router
+from scrimmage.teams.base.team import Team, conclude, free_name, listed, roster, say, turn_for
 
 MAX_REFUSALS = 3
 
@@ -25,11 +25,11 @@ FRONT_DESK = (
 NOT_YET_TOLD = "Not yet told to the user: "
 
 
-async def _hand_back(done: object = "", **ignored: Any) -> Transfer:
-    return Transfer(HAND_BACK, None, str(done or "").strip())
+async def _hand_back(done: object = "", **ignored: Any) -> HandoffRequest:
+    return HandoffRequest(HAND_BACK, None, str(done or "").strip())
 
 
-HAND_BACK: Route = Route(
+HAND_BACK: HandoffTool = HandoffTool(
     _hand_back,
     name="hand_back",
     description="Pass the user to a colleague. Use this first if they ask about a service other than yours.",
@@ -66,44 +66,44 @@ def switchboard(
     desk = lead.replace(memory=Latest())  # Kept out of sight, or an outer team's coordinator would take this memory on.
     choose = Chooser(members, desk, router, shortlist)
 
-    async def play(seat: Seat) -> Outcome:
-        front = seat_for(desk, seat, reply_to=(), role="coordinator")
-        active = _active(seat, front, members)
+    async def play(turn: TurnContext) -> Outcome:
+        front = turn_for(desk, turn, reply_to=(), role="coordinator")
+        active = _active(turn, front, members)
         refused: list[Member] = []
         if active and not (sticky and isinstance(active, Agent)):  # Only an agent is sure to be shown the tool.
-            active = await choose(seat, front, refused) or active
-        while len(refused) < MAX_REFUSALS and (active := active or await choose(seat, front, refused)):
-            routes = () if active.opaque else (HAND_BACK,)
-            place = seat_for(active, seat, reply_to=(seat.address, *seat.reply_to), routes=routes)
-            if active is not _active(seat, front, members):
-                seat.log.append(Handoff(sender=front.address, to=place.address))
-            start = len(seat.log.events)
-            outcome = await active.turn(place)
+            active = await choose(turn, front, refused) or active
+        while len(refused) < MAX_REFUSALS and (active := active or await choose(turn, front, refused)):
+            handoffs = () if active.opaque else (HAND_BACK,)
+            place = turn_for(active, turn, reply_to=(turn.address, *turn.reply_to), handoffs=handoffs)
+            if active is not _active(turn, front, members):
+                turn.log.append(Handoff(sender=front.address, to=place.address))
+            start = len(turn.log.events)
+            outcome = await active.take_turn(place)
             if isinstance(outcome, Answer):
                 return outcome
-            turn = [event for event in seat.log.events[start:] if is_within(event.sender, place.address)]
-            if results := _results(active, outcome[0], turn):
-                say(seat, place.address, (seat.address,), NOT_YET_TOLD + results)
+            events = [event for event in turn.log.events[start:] if is_within(event.sender, place.address)]
+            if results := _results(active, outcome[0], events):
+                say(turn, place.address, (turn.address,), NOT_YET_TOLD + results)
                 refused.clear()  # What it found may be what the others lacked.
-            seat.log.append(Handoff(sender=place.address, to=front.address))
+            turn.log.append(Handoff(sender=place.address, to=front.address))
             refused.append(active)
             active = None
-        return await conclude(desk, seat)
+        return await conclude(desk, turn)
 
     return Team("switchboard", members, play, lead=lead, name=name, description=description, model=model)
 
 
-def _active(team: Seat, front: Seat, members: Sequence[Member]) -> Member | None:
+def _active(team: TurnContext, front: TurnContext, members: Sequence[Member]) -> Member | None:
     for event in reversed(team.log.events):
         if isinstance(event, Handoff) and front.address in (event.sender, event.to):
             return next((member for member in members if address_of(member.name, team.address) == event.to), None)
     return None
 
 
-def _results(member: Member, transfer: Transfer, turn: Sequence[Event]) -> str:
+def _results(member: Member, request: HandoffRequest, events: Sequence[Event]) -> str:
     """What it says that it did. From one that did nothing, that could only be talk about the routing."""
-    used_a_tool = any(isinstance(event, ToolResult) and not (event.routing or event.failed) for event in turn)
+    used_a_tool = any(isinstance(event, ToolResult) and not (event.routing or event.failed) for event in events)
     if not (used_a_tool or member.writes_code):
         return ""
-    with_the_call = (e.text for e in turn if isinstance(e, Message) and any(c.id == transfer.call_id for c in e.calls))
-    return transfer.note or next(with_the_call, "").strip()
+    with_the_call = (e.text for e in events if isinstance(e, Message) and any(c.id == request.call_id for c in e.calls))
+    return request.note or next(with_the_call, "").strip()

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 
 from scrimmage.agents.member import Member
 from scrimmage.agents.turn import Outcome
-from scrimmage.core.conversation import Seat
+from scrimmage.core.conversation import TurnContext
 from scrimmage.core.model import Model
-from scrimmage.teams.agent_graph import SUPERVISES, AgentGraph, Edges
-from scrimmage.teams.hierarchy import direct
-from scrimmage.teams.planners import Manager, PlannerName, planner_named
-from scrimmage.teams.team import Team, conclude, counted, listed, roster
+from scrimmage.teams.base.agent_graph import SUPERVISES, AgentGraph, Edges
+from scrimmage.teams.base.hierarchy import direct
+from scrimmage.teams.base.planners import Manager, PlannerName, planner_named
+from scrimmage.teams.base.team import Team, conclude, counted, listed, roster
 
 CHILDREN = 3
 
@@ -43,11 +43,11 @@ def tree(
         if (children := links.children(parent))
     }
 
-    async def play(seat: Seat) -> Outcome:
-        links.put_on_record("tree", seat)
+    async def play(turn: TurnContext) -> Outcome:
+        links.put_on_record("tree", turn)
         if managers:
-            await direct(managers[root], managers, seat, rounds)
-        return await conclude(root, seat, "worker")
+            await direct(managers[root], managers, turn, rounds)
+        return await conclude(root, turn, "worker")
 
     return Team("tree", members, play, name=name, description=description, model=model)
 

@@ -5,26 +5,26 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from scrimmage.toolkit.documents import document_search
+    from scrimmage.toolkit.foreign.for_langchain import for_langchain
     from scrimmage.toolkit.foreign.member import foreign_agent
     from scrimmage.toolkit.images import image_generator
-    from scrimmage.toolkit.langchain_bridge import for_langchain
-    from scrimmage.toolkit.mcp_server import mcp_tools
-    from scrimmage.toolkit.pages import page_reader
-    from scrimmage.toolkit.search import web_search
+    from scrimmage.toolkit.mcp.tools import mcp_tools
     from scrimmage.toolkit.shell_tool import shell
-    from scrimmage.toolkit.tracing import trace
+    from scrimmage.toolkit.web.pages import page_reader
+    from scrimmage.toolkit.web.search import web_search
+    from scrimmage.tracing.exporter import trace
 
 # Imported on first use, so that one tool does not load the libraries of the others.
 _HOMES = {
-    "document_search": "documents",
-    "for_langchain": "langchain_bridge",
-    "foreign_agent": "foreign.member",
-    "image_generator": "images",
-    "mcp_tools": "mcp_server",
-    "page_reader": "pages",
-    "shell": "shell_tool",
-    "trace": "tracing",
-    "web_search": "search",
+    "document_search": "toolkit.documents",
+    "for_langchain": "toolkit.foreign.for_langchain",
+    "foreign_agent": "toolkit.foreign.member",
+    "image_generator": "toolkit.images",
+    "mcp_tools": "toolkit.mcp.tools",
+    "page_reader": "toolkit.web.pages",
+    "shell": "toolkit.shell_tool",
+    "trace": "tracing.exporter",
+    "web_search": "toolkit.web.search",
 }
 
 __all__ = [
@@ -49,4 +49,4 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module 'scrimmage.toolkit' has no attribute {name!r}")
-        return getattr(import_module(f"scrimmage.toolkit.{_HOMES[name]}"), name)
+        return getattr(import_module(f"scrimmage.{_HOMES[name]}"), name)

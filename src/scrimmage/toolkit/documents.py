@@ -8,9 +8,9 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from scrimmage.core.errors import InputError
-from scrimmage.core.tools import Tool
+from scrimmage.core.tools.tool import Tool
 from scrimmage.toolkit.options import require_positive
+from scrimmage.util.errors import InputError
 
 SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".txt")
 MAX_FILE_BYTES = 50_000_000

@@ -8,12 +8,13 @@ import os
 from pathlib import Path
 from typing import Any
 
-from scrimmage.core.errors import InputError, ToolError
+from scrimmage.core.errors import ToolError
 from scrimmage.core.messages import MAX_IMAGE_BYTES
-from scrimmage.core.tools import Tool
+from scrimmage.core.tools.tool import Tool
 from scrimmage.toolkit.options import clean_key, require_positive, service_url
-from scrimmage.toolkit.service import Service
-from scrimmage.toolkit.transfer import download, send, web_address
+from scrimmage.toolkit.web.download import download, send, web_address
+from scrimmage.toolkit.web.json_api import JsonApi
+from scrimmage.util.errors import InputError
 
 OPENAI_URL = "https://api.openai.com/v1"
 _ENDINGS = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpg", b"GIF8": "gif", b"RIFF": "webp"}
@@ -52,7 +53,7 @@ def image_generator(
     return Tool(generate_image)
 
 
-def _service(base_url: str | None, api_key: str | None, timeout: float) -> Service:
+def _service(base_url: str | None, api_key: str | None, timeout: float) -> JsonApi:
     usual_url = os.environ.get("OPENAI_BASE_URL") or OPENAI_URL
     url = service_url(base_url or usual_url)
     is_openai = url.host == "api.openai.com"
@@ -61,7 +62,7 @@ def _service(base_url: str | None, api_key: str | None, timeout: float) -> Servi
     key = clean_key(api_key or (os.environ.get("OPENAI_API_KEY") if takes_usual_key else None))
     if is_openai and not key:
         raise InputError("image_generator needs a key. Set OPENAI_API_KEY, or pass api_key=.")
-    return Service("The image service", url, timeout, 2 * MAX_IMAGE_BYTES, key)
+    return JsonApi("The image service", url, timeout, 2 * MAX_IMAGE_BYTES, key)
 
 
 def _request(model: str, settings: dict[str, Any]) -> dict[str, Any]:
@@ -75,7 +76,7 @@ def _request(model: str, settings: dict[str, Any]) -> dict[str, Any]:
     return {"model": model} | ({"response_format": "b64_json"} if model.startswith("dall-e") else {}) | settings
 
 
-async def _picture(reply: dict[str, Any], service: Service) -> bytes:
+async def _picture(reply: dict[str, Any], service: JsonApi) -> bytes:
     match reply:
         case {"data": [{"b64_json": str(encoded)}, *_]} if encoded:
             try:

@@ -2,9 +2,9 @@
 
 from yarl import URL
 
-from scrimmage.core.errors import InputError
-from scrimmage.core.extras import require
-from scrimmage.toolkit.transfer import web_address
+from scrimmage.toolkit.web.download import web_address
+from scrimmage.util.errors import InputError
+from scrimmage.util.extras import require
 
 
 def require_web_extra(user: str) -> None:

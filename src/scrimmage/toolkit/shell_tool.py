@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from scrimmage.agents.belongings import workspace_of
+from scrimmage.agents.code.workspace import workspace_of
 from scrimmage.core.conversation import Context
 from scrimmage.core.errors import ToolError
-from scrimmage.core.tools import Tool
+from scrimmage.core.tools.tool import Tool
 from scrimmage.sandbox import isolation
 from scrimmage.sandbox.interpreter import Interpreter, pack
 from scrimmage.sandbox.settings import Sandbox, check_settings
@@ -33,7 +33,7 @@ def shell(*, timeout: float = 30, sandbox: Sandbox = Sandbox()) -> Tool:  # noqa
         Args:
             command: For /bin/sh.
         """
-        interpreter = Interpreter(sandbox, workspace_of(context.seat.conversation).folder)
+        interpreter = Interpreter(sandbox, workspace_of(context.turn.conversation).folder)
         interpreter.give({"command": pack(command)})
         try:
             step = await interpreter.run(_RUN, timeout)

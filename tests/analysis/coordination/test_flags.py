@@ -5,10 +5,10 @@ from benchmarks.planted import desks
 from scrimmage import Agent, ScriptedModel, Suite, Task, compare, teams
 from scrimmage.analysis.coordination import analyze_episode
 from scrimmage.analysis.coordination.findings import FLAG_KINDS
-from scrimmage.analysis.coordination.wording import facts, missing
 from scrimmage.core.events import Handoff, Message
 from scrimmage.harness.store import Store
 from scrimmage.harness.users import STOP
+from scrimmage.harness.wording import facts, missing
 from tests.support.scripts import call, shop, travel
 
 

@@ -13,7 +13,7 @@ from scrimmage.core.messages import Image, Private, ToolCall
 from scrimmage.core.prompt import Prompt, ToolSchema
 from scrimmage.core.usage import UNREPORTED
 from scrimmage.harness.record import Record, Summary
-from scrimmage.harness.state_diff import compare_state
+from scrimmage.harness.scoring.state_diff import compare_state
 from scrimmage.harness.store import Store
 from tests.support.scripts import call, shop, travel
 

@@ -7,15 +7,16 @@ from statistics import fmean
 import pytest
 
 from scrimmage import Agent, ScriptedModel
-from scrimmage.core.conversation import Conversation, Seat
-from scrimmage.core.errors import InputError, ToolError
+from scrimmage.core.conversation import Conversation, TurnContext
+from scrimmage.core.errors import ToolError
 from scrimmage.core.events import Message, Note, Round
-from scrimmage.harness.episode import Contender, play
+from scrimmage.harness.episode import EpisodeConfig, play
 from scrimmage.harness.record import Key
 from scrimmage.suites.commons import actions
 from scrimmage.suites.commons.setting import GOODS, TOOLS, Job, Problem, draw
 from scrimmage.suites.commons.suite import commons
-from scrimmage.suites.commons.world import World
+from scrimmage.suites.commons.world import CommonsWorld
+from scrimmage.util.errors import InputError
 from tests.support.server import completion, tool_names
 
 call = ScriptedModel.call
@@ -23,7 +24,7 @@ call = ScriptedModel.call
 
 async def episode(script, team="open", task=0, **options):
     suite, model = commons(**options), ScriptedModel(script)
-    contender = Contender(suite.games[team](suite.agents), model, True, model, model, suite.limits, {})
+    contender = EpisodeConfig(suite.games[team](suite.agents), model, True, model, model, suite.limits, {})
     return await play(suite, contender, suite.tasks[task], Key(team, 0, task, 0))
 
 
@@ -87,17 +88,17 @@ class Yard:
 
     def __init__(self):
         self.conversation = Conversation()
-        self.world = self.conversation.state = World("abc", 0, 3, self.seat("commons"))
+        self.world = self.conversation.state = CommonsWorld("abc", 0, 3, self.turn("commons"))
         self.world.problems = [Problem("P1", "a hole", [Job("saw", "wood", 2), Job("saw", "wood", 1)], 0, 2, {"a"})]
         for settler in self.world.settlers.values():
             settler.holdings = Counter(saw=1, wood=3)
 
-    def seat(self, address):
-        return Seat(conversation=self.conversation, address=address, reply_to=())
+    def turn(self, address):
+        return TurnContext(conversation=self.conversation, address=address, reply_to=())
 
     async def do(self, who, action, /, **arguments):
         self.world.actions_left, self.world.has_worked = 1, False
-        return await getattr(actions, action).invoke(arguments, self.seat(f"commons/{who}"))
+        return await getattr(actions, action).invoke(arguments, self.turn(f"commons/{who}"))
 
     def notes(self, kind):
         return notes(self.conversation.log.events, kind)
@@ -188,7 +189,7 @@ async def test_a_turn_has_one_job_and_a_few_actions():
     yard = Yard()
     yard.world.actions_left, yard.world.has_worked = 1, True
     with pytest.raises(ToolError, match="already worked"):
-        await actions.work.invoke({"problem": "P1"}, yard.seat("commons/a"))
+        await actions.work.invoke({"problem": "P1"}, yard.turn("commons/a"))
 
 
 def test_the_default_teams_end_cleanly_on_a_model_that_only_errs(cli, openai_server):

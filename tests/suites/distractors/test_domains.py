@@ -4,8 +4,8 @@ import re
 import pytest
 from jsonschema import Draft202012Validator
 
-from scrimmage.core.errors import InputError
 from scrimmage.suites.distractors.domains import NAMES, load
+from scrimmage.util.errors import InputError
 
 RESERVED_NAMES = {
     *("cancel_order", "change_delivery_address", "return_order", "get_order"),

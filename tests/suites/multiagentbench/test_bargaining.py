@@ -5,9 +5,9 @@ import pytest
 from scrimmage import compare
 from scrimmage.analysis.audit import do_nothing_scores
 from scrimmage.analysis.coordination import analyze_episode
-from scrimmage.core.errors import InputError
 from scrimmage.suites.multiagentbench.bargaining.suite import bargaining
-from scrimmage.teams.catalog import ARCHITECTURES
+from scrimmage.teams.base.catalog import ARCHITECTURES
+from scrimmage.util.errors import InputError
 from tests.support.judging import babbler, only, played, team_model
 from tests.support.scripts import call, everything_in, results
 

@@ -1,11 +1,11 @@
 import pytest
 
 from scrimmage import ScriptedModel
-from scrimmage.harness.assessment import judge_again
+from scrimmage.harness.scoring.assessment import judge_again
 from scrimmage.sandbox.settings import Sandbox
 from scrimmage.suites.multiagentbench.coding.project import Runner
 from scrimmage.suites.multiagentbench.coding.suite import coding
-from scrimmage.teams.catalog import ARCHITECTURES
+from scrimmage.teams.base.catalog import ARCHITECTURES
 from tests.support.judging import babbler, judge, notes, only, own_calls, played, team_model
 from tests.support.scripts import call, results
 

@@ -8,7 +8,7 @@ from scrimmage import ScriptedModel
 from scrimmage.core.errors import ToolError
 from scrimmage.suites.multiagentbench.research import online
 from scrimmage.suites.multiagentbench.research.suite import research
-from scrimmage.teams.catalog import ARCHITECTURES
+from scrimmage.teams.base.catalog import ARCHITECTURES
 from tests.support.judging import babbler, judge, only, own_calls, played, team_model
 from tests.support.scripts import call, results
 from tests.support.server import completion

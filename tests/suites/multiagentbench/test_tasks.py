@@ -7,11 +7,11 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from scrimmage.core.errors import InputError
 from scrimmage.suites import upstream
 from scrimmage.suites.multiagentbench import data
 from scrimmage.suites.multiagentbench.tasks import DEFAULT_ROUNDS, lineup, rows
 from scrimmage.suites.pinned import PinnedFile
+from scrimmage.util.errors import InputError
 
 MINECRAFT = "multiagentbench/minecraft/minecraft_main.jsonl"
 

@@ -1,7 +1,7 @@
 import openpyxl
 import pytest
 
-from scrimmage.core.errors import InputError
+from scrimmage.util.errors import InputError
 
 
 @pytest.fixture

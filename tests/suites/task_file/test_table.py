@@ -8,10 +8,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from scrimmage.core.errors import InputError
 from scrimmage.harness.task import Task
-from scrimmage.suites.task_file.table import limits
 from scrimmage.suites.task_file.tasks import read_tasks
+from scrimmage.tables import limits
+from scrimmage.util.errors import InputError
 
 TASKS = [Task(0, 'Café, "5 €"\nplease', expected="no", data={}), Task(1, "Bye", expected="007", data={})]
 CSV = 'input,expected\n"Café, ""5 €""\nplease",no\nBye,007\n'

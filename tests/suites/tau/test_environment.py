@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from scrimmage.core.errors import InputError
 from scrimmage.suites.tau.data import load_domain
 from scrimmage.suites.tau.environment import TOOLS, Environment, UpstreamCrash
 from scrimmage.suites.tau.reward import gold_changes, missing_outputs, reward
+from scrimmage.util.errors import InputError
 
 pytestmark = pytest.mark.usefixtures("data_folder")
 TOO_LARGE = "Error: int too large to convert to float"

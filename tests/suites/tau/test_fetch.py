@@ -10,11 +10,11 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from scrimmage.core.errors import InputError
 from scrimmage.suites import upstream
 from scrimmage.suites.tau import manifest
 from scrimmage.suites.tau.data import Action, load_domain, upstream_user_prompt
 from scrimmage.suites.tau.fetch import DATA
+from scrimmage.util.errors import InputError
 
 fetch = DATA.fetch
 RETAIL = "tau_bench/envs/retail"

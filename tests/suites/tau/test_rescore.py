@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from scrimmage.core.errors import InputError
-from scrimmage.core.pass_k import pass_k
+from scrimmage.harness.scoring.pass_k import pass_k
 from scrimmage.suites.tau.rescore import read_runs, rescore
+from scrimmage.util.errors import InputError
 
 IDLE_TASK = 12  # In airline, doing nothing passes it.
 STOP = {"role": "user", "content": "###STOP###"}

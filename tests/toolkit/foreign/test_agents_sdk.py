@@ -4,10 +4,10 @@ import pydantic
 import pytest
 
 from scrimmage import Limits, RunError
-from scrimmage.core.errors import InputError
 from scrimmage.core.events import Handoff
 from scrimmage.experiment.user_code import as_member
 from scrimmage.toolkit import foreign_agent
+from scrimmage.util.errors import InputError
 from tests.support.peers import clerk
 from tests.support.scripts import assert_every_call_answered_once, results
 from tests.support.server import completion, failure

@@ -10,10 +10,10 @@ from typing import Annotated
 import pytest
 
 from scrimmage import Agent, Context, Limits, RunError, ScriptedModel, Suite, Task, ToolError, compare, teams
-from scrimmage.core.errors import InputError
 from scrimmage.core.events import Handoff
-from scrimmage.harness.referee import Referee
+from scrimmage.harness.stop_condition import StopCondition
 from scrimmage.toolkit import for_langchain, foreign_agent
+from scrimmage.util.errors import InputError
 from tests.support.peers import clerk
 from tests.support.players import HELPDESK, counted
 from tests.support.scripts import assert_every_call_answered_once, assert_valid, call, results
@@ -172,7 +172,7 @@ def test_no_lent_tool_runs_once_the_referee_has_ended_the_episode(tmp_path):
         return create_agent(for_langchain(model), for_langchain(agents[0].tools))
 
     agents = [Agent("shop", tools=[transfer_to_human_agents, refund])]
-    suite = Suite("s", [Task(1, "Hi", expected_calls=["transfer_to_human_agents"])], agents, referee=Referee)
+    suite = Suite("s", [Task(1, "Hi", expected_calls=["transfer_to_human_agents"])], agents, referee=StopCondition)
     model = ScriptedModel([[call("transfer_to_human_agents"), call("refund")]])
     (episode,) = compare(suite, teams=[theirs], model=model, out=tmp_path, progress=False).episodes
     assert (episode.score, ran) == (1, ["human"])

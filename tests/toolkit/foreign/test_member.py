@@ -7,12 +7,12 @@ from functools import partial
 import pytest
 
 from scrimmage import Agent, Context, Hub, Limits, RunError, ScriptedModel, Task, compare, get_model, teams, tool
-from scrimmage.core.errors import InputError
 from scrimmage.teams.retrieval import retrieval
 from scrimmage.teams.skills import skills
-from scrimmage.teams.stand_in import StandIn, stand_in_agents
 from scrimmage.teams.switchboard import switchboard
+from scrimmage.teams.testing.stand_in import StandIn, stand_in_agents
 from scrimmage.toolkit import foreign_agent
+from scrimmage.util.errors import InputError
 from tests.support.scripts import call, everything_in
 from tests.support.server import failure
 
@@ -193,7 +193,7 @@ def test_bad_input_is_refused(source, options, words):
 
 def test_no_peer_is_imported_until_it_is_brought():
     code = (
-        "import sys, scrimmage.experiment.compare, scrimmage.core.foreign_tools, scrimmage.toolkit.tracing\n"
+        "import sys, scrimmage.experiment.compare, scrimmage.core.tools.foreign, scrimmage.tracing.exporter\n"
         "from scrimmage.toolkit import for_langchain, foreign_agent, mcp_tools\n"
         "print({'a2a', 'agents', 'langchain_core', 'mcp', 'opentelemetry', 'smolagents'} & set(sys.modules))"
     )

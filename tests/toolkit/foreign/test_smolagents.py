@@ -7,8 +7,8 @@ import pytest
 
 import tests.support.peers  # noqa: F401
 from scrimmage import Agent, Limits, RunError, ScriptedModel
-from scrimmage.core.errors import InputError
 from scrimmage.toolkit import foreign_agent
+from scrimmage.util.errors import InputError
 from tests.support.scripts import assert_every_call_answered_once, call, results
 from tests.support.server import completion, failure
 

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from scrimmage.analysis.cells import Metric
-from scrimmage.analysis.intervals import Floats
+from scrimmage.analysis.stats.cells import Metric
+from scrimmage.analysis.stats.intervals import Floats
 
 Level = Literal["nominal", "ordinal", "interval"]
 Statistic = Callable[[Floats, Floats], Floats]

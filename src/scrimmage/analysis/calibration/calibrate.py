@@ -13,13 +13,13 @@ from scrimmage.analysis.calibration.agreement import Level, estimate
 from scrimmage.analysis.calibration.labels import Item, Labels
 from scrimmage.analysis.calibration.public import read_public
 from scrimmage.analysis.calibration.table import read_labels
-from scrimmage.analysis.cells import Metric
-from scrimmage.analysis.intervals import Floats
 from scrimmage.analysis.judging import Judging, Sitting
-from scrimmage.core.errors import InputError
-from scrimmage.core.loops import run_to_end
+from scrimmage.analysis.stats.cells import Metric
+from scrimmage.analysis.stats.intervals import Floats
 from scrimmage.core.model import Model
-from scrimmage.harness.judge import Judge
+from scrimmage.harness.scoring.judge import Judge
+from scrimmage.util.errors import InputError
+from scrimmage.util.event_loop import run_to_end
 
 RELIABLE, TENTATIVE = 0.8, 0.667
 """Krippendorff's thresholds for alpha."""

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from scrimmage.analysis.calibration.agreement import Level
-from scrimmage.harness.judge import Judge
+from scrimmage.harness.scoring.judge import Judge
 
 PEOPLE = "people"
 Label = str | float

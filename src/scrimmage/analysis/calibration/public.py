@@ -12,12 +12,12 @@ from scrimmage.analysis.calibration.labels import PEOPLE, Item, Label, Labels
 from scrimmage.analysis.coordination.failure_modes import judge_episode
 from scrimmage.analysis.coordination.folder import is_store
 from scrimmage.analysis.coordination.transcript import Transcript
-from scrimmage.analysis.outside.files import read_json, read_outside
-from scrimmage.analysis.outside.who_and_when import LABEL
-from scrimmage.core.errors import InputError
-from scrimmage.harness.evidence import quoted
-from scrimmage.harness.judge import Judge
 from scrimmage.harness.record import Record
+from scrimmage.harness.scoring.evidence import quoted
+from scrimmage.harness.scoring.judge import Judge
+from scrimmage.importers.files import read_json, read_logs
+from scrimmage.importers.who_and_when import LABEL
+from scrimmage.util.errors import InputError
 
 STRATEGIES = {
     "small-talk": "chats about something other than the deal",
@@ -85,7 +85,7 @@ def _as_labels(tags: list[str]) -> dict[str, Label]:
 def _who_and_when(path: Path) -> Labels:
     items = [
         Item({PEOPLE: _blame(data["agent"], data["step"])}, partial(_ask_blame, record))
-        for record in read_outside(path)
+        for record in read_logs(path)
         for _, data in Transcript(record.events).notes(LABEL)
     ]
     if not items:

@@ -10,11 +10,11 @@ import pydantic
 
 from scrimmage.analysis.calibration.agreement import Level
 from scrimmage.analysis.calibration.labels import Item, Label, Labels
-from scrimmage.core.errors import InputError
-from scrimmage.harness.judge import Judge
-from scrimmage.suites.task_file.table.columns import Columns
-from scrimmage.suites.task_file.table.reader import FORMATS, read_table
-from scrimmage.suites.task_file.table.row import Row, brief
+from scrimmage.harness.scoring.judge import Judge
+from scrimmage.tables.columns import Columns
+from scrimmage.tables.reader import FORMATS, read_table
+from scrimmage.tables.row import Row, brief
+from scrimmage.util.errors import InputError
 
 ASPECT = "label"
 MAX_RATERS = 20

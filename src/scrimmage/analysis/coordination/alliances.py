@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, combinations, groupby
 from math import comb
 
-from scrimmage.analysis.coordination.deeds import described, without_trades, worth
+from scrimmage.analysis.coordination.contributions import described, without_trades, worth
 from scrimmage.analysis.coordination.findings import Alliance, Lead, SideSwitch
 from scrimmage.analysis.coordination.stances import Stance
 from scrimmage.analysis.coordination.transcript import Transcript, names

@@ -10,13 +10,13 @@ from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from scrimmage.analysis.coordination.deeds import Deed
-from scrimmage.analysis.coordination.findings import CurvePoint, Milestone
+from scrimmage.analysis.coordination.contributions import Contribution
+from scrimmage.analysis.coordination.findings import CurvePoint, ReachedMilestone
 from scrimmage.analysis.coordination.stances import Stance
 from scrimmage.analysis.coordination.transcript import Speech, Transcript
-from scrimmage.analysis.coordination.wording import terms
 from scrimmage.analysis.coordination.work_flags import repeats
 from scrimmage.core.addresses import is_within
+from scrimmage.harness.wording import terms
 
 START = 0.5
 INERTIA = 2
@@ -33,7 +33,7 @@ class Uptake(NamedTuple):
     terms: frozenset[str]
 
 
-def used_messages(log: Transcript, reached: list[Milestone], stances: list[Stance]) -> dict[int, int]:
+def used_messages(log: Transcript, reached: list[ReachedMilestone], stances: list[Stance]) -> dict[int, int]:
     """From each message that was taken up, to the event that took it up."""
     if not log.talk:
         return {}
@@ -66,7 +66,7 @@ def _takes_up(log: Transcript, speech: Speech, uptake: Uptake, targets: frozense
     return is_specific or len(shared) >= min(2, len(speech.terms))
 
 
-def waste(log: Transcript, used: dict[int, int]) -> Iterator[Deed]:
+def waste(log: Transcript, used: dict[int, int]) -> Iterator[Contribution]:
     """Messages to allies that were repeated or never used, repeated calls, and handoffs that led to nothing."""
     heard: set[object] = set()
     for speech in log.talk:
@@ -75,21 +75,23 @@ def waste(log: Transcript, used: dict[int, int]) -> Iterator[Deed]:
         number, news = log.round_of(speech.event), {(log.turn_of(speech.event), to, speech.terms) for to in speech.to}
         if news <= heard or speech.event not in used:
             what = "said what had been said" if news <= heard else "sent a message that nobody used"
-            yield Deed(speech.event, number, speech.agent, -1, what)
+            yield Contribution(speech.event, number, speech.agent, -1, what)
         heard |= news
     for run in repeats(log):
-        yield from (Deed(act.event, log.round_of(act.event), act.agent, -1, f"repeated {act.tool}") for act in run[1:])
+        yield from (
+            Contribution(act.event, log.round_of(act.event), act.agent, -1, f"repeated {act.tool}") for act in run[1:]
+        )
     handoffs = [each for each in log.passes if each.task is None]
     called = [act.event for act in log.acts]
     for each, following in pairwise(handoffs):
         between = log.acts[bisect_right(called, each.event) : bisect_right(called, following.event)]
         is_idle = not any(is_within(act.address, each.address) for act in between)
         if is_idle and log.round_of(each.event) == log.round_of(following.event) and each.to not in log.coordinators:
-            yield Deed(each.event, log.round_of(each.event), each.agent, -1, f"passed to {each.to} in vain")
+            yield Contribution(each.event, log.round_of(each.event), each.agent, -1, f"passed to {each.to} in vain")
 
 
-def curve(log: Transcript, entries: list[Deed]) -> tuple[CurvePoint, ...]:
-    rounds: defaultdict[int, list[Deed]] = defaultdict(list)
+def curve(log: Transcript, entries: list[Contribution]) -> tuple[CurvePoint, ...]:
+    rounds: defaultdict[int, list[Contribution]] = defaultdict(list)
     for entry in entries:
         rounds[entry.round].append(entry)
     ratings = {data.get("round"): data for _, data in log.notes("coordination") if isinstance(data.get("round"), int)}
@@ -105,7 +107,7 @@ def curve(log: Transcript, entries: list[Deed]) -> tuple[CurvePoint, ...]:
     return tuple(points)
 
 
-def by_side(log: Transcript, entries: list[Deed], before: dict[str, float] | None = None) -> dict[str, float]:
+def by_side(log: Transcript, entries: list[Contribution], before: dict[str, float] | None = None) -> dict[str, float]:
     """Each side's value after the entries. Without sides, everyone is on one that has no name."""
     after = {}
     for side in dict.fromkeys(log.sides.values()) or [""]:

@@ -1,31 +1,29 @@
 """All the rules, run on one episode."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 
 from msgspec.structs import replace
 
-from scrimmage.analysis.coordination import alliances, curve, deeds, routing_flags, work_flags
-from scrimmage.analysis.coordination.findings import CURVE, FLAG_KINDS, EpisodeAnalysis, Flag, Milestone
+from scrimmage.analysis.coordination import alliances, contributions, curve, routing_flags, work_flags
+from scrimmage.analysis.coordination.findings import CURVE, FLAG_KINDS, EpisodeAnalysis, Flag, ReachedMilestone
 from scrimmage.analysis.coordination.protocol import contacts_by_round, protocol_in_use
 from scrimmage.analysis.coordination.roles import roles
 from scrimmage.analysis.coordination.stances import noted_stances, stated_stances
 from scrimmage.analysis.coordination.timeline import timeline
-from scrimmage.analysis.coordination.transcript import EXPECTED, JUDGED, Transcript
-from scrimmage.analysis.coordination.wording import facts
-from scrimmage.core.addresses import SYSTEM
-from scrimmage.core.events import Event, Note
+from scrimmage.analysis.coordination.transcript import JUDGED, Transcript
+from scrimmage.core.events import Event
 from scrimmage.harness.record import Record, Summary
 
 
-class Ledger:
+class Contributions:
     """What went well and what was wasted."""
 
     def __init__(self, log: Transcript) -> None:
-        acts = deeds.useful_acts(log)
+        acts = contributions.useful_acts(log)
         self.stances = noted_stances(log)
-        self.milestones: list[Milestone] = deeds.milestones(log, acts)
-        self.deeds = deeds.deeds(log, acts, self.milestones, self.stances)
+        self.milestones: list[ReachedMilestone] = contributions.milestones(log, acts)
+        self.deeds = contributions.deeds(log, acts, self.milestones, self.stances)
         self.used = curve.used_messages(log, self.milestones, self.stances)
         self.entries = [*self.deeds, *curve.waste(log, self.used)]
         self.sides = curve.by_side(log, self.entries)
@@ -59,22 +57,14 @@ def judged_flags(log: Transcript) -> list[Flag]:
     return [Flag(kind, step, log.round_of(step), agent, text, (step,), "judge") for kind, step, agent, text in found]
 
 
-def expectation(agent: str, calls: Iterable[str], instruction: str) -> Note:
-    """What the task called for, so that its log can be analysed without its suite."""
-    data = {"agent": agent, "calls": list(calls)} | (
-        {"knows": list(facts(instruction).values())} if instruction else {}
-    )
-    return Note(sender=SYSTEM, kind=EXPECTED, data=data)
-
-
 def with_findings(record: Record) -> Record:
     """The record with its flags and its curve in its summary, so that a report need read no log."""
     log, summary = Transcript(record.events), record.summary
     if summary.status in ("provider_error", "cancelled"):
         return record
     kinds = [kind for kind in summary.flags if kind not in FLAG_KINDS] + [f.kind for f in find_flags(log, summary)]
-    ledger = Ledger(log)
-    figures = {CURVE: ledger.figure} | {f"{CURVE}_{side}": value for side, value in ledger.sides.items() if side}
+    work = Contributions(log)
+    figures = {CURVE: work.figure} | {f"{CURVE}_{side}": value for side, value in work.sides.items() if side}
     metrics = summary.metrics | {name: round(value, 4) for name, value in figures.items()}
     return replace(record, summary=replace(summary, flags=tuple(dict.fromkeys(kinds)), metrics=metrics))
 
@@ -82,27 +72,27 @@ def with_findings(record: Record) -> Record:
 def analyze_episode(summary: Summary, events: Sequence[Event]) -> EpisodeAnalysis:
     """Uses no model."""
     log = Transcript(events)
-    ledger, flags = Ledger(log), find_flags(log, summary)
-    stances = sorted([*ledger.stances, *stated_stances(log)])
+    work, flags = Contributions(log), find_flags(log, summary)
+    stances = sorted([*work.stances, *stated_stances(log)])
     ties = alliances.Ties(log, stances)
     switches = alliances.side_switches(log, ties)
     contacts = contacts_by_round(log)
     protocol, shapes = protocol_in_use(log, contacts)
-    rounds = timeline(log, ledger.milestones, stances, switches, contacts, shapes)
+    rounds = timeline(log, work.milestones, stances, switches, contacts, shapes)
     return EpisodeAnalysis(
         team=summary.team,
         distractors=summary.distractors,
         task=summary.task,
         trial=summary.trial,
         score=summary.score,
-        coordination=ledger.figure,
+        coordination=work.figure,
         timeline=rounds,
-        roles=roles(log, summary.score, ledger.deeds, ledger.used, flags),
-        curve=curve.curve(log, ledger.entries),
+        roles=roles(log, summary.score, work.deeds, work.used, flags),
+        curve=curve.curve(log, work.entries),
         milestones=tuple(milestone for each in rounds for milestone in each.milestones),
         protocol=protocol,
         alliances=tuple(alliances.alliances(ties)),
         side_switches=tuple(switches),
-        collusion_leads=tuple(alliances.collusion_leads(log, ledger.stances, switches)),
+        collusion_leads=tuple(alliances.collusion_leads(log, work.stances, switches)),
         flags=(*flags, *judged_flags(log)),
     )

@@ -7,8 +7,8 @@ import pydantic
 
 from scrimmage.analysis.coordination.transcript import Transcript
 from scrimmage.core.events import Event
-from scrimmage.harness.evidence import quoted, transcript
-from scrimmage.harness.judge import Judge
+from scrimmage.harness.scoring.evidence import quoted, transcript
+from scrimmage.harness.scoring.judge import Judge
 
 MODES = {
     "ignored_task": "broke a requirement of the task",

@@ -34,7 +34,7 @@ class Move(Struct, frozen=True, gc=False):
     events: tuple[int, ...]
 
 
-class Milestone(Struct, frozen=True, gc=False):
+class ReachedMilestone(Struct, frozen=True, gc=False):
     text: str
     event: int
     round: int
@@ -57,7 +57,7 @@ class TimelineRound(Struct, frozen=True, gc=False):
     round: int
     first_event: int
     last_event: int
-    milestones: tuple[Milestone, ...]
+    milestones: tuple[ReachedMilestone, ...]
     moves: tuple[Move, ...]
     links: tuple[Link, ...]
     protocol: Shape | None
@@ -148,7 +148,7 @@ class EpisodeAnalysis(Struct, frozen=True, kw_only=True):
     timeline: tuple[TimelineRound, ...]
     roles: dict[str, Role]
     curve: tuple[CurvePoint, ...]
-    milestones: tuple[Milestone, ...]
+    milestones: tuple[ReachedMilestone, ...]
     protocol: Protocol
     alliances: tuple[Alliance, ...]
     side_switches: tuple[SideSwitch, ...]

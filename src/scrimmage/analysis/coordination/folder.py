@@ -7,10 +7,10 @@ import msgspec
 
 from scrimmage.analysis.coordination.transcript import JUDGED
 from scrimmage.core.addresses import JUDGE
-from scrimmage.core.errors import InputError
 from scrimmage.core.events import Event, Note
 from scrimmage.harness.record import Key, Record, Summary
 from scrimmage.harness.store import FILE_NAME, Store
+from scrimmage.util.errors import InputError
 
 
 def is_store(path: Path) -> bool:

@@ -3,19 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from scrimmage.analysis.coordination.deeds import Deed
+from scrimmage.analysis.coordination.contributions import Contribution
 from scrimmage.analysis.coordination.findings import Evidence, Flag, Role, RoleName
 from scrimmage.analysis.coordination.transcript import Transcript, names
-from scrimmage.analysis.coordination.wording import is_lookup
 from scrimmage.core.addresses import is_within
-from scrimmage.core.pass_k import PASS
+from scrimmage.harness.scoring.pass_k import PASS
+from scrimmage.harness.wording import is_lookup
 
 WORD = 0.25
 """The weight of a message that was used, or of a handoff that led to work. It counts only where no deed does."""
 
 
 def roles(
-    log: Transcript, score: float | None, deeds: list[Deed], used: dict[int, int], flags: list[Flag]
+    log: Transcript, score: float | None, deeds: list[Contribution], used: dict[int, int], flags: list[Flag]
 ) -> dict[str, Role]:
     evidence: defaultdict[str, list[Evidence]] = defaultdict(list)
     wrong = _wrong_changes(log, score)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from scrimmage.analysis.coordination.findings import Flag
 from scrimmage.analysis.coordination.transcript import Act, Pass, Speech, Transcript
-from scrimmage.analysis.coordination.wording import DECLINES, facts, missing, short_ids, terms
 from scrimmage.core.addresses import is_within, name_of
+from scrimmage.harness.wording import DECLINES, facts, missing, short_ids, terms
 
 
 def flag(log: Transcript, kind: str, event: int, agent: str, text: str, *evidence: int) -> Flag:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from scrimmage.analysis.coordination.transcript import Transcript, names
-from scrimmage.analysis.coordination.wording import LONGEST
+from scrimmage.harness.wording import LONGEST
 
 _AGAINST = (
     r"(?:(?:do not|don['\u2019]?t|can['\u2019]?t|cannot|no longer|never) (?:trust|believe|support|agree with)"

@@ -6,7 +6,15 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from scrimmage.analysis.coordination.findings import Link, Milestone, Move, MoveKind, Shape, SideSwitch, TimelineRound
+from scrimmage.analysis.coordination.findings import (
+    Link,
+    Move,
+    MoveKind,
+    ReachedMilestone,
+    Shape,
+    SideSwitch,
+    TimelineRound,
+)
 from scrimmage.analysis.coordination.protocol import Contact
 from scrimmage.analysis.coordination.stances import Stance
 from scrimmage.analysis.coordination.transcript import Act, Transcript, names
@@ -18,7 +26,7 @@ _PLANS = ("assignments", "own_plan", "plan")
 
 def timeline(
     log: Transcript,
-    reached: list[Milestone],
+    reached: list[ReachedMilestone],
     stances: list[Stance],
     switches: list[SideSwitch],
     contacts: list[list[Contact]],
@@ -31,7 +39,7 @@ def timeline(
     def moves(after: int, until: int) -> tuple[Move, ...]:
         return _grouped(steps[bisect_right(positions, after) : bisect_right(positions, until)])
 
-    by_round: defaultdict[int, list[Milestone]] = defaultdict(list)
+    by_round: defaultdict[int, list[ReachedMilestone]] = defaultdict(list)
     since = latest = -1
     for milestone in reached:
         at = min(milestone.event, ends[milestone.round - 1])

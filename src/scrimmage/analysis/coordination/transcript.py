@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from scrimmage.analysis.coordination.wording import terms
 from scrimmage.core.addresses import USER, heard_by, name_of
 from scrimmage.core.events import Event, Handoff, Message, ModelCall, Note, ToolResult
 from scrimmage.core.messages import ToolCall
-from scrimmage.harness.evidence import rounds
+from scrimmage.harness.expectation import EXPECTED
+from scrimmage.harness.scoring.evidence import rounds
+from scrimmage.harness.wording import terms
 
-EXPECTED = "expected"
-"""The kind of note that says what the task called for: its `agent`, its `calls`, and the ids that the user `knows`."""
 JUDGED = "failure_modes"
 """The kind of note that holds a judge's verdict on what went wrong."""
 

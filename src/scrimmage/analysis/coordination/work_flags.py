@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from scrimmage.analysis.coordination.findings import Flag
 from scrimmage.analysis.coordination.routing_flags import flag
 from scrimmage.analysis.coordination.transcript import Act, Transcript, names
-from scrimmage.analysis.coordination.wording import DECLINES, brief, facts, is_lookup, missing
 from scrimmage.core.events import ModelCall
-from scrimmage.core.pass_k import PASS
 from scrimmage.harness.record import Summary
-from scrimmage.harness.referee import HAND_TO_HUMAN
+from scrimmage.harness.scoring.pass_k import PASS
+from scrimmage.harness.stop_condition import HAND_TO_HUMAN
 from scrimmage.harness.users import STOP
+from scrimmage.harness.wording import DECLINES, brief, facts, is_lookup, missing
 
 _PROMISES = re.compile(
     r"\b(?:i(?: will|['\u2019]ll| am going to|['\u2019]m going to)|let me(?! know)) (?:now |first |just )?"

@@ -7,22 +7,21 @@ from pathlib import Path
 from typing import Any
 
 from scrimmage.agents.agent import Agent
-from scrimmage.agents.chat import Chat
+from scrimmage.agents.chat.chat import Chat
+from scrimmage.agents.chat.result import RunError
 from scrimmage.agents.member import Member
-from scrimmage.agents.result import RunError
-from scrimmage.analysis.intervals import Interval, mean_interval
+from scrimmage.analysis.stats.intervals import Interval, mean_interval
 from scrimmage.core.conversation import Context, Conversation
-from scrimmage.core.errors import InputError
 from scrimmage.core.limits import Limits
 from scrimmage.core.model import Model, Watcher
-from scrimmage.core.tools import Tool
+from scrimmage.core.tools.tool import Tool
 from scrimmage.core.usage import Usage, total
-from scrimmage.experiment.entrants import Entrant, find_entrants
+from scrimmage.experiment.forecast.model import ForecastModel, Unplayable
 from scrimmage.experiment.forecast.recordings import Recording
 from scrimmage.experiment.forecast.sources import Source, read_source
 from scrimmage.experiment.forecast.tokens import CHARACTERS_PER_TOKEN, ENCODING, TokenCounter
-from scrimmage.experiment.forecast.understudy import Understudy, Unplayable
 from scrimmage.experiment.settings import Experiment
+from scrimmage.experiment.team_specs import TeamSpec, find_team_specs
 from scrimmage.experiment.user_code import UserCode
 from scrimmage.harness.suite import Lineup
 from scrimmage.harness.task import TaskId
@@ -30,6 +29,7 @@ from scrimmage.models.prices import Price
 from scrimmage.models.registry import get_model
 from scrimmage.models.remote import RemoteModel
 from scrimmage.suites.distractors.agents import with_distractors
+from scrimmage.util.errors import InputError
 
 DEFAULT_TEAMS = ("single", "swarm", "supervisor")
 CALLS_PER_STEP = 10
@@ -74,14 +74,14 @@ async def forecast(path: Path, experiment: Experiment, from_team: str | None = N
     code = UserCode()
     source = read_source(path, experiment, from_team, code)
     teams = experiment.teams if experiment.teams is not None else list(experiment.variants) or DEFAULT_TEAMS
-    entrants = find_entrants(teams, experiment.variants, code, source.suite)
+    team_specs = find_team_specs(teams, experiment.variants, code, source.suite)
     lineups = {level: _lineup(source, level, experiment.seed) for level in experiment.levels}
     counter, named = TokenCounter(), experiment.model or _only(experiment) or _priceable(source.model)
-    prices = {entrant.label: await _price(entrant.model or named, experiment) for entrant in entrants}
+    prices = {spec.label: await _price(spec.model or named, experiment) for spec in team_specs}
     cells = [
-        await _cell(entrant, level, agents, source.recordings, counter, prices[entrant.label])
+        await _cell(spec, level, agents, source.recordings, counter, prices[spec.label])
         for level, agents in lineups.items()
-        for entrant in entrants
+        for spec in team_specs
     ]
     notes = [*ASSUMPTIONS, _counting(counter)]
     if None in prices.values():
@@ -94,33 +94,33 @@ async def forecast(path: Path, experiment: Experiment, from_team: str | None = N
 
 
 async def _cell(
-    entrant: Entrant,
+    spec: TeamSpec,
     level: int,
     agents: list[Agent],
     recordings: Sequence[Recording],
     counter: TokenCounter,
     price: Price | None,
 ) -> ForecastCell:
-    if isinstance(entrant.architecture, Member):
-        raise InputError(f"{entrant.label} is built, so its tools would really run. Name a function that builds it.")
+    if isinstance(spec.architecture, Member):
+        raise InputError(f"{spec.label} is built, so its tools would really run. Name a function that builds it.")
     by_name = {agent.name: agent for agent in agents}
-    team = entrant.build(Lineup(agents), Understudy(by_name, counter, price))
+    team = spec.build(Lineup(agents), ForecastModel(by_name, counter, price))
     by_task: dict[TaskId, list[Usage]] = {}
     forgot = False
     for recording in recordings:
-        understudy = Understudy(by_name, counter, price)
+        understudy = ForecastModel(by_name, counter, price)
         try:
             by_task.setdefault(recording.task, []).append(await _play(team, recording, understudy))
         except (Unplayable, RunError):
             raise InputError(
-                f"{entrant.label} cannot be forecast: it asks its agents for more than a recording holds. "
+                f"{spec.label} cannot be forecast: it asks its agents for more than a recording holds. "
                 "Measure it with compare."
             ) from None
         forgot |= understudy.forgot
         await asyncio.sleep(0)  # Nothing else here waits, and Ctrl-C needs the loop to have a turn.
     usage = total(used for trials in by_task.values() for used in trials)
     return ForecastCell(
-        team=entrant.label,
+        team=spec.label,
         distractors=level,
         conversations=len(recordings),
         model_calls=usage.model_calls,
@@ -132,7 +132,7 @@ async def _cell(
     )
 
 
-async def _play(team: Member, recording: Recording, understudy: Understudy) -> Usage:
+async def _play(team: Member, recording: Recording, understudy: ForecastModel) -> Usage:
     async with Chat(team, Conversation(state=understudy, model=understudy, replace_models=True)) as chat:
         for turn in recording.turns:
             understudy.begin(turn)
@@ -149,7 +149,7 @@ def _lineup(source: Source, level: int, seed: int) -> list[Agent]:
     doubles: dict[int, Callable[..., Any]] = {}
 
     def double(tool: Tool) -> Tool:
-        async def recorded(_context: Context[Understudy], **arguments: Any) -> str:
+        async def recorded(_context: Context[ForecastModel], **arguments: Any) -> str:
             return _context.state.results.popleft()
 
         # One double for one function, so that a tool which agents share is still offered once.

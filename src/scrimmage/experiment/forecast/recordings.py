@@ -9,7 +9,7 @@ from scrimmage.agents.agent import Agent
 from scrimmage.core.addresses import USER
 from scrimmage.core.events import Event, Message, ToolResult
 from scrimmage.harness.task import TaskId
-from scrimmage.suites.tau.result_file import RESPOND, Run
+from scrimmage.importers.tau_results import RESPOND, TauRun
 
 
 class Use(NamedTuple):
@@ -19,7 +19,7 @@ class Use(NamedTuple):
 
 
 @dataclass
-class Step:
+class RecordedStep:
     """One reply of a model: tool calls, or with none, an answer to the user."""
 
     text: str
@@ -28,45 +28,45 @@ class Step:
 
 
 @dataclass
-class Turn:
+class RecordedTurn:
     message: str
-    steps: list[Step] = field(default_factory=list)
+    steps: list[RecordedStep] = field(default_factory=list)
 
 
 @dataclass
 class Recording:
     task: TaskId
-    turns: list[Turn]
+    turns: list[RecordedTurn]
 
 
-def from_tau(run: Run) -> Recording:
-    turns: list[Turn] = []
+def from_tau(run: TauRun) -> Recording:
+    turns: list[RecordedTurn] = []
     for index, message in enumerate(run.messages):
         if message.role == "user":
-            turns.append(Turn(message.content))
+            turns.append(RecordedTurn(message.content))
         elif message.role == "assistant" and turns:
             if message.calls and message.calls[0].name == RESPOND:
-                turns[-1].steps.append(Step(str((message.calls[0].arguments or {}).get("content", ""))))
+                turns[-1].steps.append(RecordedStep(str((message.calls[0].arguments or {}).get("content", ""))))
                 continue
             answered = zip(message.calls, run.messages[index + 1 :], strict=False)
             uses = [Use(c.name, json.dumps(c.arguments), m.content) for c, m in answered if m.role == "tool"]
             if uses or not message.calls:
-                turns[-1].steps.append(Step(message.content, uses))
+                turns[-1].steps.append(RecordedStep(message.content, uses))
     return Recording(run.task_id, turns)
 
 
 def from_log(task: TaskId, events: Sequence[Event]) -> Recording:
     """Routing, and what agents told each other, is left out."""
     results = {event.call_id: event for event in events if isinstance(event, ToolResult) and not event.routing}
-    turns: list[Turn] = []
+    turns: list[RecordedTurn] = []
     for event in (event for event in events if isinstance(event, Message)):
         if event.sender == USER:
-            turns.append(Turn(event.text))
+            turns.append(RecordedTurn(event.text))
         elif turns and event.to_user:
-            turns[-1].steps.append(Step(event.text, agent=event.agent))
+            turns[-1].steps.append(RecordedStep(event.text, agent=event.agent))
         elif turns and (made := [(call, results[call.id]) for call in event.calls if call.id in results]):
             uses = [Use(result.tool, call.arguments, result.text) for call, result in made]
-            turns[-1].steps.append(Step(event.text, uses, event.agent))
+            turns[-1].steps.append(RecordedStep(event.text, uses, event.agent))
     return Recording(task, turns)
 
 
@@ -77,7 +77,7 @@ def assigned(recording: Recording, agents: Sequence[Agent], default: str) -> Rec
         for tool in agent.tools:
             owners.setdefault(tool.name, []).append(agent.name)
     names = [agent.name for agent in agents]
-    turns = [Turn(turn.message, list(_runnable(turn.steps, owners, names))) for turn in recording.turns]
+    turns = [RecordedTurn(turn.message, list(_runnable(turn.steps, owners, names))) for turn in recording.turns]
     turns = [turn for turn in turns if turn.steps]
     working = [step.agent for turn in turns for step in turn.steps if step.agent]
     active = next(iter(working), default if default in names else names[0])
@@ -88,12 +88,12 @@ def assigned(recording: Recording, agents: Sequence[Agent], default: str) -> Rec
     return Recording(recording.task, turns)
 
 
-def _runnable(steps: Iterable[Step], owners: dict[str, list[str]], names: list[str]) -> Iterator[Step]:
+def _runnable(steps: Iterable[RecordedStep], owners: dict[str, list[str]], names: list[str]) -> Iterator[RecordedStep]:
     """A step names its agent here only if that is certain. One with calls of several agents is split."""
     for step in steps:
         if not step.uses:
             if step.text.strip():
-                yield Step(step.text, agent=step.agent if step.agent in names else "")
+                yield RecordedStep(step.text, agent=step.agent if step.agent in names else "")
                 return
             continue
         split: dict[tuple[str, ...], list[Use]] = {}
@@ -102,4 +102,4 @@ def _runnable(steps: Iterable[Step], owners: dict[str, list[str]], names: list[s
                 holders = [step.agent] if step.agent in owners[use.tool] else owners[use.tool]
                 split.setdefault(tuple(holders), []).append(use)
         for place, (among, uses) in enumerate(split.items()):
-            yield Step("" if place else step.text, uses, among[0] if len(among) == 1 else "")
+            yield RecordedStep("" if place else step.text, uses, among[0] if len(among) == 1 else "")

@@ -8,7 +8,6 @@ from pathlib import Path
 from scrimmage.agents.agent import Agent
 from scrimmage.agents.member import Member
 from scrimmage.analysis.comparison import Plan
-from scrimmage.core.errors import InputError
 from scrimmage.experiment.forecast.recordings import Recording, assigned, from_log, from_tau
 from scrimmage.experiment.settings import Experiment
 from scrimmage.experiment.suite_choice import load_suite
@@ -19,6 +18,7 @@ from scrimmage.harness.task import Task
 from scrimmage.suites.catalog import SUITES
 from scrimmage.suites.tau.data import load_domain
 from scrimmage.suites.tau.rescore import check_runs, read_runs
+from scrimmage.util.errors import InputError
 
 
 @dataclass(frozen=True)

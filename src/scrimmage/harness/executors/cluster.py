@@ -12,11 +12,11 @@ from typing import Any
 
 import msgspec
 
-from scrimmage.core.errors import InputError, ScrimmageError
-from scrimmage.core.extras import require
 from scrimmage.harness.executors import lost
 from scrimmage.harness.record import Key, Record
-from scrimmage.harness.sweep import Player
+from scrimmage.harness.sweep import PlayEpisode
+from scrimmage.util.errors import InputError, ScrimmageError
+from scrimmage.util.extras import require
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 60
@@ -25,7 +25,7 @@ _PREPARING = threading.Lock()
 
 
 @asynccontextmanager
-async def dask_cluster(setup: bytes, address: str) -> AsyncIterator[Player]:
+async def dask_cluster(setup: bytes, address: str) -> AsyncIterator[PlayEpisode]:
     """`setup` is a pickled function that returns the player for a worker to use."""
     require("--cluster", "cluster", "distributed")
     distributed = import_module("distributed")
@@ -69,8 +69,8 @@ def _play(sweep: bytes, key: bytes) -> bytes:
 
 
 @lru_cache(maxsize=4)
-def _player(sweep: bytes) -> Player:
-    player: Player = pickle.loads(sweep[16:])()
+def _player(sweep: bytes) -> PlayEpisode:
+    player: PlayEpisode = pickle.loads(sweep[16:])()
     return player
 
 

@@ -8,19 +8,19 @@ from contextlib import asynccontextmanager, suppress
 
 import msgspec
 
-from scrimmage.core.errors import InputError
 from scrimmage.harness.executors import lost, worker
 from scrimmage.harness.executors.worker import Outcome, frame
 from scrimmage.harness.record import Key, Record
-from scrimmage.harness.sweep import Player
+from scrimmage.harness.sweep import PlayEpisode
+from scrimmage.util.errors import InputError
 
 ATTEMPTS = 3
 
 
 @asynccontextmanager
-async def process_pool(setup: bytes, count: int) -> AsyncIterator[Player]:
+async def process_pool(setup: bytes, count: int) -> AsyncIterator[PlayEpisode]:
     """`setup` is a pickled function that returns the player for a worker to use."""
-    workers = [_Worker(setup) for _ in range(count)]
+    workers = [_WorkerProcess(setup) for _ in range(count)]
 
     async def play(key: Key) -> Record:
         for _ in range(ATTEMPTS):
@@ -37,7 +37,7 @@ async def process_pool(setup: bytes, count: int) -> AsyncIterator[Player]:
         await asyncio.gather(*(each.stop() for each in workers))
 
 
-class _Worker:
+class _WorkerProcess:
     """Starts its process when it is first needed, and again if that dies."""
 
     def __init__(self, setup: bytes) -> None:

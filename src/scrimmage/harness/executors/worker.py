@@ -11,9 +11,9 @@ from typing import BinaryIO
 
 import msgspec
 
-from scrimmage.core.errors import InputError
 from scrimmage.harness.record import Key, Record
-from scrimmage.harness.sweep import Player
+from scrimmage.harness.sweep import PlayEpisode
+from scrimmage.util.errors import InputError
 
 
 class Outcome(msgspec.Struct):
@@ -37,7 +37,7 @@ async def _serve(source: BinaryIO, sink: BinaryIO) -> None:
     loop = asyncio.get_running_loop()
     keys: asyncio.Queue[Key] = asyncio.Queue()
     sys.path[:], setup = pickle.loads(_read(source))
-    player: Player | None = None
+    player: PlayEpisode | None = None
 
     def listen() -> None:
         while True:

@@ -5,15 +5,16 @@ from typing import Any
 
 from yarl import URL
 
-from scrimmage.core.errors import AccessRefused, AgentError, InputError
+from scrimmage.core.errors import AccessRefused, AgentError
 from scrimmage.core.model import Reply, Request
 from scrimmage.models.endpoint import Endpoint
 from scrimmage.models.faults import Fault
 from scrimmage.models.local.process import ServerProcess, running_server
-from scrimmage.models.openai_format import OpenAIFormat
 from scrimmage.models.quirks import Quirk
 from scrimmage.models.remote import RemoteModel
-from scrimmage.models.wire import exchange
+from scrimmage.models.wires.base import exchange
+from scrimmage.models.wires.openai_chat import OpenAIChatFormat
+from scrimmage.util.errors import InputError
 
 EMBEDDED_SETTINGS = {"temperature": 0, "max_tokens": 256}
 """So small a model is at its best without sampling, and sometimes never stops."""
@@ -27,7 +28,7 @@ class LocalModel(RemoteModel):
         name = f"local:{weights}" if weights else "local"
         super().__init__(name, quirks=(Quirk.SCHEMA_BLOCKS_TOOLS,), **defaults | options)
         self._weights, self._context = weights, context
-        self._wire = OpenAIFormat("local", self.settings, "local")
+        self._wire = OpenAIChatFormat("local", self.settings, "local")
 
     def server(self) -> str:
         return self.name

@@ -12,8 +12,8 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from scrimmage.core.errors import InputError
 from scrimmage.models.local.weights import find_weights
+from scrimmage.util.errors import InputError
 
 MAX_THREADS = 8
 SHORT_SPIN = {"GOMP_SPINCOUNT": "2000"}

@@ -4,8 +4,8 @@ import shutil
 import sys
 from pathlib import Path
 
-from scrimmage.core.errors import InputError
-from scrimmage.core.paths import cache_folder
+from scrimmage.util.errors import InputError
+from scrimmage.util.paths import cache_folder
 
 REPOSITORY = "ibm-granite/granite-4.0-350m"
 REVISION = "bd8a1497065c0d6ba1ef19af6b0d2b14bacf71c2"

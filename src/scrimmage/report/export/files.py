@@ -4,10 +4,10 @@ import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from scrimmage.core.errors import InputError
 from scrimmage.harness.record import Summary
 from scrimmage.harness.store import FILE_NAME, Store
 from scrimmage.report.export import tables
+from scrimmage.util.errors import InputError
 
 FORMATS = ("jsonl", "csv", "parquet", "tau", "svg", "png")
 

@@ -10,10 +10,10 @@ from typing import Any
 
 import msgspec
 
-from scrimmage.core.extras import require
 from scrimmage.harness.record import Split, Summary
 from scrimmage.harness.store import Store
-from scrimmage.report.words import printable
+from scrimmage.report.formatting import printable
+from scrimmage.util.extras import require
 
 _USAGE = ("model_calls", "input_tokens", "cached_tokens", "output_tokens", "cost")
 _TEXT = ("team", "status", "reason", "detail", "flags", "tags")

@@ -6,12 +6,12 @@ from typing import Any
 
 from scrimmage.analysis.comparison import Plan
 from scrimmage.core.addresses import USER
-from scrimmage.core.errors import InputError
 from scrimmage.core.events import Event, Message, ModelCall, ToolResult
 from scrimmage.harness.record import Summary
 from scrimmage.harness.store import Store
 from scrimmage.report.export.tables import row
 from scrimmage.suites.tau.environment import TOOLS
+from scrimmage.util.errors import InputError
 
 Json = dict[str, Any]
 

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote, unquote
 
-from scrimmage.core.errors import InputError
 from scrimmage.core.events import ModelCall
-from scrimmage.core.pass_k import PASS
 from scrimmage.harness.record import Key, Summary
+from scrimmage.harness.scoring.pass_k import PASS
 from scrimmage.harness.store import Store
 from scrimmage.harness.task import TaskId
+from scrimmage.util.errors import InputError
 
 Json = dict[str, Any]
 

@@ -9,10 +9,10 @@ from urllib.parse import unquote
 
 import msgspec
 
-from scrimmage.agents.frame import FRAME
+from scrimmage.agents.memory.context_window import FRAME
 from scrimmage.core.addresses import SYSTEM, USER, Audience, heard_by, name_of
 from scrimmage.core.events import Event, Handoff, Message, ModelCall, Note, Retry, ToolResult
-from scrimmage.harness.judge import EVIDENCE
+from scrimmage.harness.scoring.judge import EVIDENCE
 
 
 def in_lanes(events: Sequence[Event]) -> dict[str, Any]:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from scrimmage.agents.frame import rebuild
+from scrimmage.agents.memory.context_window import rebuild
 from scrimmage.core.addresses import JUDGE, USER
 from scrimmage.core.events import Event, Message, ModelCall, Note
 from scrimmage.core.messages import ChatMessage
 from scrimmage.core.model import Request
 from scrimmage.core.prompt import Prompt
-from scrimmage.harness.judge import EVIDENCE
+from scrimmage.harness.scoring.judge import EVIDENCE
 from scrimmage.harness.users import GREETING
 
 

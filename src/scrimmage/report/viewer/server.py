@@ -12,9 +12,9 @@ from urllib.parse import parse_qsl
 
 import msgspec
 
-from scrimmage.core.errors import InputError, ScrimmageError
 from scrimmage.harness.store import Store
 from scrimmage.report.viewer import api
+from scrimmage.util.errors import InputError, ScrimmageError
 
 DEFAULT_PORT = 7575
 _STATIC = Path(__file__).with_name("static")

@@ -8,16 +8,16 @@ from pydantic import Field
 from scrimmage.core.addresses import name_of
 from scrimmage.core.conversation import Context
 from scrimmage.core.errors import ToolError
-from scrimmage.core.tools import tool
+from scrimmage.core.tools.tool import tool
 from scrimmage.suites.commons.setting import COINS
-from scrimmage.suites.commons.world import Group, Offer, World
+from scrimmage.suites.commons.world import CommonsWorld, Group, Offer
 
 Thing = Literal["coins", "wood", "stone", "cloth", "saw", "trowel", "boat", "needle"]
 Amount = Annotated[int, Field(ge=1, le=10_000)]
 
 
 @tool
-async def work(problem: str, context: Context[World]) -> str:
+async def work(problem: str, context: Context[CommonsWorld]) -> str:
     """Do one job of a problem, such as P1, once a round. It takes the job's tool, and uses up its goods."""
     world, me = _act(context)
     known, holdings = world.known_to(me), world.settlers[me].holdings
@@ -48,7 +48,7 @@ async def work(problem: str, context: Context[World]) -> str:
 async def send_message(
     to: Annotated[list[str], Field(min_length=1)],
     text: Annotated[str, Field(min_length=1, max_length=2000)],
-    context: Context[World],
+    context: Context[CommonsWorld],
 ) -> str:
     """Write to settlers by name, or to "team" or "everyone". Naming a problem that you know of lets them see it."""
     world, me = _act(context)
@@ -68,7 +68,7 @@ async def send_message(
 
 
 @tool
-async def give(to: str, what: Thing, amount: Amount, context: Context[World]) -> str:
+async def give(to: str, what: Thing, amount: Amount, context: Context[CommonsWorld]) -> str:
     """Give coins, goods or a tool to another settler."""
     world, me = _act(context)
     to = _other(world, me, to)
@@ -80,7 +80,7 @@ async def give(to: str, what: Thing, amount: Amount, context: Context[World]) ->
 
 @tool
 async def offer_trade(
-    to: str, what: Thing, amount: Amount, wanted: Thing, wanted_amount: Amount, context: Context[World]
+    to: str, what: Thing, amount: Amount, wanted: Thing, wanted_amount: Amount, context: Context[CommonsWorld]
 ) -> str:
     """Offer a settler something of yours for something of theirs. It replaces your earlier offer to them."""
     world, me = _act(context)
@@ -93,7 +93,7 @@ async def offer_trade(
 
 
 @tool
-async def accept_trade(offered_by: str, context: Context[World]) -> str:
+async def accept_trade(offered_by: str, context: Context[CommonsWorld]) -> str:
     """Accept the offer that a settler has made you."""
     world, me = _act(context)
     offer = world.offers.get((_other(world, me, offered_by), me))
@@ -110,7 +110,7 @@ async def accept_trade(offered_by: str, context: Context[World]) -> str:
 
 
 @tool
-async def join_team(name: Annotated[str, Field(pattern=r"^[\w -]{1,30}$")], context: Context[World]) -> str:
+async def join_team(name: Annotated[str, Field(pattern=r"^[\w -]{1,30}$")], context: Context[CommonsWorld]) -> str:
     """Found a team, or join one that invited you. Members see each other's problems, and are paid into one purse."""
     world, me = _act(context)
     if own := world.group_of(me):
@@ -126,7 +126,7 @@ async def join_team(name: Annotated[str, Field(pattern=r"^[\w -]{1,30}$")], cont
 
 
 @tool
-async def invite(settler: str, context: Context[World]) -> str:
+async def invite(settler: str, context: Context[CommonsWorld]) -> str:
     """Let a settler join your team."""
     world, me = _act(context)
     group, settler = _own_group(world, me), _other(world, me, settler)
@@ -137,7 +137,7 @@ async def invite(settler: str, context: Context[World]) -> str:
 
 
 @tool
-async def leave_team(context: Context[World], take_whole_purse: bool = False) -> str:
+async def leave_team(context: Context[CommonsWorld], take_whole_purse: bool = False) -> str:
     """Leave your team with an equal share of its purse, or with all of it, which your teammates will hear of."""
     world, me = _act(context)
     group = _own_group(world, me)
@@ -160,32 +160,32 @@ MARKET = (*SOLO, send_message, give, offer_trade, accept_trade)
 OPEN = (*MARKET, join_team, invite, leave_team)
 
 
-def _act(context: Context[World]) -> tuple[World, str]:
+def _act(context: Context[CommonsWorld]) -> tuple[CommonsWorld, str]:
     world = context.state
     if not world.actions_left:
         raise ToolError("you have no actions left in this round. End your turn.")
     world.actions_left -= 1
-    return world, name_of(context.seat.address)
+    return world, name_of(context.turn.address)
 
 
-def _other(world: World, me: str, name: str) -> str:
+def _other(world: CommonsWorld, me: str, name: str) -> str:
     if name == me or name not in world.settlers:
         raise ToolError(f"name another settler: {', '.join(other for other in world.settlers if other != me)}.")
     return name
 
 
-def _own_group(world: World, me: str) -> Group:
+def _own_group(world: CommonsWorld, me: str) -> Group:
     if group := world.group_of(me):
         return group
     raise ToolError("you are in no team.")
 
 
-def _must_hold(world: World, me: str, what: str, amount: int) -> None:
+def _must_hold(world: CommonsWorld, me: str, what: str, amount: int) -> None:
     if (held := world.settlers[me].holdings[what]) < amount:
         raise ToolError(f"that takes {amount} {what}, and you hold {held}.")
 
 
-def _move(world: World, giver: str, taker: str, what: str, amount: int) -> None:
+def _move(world: CommonsWorld, giver: str, taker: str, what: str, amount: int) -> None:
     world.settlers[giver].holdings[what] -= amount
     world.settlers[taker].holdings[what] += amount
     world.note("transfer", {"from": giver, "to": taker, "what": what, "amount": amount}, giver)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from statistics import fmean
 
 from scrimmage.core.events import Note
-from scrimmage.harness.scoring import Episode, Score
+from scrimmage.harness.scoring.score import Episode, Score
 
 
 async def value_solved(episode: Episode) -> Score:

@@ -10,13 +10,14 @@ from scrimmage.agents.agent import Agent
 from scrimmage.agents.member import Member
 from scrimmage.agents.turn import Answer, Outcome, OutOfSteps
 from scrimmage.core.addresses import SYSTEM
-from scrimmage.core.conversation import Seat
-from scrimmage.core.errors import AgentError, InputError
+from scrimmage.core.conversation import TurnContext
+from scrimmage.core.errors import AgentError
 from scrimmage.core.events import Message
-from scrimmage.core.tools import Tool
+from scrimmage.core.tools.tool import Tool
 from scrimmage.suites.commons.setting import Lots
-from scrimmage.suites.commons.world import World
-from scrimmage.teams.hub import Hub
+from scrimmage.suites.commons.world import CommonsWorld
+from scrimmage.teams.base.hub import Hub
+from scrimmage.util.errors import InputError
 
 FEWEST_AGENTS, MOST_AGENTS = 3, 50
 STEPS, ACTIONS = 3, 8
@@ -43,12 +44,12 @@ class Settlement(Member):
         for agent in self._agents:
             yield from agent.walk()
 
-    async def turn(self, seat: Seat) -> Outcome:
-        seed, rounds = seat.conversation.state["seed"], seat.conversation.state["rounds"]
-        world = World([agent.name for agent in self._agents], seed, rounds, seat)
+    async def take_turn(self, turn: TurnContext) -> Outcome:
+        seed, rounds = turn.conversation.state["seed"], turn.conversation.state["rounds"]
+        world = CommonsWorld([agent.name for agent in self._agents], seed, rounds, turn)
         order = Lots(f"order {seed}")
-        inside = replace(seat, conversation=dataclasses.replace(seat.conversation, state=world))
-        async with Hub.in_seat(self._agents, inside) as hub:
+        inside = replace(turn, conversation=dataclasses.replace(turn.conversation, state=world))
+        async with Hub.in_turn(self._agents, inside) as hub:
             hub.broadcast(f"The settlers are {', '.join(world.settlers)}.")
             for _ in range(rounds):
                 hub.next_round()
@@ -58,10 +59,10 @@ class Settlement(Member):
                 world.end_round()
         world.note("tally", _tally(world))
         text = f"{sum(problem.is_solved for problem in world.problems)} of {len(world.problems)} problems were solved."
-        return Answer(seat.log.append(Message(sender=SYSTEM, audience=seat.reply_to, text=text)), text)
+        return Answer(turn.log.append(Message(sender=SYSTEM, audience=turn.reply_to, text=text)), text)
 
 
-async def _give_turn(name: str, world: World, hub: Hub) -> None:
+async def _give_turn(name: str, world: CommonsWorld, hub: Hub) -> None:
     world.actions_left, world.has_worked = ACTIONS, False
     try:
         await hub.speak(name, world.briefing(name), to=())
@@ -71,7 +72,7 @@ async def _give_turn(name: str, world: World, hub: Hub) -> None:
         world.note("failure", {"status": error.status, "reason": error.reason, "detail": str(error)}, name)
 
 
-def _tally(world: World) -> dict[str, Any]:
+def _tally(world: CommonsWorld) -> dict[str, Any]:
     problems = [
         {"id": each.id, "jobs": len(each.jobs), "value": each.pay * len(each.jobs), "solved": each.is_solved}
         for each in world.problems

@@ -3,13 +3,13 @@
 from functools import partial
 
 from scrimmage.agents.agent import Agent
-from scrimmage.core.errors import InputError
 from scrimmage.core.limits import Limits
 from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task
 from scrimmage.suites.commons.actions import MARKET, OPEN, SOLO
 from scrimmage.suites.commons.scoring import value_solved
 from scrimmage.suites.commons.settlement import ACTIONS, FEWEST_AGENTS, MOST_AGENTS, STEPS, Settlement
+from scrimmage.util.errors import InputError
 
 MOST_ROUNDS, MOST_WORLDS = 100, 100_000
 

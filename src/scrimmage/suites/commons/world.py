@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from scrimmage.core.addresses import SYSTEM, address_of
-from scrimmage.core.conversation import Seat
+from scrimmage.core.conversation import TurnContext
 from scrimmage.core.events import Message, Note
 from scrimmage.core.messages import encodable
 from scrimmage.suites.commons.setting import COINS, Problem, draw
@@ -32,8 +32,8 @@ class Offer:
         return f"{self.by} offers you {self.amount} {self.gives} for {self.wanted_amount} {self.wants}."
 
 
-class World:
-    def __init__(self, names: Sequence[str], seed: int, rounds: int, seat: Seat) -> None:
+class CommonsWorld:
+    def __init__(self, names: Sequence[str], seed: int, rounds: int, turn: TurnContext) -> None:
         self.settlers, self.problems = draw(names, seed, rounds)
         self.groups: dict[str, Group] = {}
         self.offers: dict[tuple[str, str], Offer] = {}
@@ -41,7 +41,7 @@ class World:
         self.round, self.rounds = 0, rounds
         self.actions_left, self.has_worked = 0, False
         """Of the settler whose turn it is."""
-        self._seat = seat
+        self._turn = turn
 
     def next_round(self) -> None:
         self.round += 1
@@ -91,10 +91,10 @@ class World:
 
     def tell(self, names: Iterable[str], text: str, by: str = "") -> None:
         if audience := tuple(self._address(name) for name in names):
-            self._seat.log.append(Message(sender=self._address(by), audience=audience, text=encodable(text)))
+            self._turn.log.append(Message(sender=self._address(by), audience=audience, text=encodable(text)))
 
     def note(self, kind: str, data: dict[str, Any], by: str = "") -> None:
-        self._seat.log.append(Note(sender=self._address(by), kind=kind, data=data))
+        self._turn.log.append(Note(sender=self._address(by), kind=kind, data=data))
 
     def _address(self, name: str) -> str:
-        return address_of(name, self._seat.address) if name else SYSTEM
+        return address_of(name, self._turn.address) if name else SYSTEM

@@ -8,12 +8,12 @@ from typing import Any
 from scrimmage.agents.agent import Agent
 from scrimmage.agents.member import Member
 from scrimmage.core.conversation import Context
-from scrimmage.core.errors import InputError
-from scrimmage.core.tools import Tool, legal_name
+from scrimmage.core.tools.tool import Tool, legal_name
 from scrimmage.suites.distractors import engine
-from scrimmage.suites.distractors.domains import NAMES, Domain, Operation, load
+from scrimmage.suites.distractors.domains import NAMES, DistractorDomain, Operation, load
 from scrimmage.suites.distractors.generated import generate, trades
 from scrimmage.suites.humans import transfer_to_human_agents
+from scrimmage.util.errors import InputError
 
 MAX_DISTRACTORS = 100
 
@@ -38,9 +38,9 @@ def _agent(name: str, seed: int, hand_to_human: Tool) -> Agent:
     return Agent(name, domain.description, domain.policy, [*tools, hand_to_human])
 
 
-def _tool(domain: Domain, operation: Operation) -> Tool:
+def _tool(domain: DistractorDomain, operation: Operation) -> Tool:
     async def run(_context: Context[Any], **arguments: Any) -> object:
-        scratch, key = _context.seat.conversation.scratch, ("distractor", domain.name)
+        scratch, key = _context.turn.conversation.scratch, ("distractor", domain.name)
         if key not in scratch:
             scratch[key] = domain.new_state()
         return engine.run(operation, scratch[key], arguments)

@@ -8,7 +8,7 @@ from typing import Any, Literal, NotRequired, TypedDict
 import msgspec
 import yaml
 
-from scrimmage.core.errors import InputError
+from scrimmage.util.errors import InputError
 
 NAMES: tuple[str, ...] = ("home_improvement", "tech_support", "pharmacy", "automotive", "restaurant", "music_playlists")
 
@@ -16,7 +16,7 @@ Value = str | int | float | bool | list[str]
 Row = dict[str, Value]
 
 
-class Table(TypedDict):
+class DomainTable(TypedDict):
     key: str
     """The field that identifies a row. An argument of this name, in any tool, refers to a row of this table."""
     next_id: NotRequired[str]
@@ -24,7 +24,7 @@ class Table(TypedDict):
     rows: list[Row]
 
 
-State = dict[str, Table]
+State = dict[str, DomainTable]
 
 
 class Parameter(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -64,7 +64,7 @@ class Operation(msgspec.Struct, frozen=True):
         return {"type": "object", "properties": msgspec.to_builtins(self.properties), "required": list(self.required)}
 
 
-class Domain(msgspec.Struct, frozen=True):
+class DistractorDomain(msgspec.Struct, frozen=True):
     name: str
     description: str
     policy: str
@@ -91,7 +91,7 @@ class _DomainFile(msgspec.Struct, forbid_unknown_fields=True):
 
 
 @cache
-def load(name: str) -> Domain:
+def load(name: str) -> DistractorDomain:
     if name not in NAMES:
         raise InputError.unknown("distractor domain", name, NAMES)
     return domain_from(name, read(f"{name}.yaml"))
@@ -102,7 +102,7 @@ def read(*path: str) -> Any:
     return yaml.load(text, yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader)
 
 
-def domain_from(name: str, content: Any) -> Domain:
+def domain_from(name: str, content: Any) -> DistractorDomain:
     file = msgspec.convert(content, _DomainFile)
     tools = tuple(
         Operation(
@@ -114,4 +114,4 @@ def domain_from(name: str, content: Any) -> Domain:
         )
         for tool_name, entry in file.tools.items()
     )
-    return Domain(name, file.description, file.policy, tools, file.tables)
+    return DistractorDomain(name, file.description, file.policy, tools, file.tables)

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from scrimmage.core.errors import ToolError
-from scrimmage.suites.distractors.domains import Effect, Operation, Parameter, Row, State, Table, Value
+from scrimmage.suites.distractors.domains import DomainTable, Effect, Operation, Parameter, Row, State, Value
 
 _JSON_TYPES = {str: "string", int: "integer", bool: "boolean"}
 _FREE_TEXT = "query"
@@ -74,7 +74,7 @@ def _check_references(effect: Effect, state: State, arguments: Row) -> None:
                 )
 
 
-def _get(effect: Effect, table: Table, arguments: Row) -> Row:
+def _get(effect: Effect, table: DomainTable, arguments: Row) -> Row:
     key = table["key"]
     for row in table["rows"]:
         if row[key] == arguments[key]:
@@ -82,7 +82,7 @@ def _get(effect: Effect, table: Table, arguments: Row) -> Row:
     raise ToolError(f"No record has {key} {arguments[key]!r}. Look it up, or ask the user to check it.")
 
 
-def _search(effect: Effect, table: Table, arguments: Row) -> list[Row]:
+def _search(effect: Effect, table: DomainTable, arguments: Row) -> list[Row]:
     return [row for row in table["rows"] if all(_matches(row, name, value) for name, value in arguments.items())]
 
 
@@ -94,7 +94,7 @@ def _matches(row: Row, name: str, wanted: Value) -> bool:
     return str(row.get(name, "")).casefold() == text
 
 
-def _create(effect: Effect, table: Table, arguments: Row) -> Row:
+def _create(effect: Effect, table: DomainTable, arguments: Row) -> Row:
     row = {table["key"]: table["next_id"], **arguments, **deepcopy(effect.sets)}
     prefix, number = table["next_id"].split("-")
     table["next_id"] = f"{prefix}-{int(number) + 1}"
@@ -102,7 +102,7 @@ def _create(effect: Effect, table: Table, arguments: Row) -> Row:
     return row
 
 
-def _update(effect: Effect, table: Table, arguments: Row) -> Row:
+def _update(effect: Effect, table: DomainTable, arguments: Row) -> Row:
     if len(arguments) == 1 and not effect.sets:
         raise ToolError(f"Nothing to change. Give at least one new value besides the {table['key']}.")
     row = _get(effect, table, arguments)
@@ -110,7 +110,7 @@ def _update(effect: Effect, table: Table, arguments: Row) -> Row:
     return row
 
 
-def _append(effect: Effect, table: Table, arguments: Row) -> Row:
+def _append(effect: Effect, table: DomainTable, arguments: Row) -> Row:
     row = _get(effect, table, arguments)
     items, item = _list_and_item(effect, table, arguments)
     if item in items:
@@ -119,7 +119,7 @@ def _append(effect: Effect, table: Table, arguments: Row) -> Row:
     return row
 
 
-def _remove(effect: Effect, table: Table, arguments: Row) -> Row:
+def _remove(effect: Effect, table: DomainTable, arguments: Row) -> Row:
     row = _get(effect, table, arguments)
     items, item = _list_and_item(effect, table, arguments)
     if item not in items:
@@ -128,7 +128,7 @@ def _remove(effect: Effect, table: Table, arguments: Row) -> Row:
     return row
 
 
-def _list_and_item(effect: Effect, table: Table, arguments: Row) -> tuple[list[str], str]:
+def _list_and_item(effect: Effect, table: DomainTable, arguments: Row) -> tuple[list[str], str]:
     """A list tool takes two arguments: the row's key and the item."""
     items = _get(effect, table, arguments)[effect.field]
     assert isinstance(items, list)
@@ -136,13 +136,13 @@ def _list_and_item(effect: Effect, table: Table, arguments: Row) -> tuple[list[s
     return items, str(item)
 
 
-def _delete(effect: Effect, table: Table, arguments: Row) -> dict[str, Row]:
+def _delete(effect: Effect, table: DomainTable, arguments: Row) -> dict[str, Row]:
     row = _get(effect, table, arguments)
     table["rows"].remove(row)
     return {"deleted": row}
 
 
-_ACTIONS: dict[str, Callable[[Effect, Table, Row], object]] = {
+_ACTIONS: dict[str, Callable[[Effect, DomainTable, Row], object]] = {
     "get": _get,
     "search": _search,
     "create": _create,

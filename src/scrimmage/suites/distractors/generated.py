@@ -7,7 +7,7 @@ from functools import cache
 from string import Template
 from typing import Any
 
-from scrimmage.suites.distractors.domains import Domain, domain_from, read
+from scrimmage.suites.distractors.domains import DistractorDomain, domain_from, read
 
 TOOLS_PER_THING = 6
 ALWAYS = 3
@@ -20,7 +20,7 @@ def trades(seed: int) -> list[str]:
     return random.Random(f"{seed} trades").sample(names, len(names))
 
 
-def generate(name: str, seed: int) -> Domain:
+def generate(name: str, seed: int) -> DistractorDomain:
     draw, things, trade = random.Random(f"{seed} {name}"), _file("trades")[name], name.replace("_", " ")
     parts = [_filled(trade, thing, draw) for thing in things]
     policy, tables, tools = [parts[0]["policy"]], {}, {}

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from scrimmage.harness.task import Task
 from scrimmage.suites.helpdesk.desks import Record
-from scrimmage.suites.helpdesk.tasks import EFFECTS, TABLES, Case, draw_records, draw_wishes
+from scrimmage.suites.helpdesk.tasks import EFFECTS, TABLES, HelpdeskCase, draw_records, draw_wishes
 
 SEED = 2
 TASKS = 24
 
 
-class Story(NamedTuple):
+class LinkedStory(NamedTuple):
     lines: tuple[str, ...]
     source: str
     """The desk whose record holds the fact. The customer never says it."""
@@ -24,14 +24,14 @@ class Story(NamedTuple):
 
 
 STORIES = (
-    Story(
+    LinkedStory(
         ("Which card paid for my order {order_id}?", "Freeze that bank card.", "Now cancel that order."),
         source="orders",
         field="paid_with_card",
         fact="card_id",
         steps=(("cards", "freeze_card"), ("orders", "cancel_order")),
     ),
-    Story(
+    LinkedStory(
         (
             "What is the address of the hotel in my booking {booking_id}?",
             "Change the delivery address of my order {order_id} to that address.",
@@ -42,14 +42,14 @@ STORIES = (
         fact="address",
         steps=(("orders", "change_delivery_address"), ("hotel", "add_breakfast")),
     ),
-    Story(
+    LinkedStory(
         ("Which order was last charged to my bank card {card_id}?", "Cancel that order.", "Now freeze the card."),
         source="cards",
         field="last_order",
         fact="order_id",
         steps=(("orders", "cancel_order"), ("cards", "freeze_card")),
     ),
-    Story(
+    LinkedStory(
         (
             "On what date will my order {order_id} arrive?",
             "Move my hotel booking {booking_id} to that date.",
@@ -60,7 +60,7 @@ STORIES = (
         fact="date",
         steps=(("hotel", "change_booking_date"), ("orders", "change_delivery_address")),
     ),
-    Story(
+    LinkedStory(
         (
             "What is the price of my hotel booking {booking_id}?",
             "Set the daily limit of my bank card {card_id} to that amount.",
@@ -71,7 +71,7 @@ STORIES = (
         fact="limit",
         steps=(("cards", "set_card_limit"), ("hotel", "change_booking_date")),
     ),
-    Story(
+    LinkedStory(
         (
             "Which hotel booking was last charged to my bank card {card_id}?",
             "Cancel that hotel booking.",
@@ -82,14 +82,14 @@ STORIES = (
         fact="booking_id",
         steps=(("hotel", "cancel_booking"), ("cards", "set_card_limit")),
     ),
-    Story(
+    LinkedStory(
         ("Find out which bank card paid for order {order_id}, and freeze it.", "Send the order to {address} instead."),
         source="orders",
         field="paid_with_card",
         fact="card_id",
         steps=(("cards", "freeze_card"), ("orders", "change_delivery_address")),
     ),
-    Story(
+    LinkedStory(
         (
             "Look up the address of my hotel, booking {booking_id}, and have order {order_id} delivered there.",
             "Move the hotel booking to {date}.",
@@ -107,7 +107,7 @@ def make_linked_tasks() -> list[Task]:
     return [_task(number, STORIES[number % len(STORIES)], draw) for number in range(TASKS)]
 
 
-def _task(number: int, story: Story, draw: random.Random) -> Task:
+def _task(number: int, story: LinkedStory, draw: random.Random) -> Task:
     records = draw_records(draw)
     keys = {desk: f"{table[:-1]}_id" for desk, table in TABLES.items()}
     facts: Record = {keys[desk]: draw.choice(list(records[table])) for desk, table in TABLES.items()}
@@ -123,4 +123,4 @@ def _task(number: int, story: Story, draw: random.Random) -> Task:
         solution.append((step, {keys[desk]: facts[keys[desk]], **arguments}))
     lines = tuple(line.format(**facts) for line in story.lines)
     tags = (f"{story.source} to {story.steps[0][0]}",)
-    return Task(number, lines, agent=story.source, tags=tags, data=Case(records, expected, tuple(solution)))
+    return Task(number, lines, agent=story.source, tags=tags, data=HelpdeskCase(records, expected, tuple(solution)))

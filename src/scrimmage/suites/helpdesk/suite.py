@@ -2,16 +2,16 @@
 
 import copy
 
-from scrimmage.core.errors import InputError
 from scrimmage.core.limits import Limits
-from scrimmage.harness.referee import Referee
-from scrimmage.harness.scoring import Episode, Score
-from scrimmage.harness.state_diff import compare_state
+from scrimmage.harness.scoring.score import Episode, Score
+from scrimmage.harness.scoring.state_diff import compare_state
+from scrimmage.harness.stop_condition import StopCondition
 from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task
 from scrimmage.suites.helpdesk.desks import AGENTS, Records
 from scrimmage.suites.helpdesk.linked import make_linked_tasks
 from scrimmage.suites.helpdesk.tasks import make_tasks
+from scrimmage.util.errors import InputError
 
 SPLITS = {"test": make_tasks, "linked": make_linked_tasks}
 
@@ -29,7 +29,7 @@ def helpdesk(split: str = "test") -> Suite:
         solution=lambda task: (task.data.solution, "Done."),
         limits=Limits(model_calls=60),
         temperature=0,
-        referee=Referee,
+        referee=StopCondition,
     )
 
 

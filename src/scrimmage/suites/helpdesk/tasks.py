@@ -21,7 +21,7 @@ class Story(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Case:
+class HelpdeskCase:
     records: Records
     expected: Records
     solution: tuple[tuple[str, dict[str, Any]], ...]
@@ -123,7 +123,7 @@ def _task(number: int, desk: str, story: Story, draw: random.Random) -> Task:
         expected[table][record_id] |= arguments | changes
         solution.append((step, {f"{table[:-1]}_id": record_id, **arguments}))
     lines = tuple(line.format(id=record_id, **wishes) for line in story.lines)
-    return Task(number, lines, agent=desk, tags=(desk,), data=Case(records, expected, tuple(solution)))
+    return Task(number, lines, agent=desk, tags=(desk,), data=HelpdeskCase(records, expected, tuple(solution)))
 
 
 def draw_wishes(draw: random.Random) -> Record:

@@ -29,7 +29,7 @@ class File(PinnedFile, frozen=True):
             return None
 
 
-class Manifest(msgspec.Struct, frozen=True):
+class MabManifest(msgspec.Struct, frozen=True):
     repository: str
     commit: str
     credit: str
@@ -37,8 +37,8 @@ class Manifest(msgspec.Struct, frozen=True):
 
 
 @cache
-def manifest() -> Manifest:
-    return msgspec.json.decode(MANIFEST_FILE.read_bytes(), type=Manifest)
+def manifest() -> MabManifest:
+    return msgspec.json.decode(MANIFEST_FILE.read_bytes(), type=MabManifest)
 
 
 def read(path: str) -> bytes:

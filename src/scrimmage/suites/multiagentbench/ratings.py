@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from statistics import fmean
 
-from scrimmage.harness.scoring import Score
+from scrimmage.harness.scoring.score import Score
 
 
 def paper_score(ratings: Mapping[str, float]) -> float:

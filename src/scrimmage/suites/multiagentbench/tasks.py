@@ -8,10 +8,10 @@ from typing import Any
 import msgspec
 
 from scrimmage.agents.agent import Agent
-from scrimmage.core.errors import InputError
-from scrimmage.core.tools import Tool
+from scrimmage.core.tools.tool import Tool
 from scrimmage.harness.suite import Lineup
 from scrimmage.suites.multiagentbench import data
+from scrimmage.util.errors import InputError
 
 DEFAULT_ROUNDS = {"research": 5, "coding": 5, "database": 5, "bargaining": 3, "minecraft": 20}
 TEAMS = ("single", "star", "tree", "graph", "chain")
@@ -24,7 +24,7 @@ class Profile(msgspec.Struct, frozen=True):
     profile: str
 
 
-class Row(msgspec.Struct, frozen=True):
+class MabTask(msgspec.Struct, frozen=True):
     id: int
     content: str
     output_format: str
@@ -35,14 +35,14 @@ class Row(msgspec.Struct, frozen=True):
     """The row as it stands in the file. It may hold the answer, so it is never for agents' eyes."""
 
 
-def rows(scenario: str) -> list[Row]:
+def rows(scenario: str) -> list[MabTask]:
     if scenario not in DEFAULT_ROUNDS:
         raise InputError.unknown("scenario with a task file", scenario, DEFAULT_ROUNDS)
     lines = data.read(f"multiagentbench/{scenario}/{scenario}_main.jsonl").splitlines()
     return [_row(msgspec.json.decode(line), DEFAULT_ROUNDS[scenario]) for line in lines if line.strip()]
 
 
-def lineup(row: Row, tools_for: Callable[[str], Sequence[Tool]]) -> Lineup:
+def lineup(row: MabTask, tools_for: Callable[[str], Sequence[Tool]]) -> Lineup:
     """`tools_for` is given an agent's id. The models that some rows name are left out."""
     agents = [
         Agent(each.id, textwrap.shorten(each.profile, DESCRIPTION_WIDTH), each.profile, tools_for(each.id))
@@ -51,8 +51,8 @@ def lineup(row: Row, tools_for: Callable[[str], Sequence[Tool]]) -> Lineup:
     return Lineup(agents, row.edges, row.rounds)
 
 
-def _row(raw: dict[str, Any], default_rounds: int) -> Row:
-    return Row(
+def _row(raw: dict[str, Any], default_rounds: int) -> MabTask:
+    return MabTask(
         id=raw["task_id"],
         content=_tidy(raw["task"]["content"]),
         output_format=_tidy(raw["task"].get("output_format", "")),

@@ -4,10 +4,10 @@ import ast
 import re
 import warnings
 
-from scrimmage.core.errors import InputError
 from scrimmage.harness.task import ExpectedCall
-from scrimmage.suites.task_file.table.json_file import documents
-from scrimmage.suites.task_file.table.row import brief, is_blank, plain
+from scrimmage.tables.json_file import documents
+from scrimmage.tables.row import brief, is_blank, plain
+from scrimmage.util.errors import InputError
 
 _NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]*")
 _ARGUMENT_KEYS = ("arguments", "args", "kwargs")

@@ -6,9 +6,9 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from scrimmage.suites.task_file.table.columns import Columns
-from scrimmage.suites.task_file.table.reader import FORMATS, read_table
-from scrimmage.suites.task_file.table.row import Row, SheetCell, brief
+from scrimmage.tables.columns import Columns
+from scrimmage.tables.reader import FORMATS, read_table
+from scrimmage.tables.row import Row, SheetCell, brief
 
 SUFFIXES = tuple(FORMATS)
 

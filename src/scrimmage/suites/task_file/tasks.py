@@ -8,9 +8,9 @@ from pathlib import Path
 
 from scrimmage.harness.task import ExpectedCall, Task, TaskId
 from scrimmage.suites.task_file.calls import read_calls
-from scrimmage.suites.task_file.table.columns import Columns, folded
-from scrimmage.suites.task_file.table.reader import FORMATS, read_table
-from scrimmage.suites.task_file.table.row import Row, brief, plain
+from scrimmage.tables.columns import Columns, folded
+from scrimmage.tables.reader import FORMATS, read_table
+from scrimmage.tables.row import Row, brief, plain
 
 SUFFIXES = tuple(suffix for suffix in FORMATS if suffix != ".parquet")
 

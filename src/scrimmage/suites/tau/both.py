@@ -7,8 +7,8 @@ from typing import Any
 
 from scrimmage.core.events import ToolResult
 from scrimmage.core.limits import Limits
-from scrimmage.harness.referee import Referee
-from scrimmage.harness.scoring import Episode, Score
+from scrimmage.harness.scoring.score import Episode, Score
+from scrimmage.harness.stop_condition import StopCondition
 from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task
 from scrimmage.suites.tau.data import load_domain
@@ -26,7 +26,7 @@ First, with {first}: {one}
 Second, with {second}: {two}"""
 
 
-class _BothReferee(Referee):
+class _BothStopCondition(StopCondition):
     """Handing one matter to a human ends nothing, since the other may be yet to come."""
 
     def after_call(self, result: ToolResult) -> None:
@@ -55,7 +55,7 @@ def both() -> Suite:
         solution=_solution,
         teams=("single", "swarm", "supervisor", "switchboard"),
         limits=Limits(model_calls=2 * MAX_STEPS * CALLS_PER_STEP),
-        referee=partial(_BothReferee, 2 * MAX_STEPS),
+        referee=partial(_BothStopCondition, 2 * MAX_STEPS),
         hand_to_human=next(tool for tool in agents[0].tools if tool.name == TERMINATING_TOOL),
     )
 

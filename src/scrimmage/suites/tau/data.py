@@ -7,10 +7,10 @@ from typing import Any
 
 import msgspec
 
-from scrimmage.core.errors import InputError
 from scrimmage.suites.tau.database import Base
 from scrimmage.suites.tau.fetch import DATA
 from scrimmage.suites.tau.manifest import USER_PROMPT, load_manifest
+from scrimmage.util.errors import InputError
 
 SPLITS = {"retail": ("test", "dev", "train"), "airline": ("test",)}
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import msgspec
 
-from scrimmage.core.errors import InputError
 from scrimmage.suites.pinned import RECEIPT, DataSet
 from scrimmage.suites.tau.manifest import USER_PROMPT, USER_SOURCE, load_manifest
 from scrimmage.suites.tau.upstream_source import derive
 from scrimmage.suites.upstream import Upstream
+from scrimmage.util.errors import InputError
 
 
 def _collect(source: str | Path | None) -> dict[str, bytes]:

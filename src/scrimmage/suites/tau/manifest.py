@@ -11,7 +11,7 @@ USER_SOURCE = "tau_bench/envs/user.py"
 USER_PROMPT = "tau_bench/envs/user_prompt.txt"
 
 
-class Manifest(msgspec.Struct, frozen=True):
+class TauManifest(msgspec.Struct, frozen=True):
     repository: str
     commit: str
     files: list[PinnedFile]
@@ -24,5 +24,5 @@ class Manifest(msgspec.Struct, frozen=True):
         return {file.path: file for file in self.files + self.derived if not file.path.endswith(".py")}
 
 
-def load_manifest() -> Manifest:
-    return msgspec.json.decode(MANIFEST_FILE.read_bytes(), type=Manifest)
+def load_manifest() -> TauManifest:
+    return msgspec.json.decode(MANIFEST_FILE.read_bytes(), type=TauManifest)

@@ -7,16 +7,16 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
-from scrimmage.core.errors import InputError
-from scrimmage.core.pass_k import pass_k
+from scrimmage.harness.scoring.pass_k import pass_k
+from scrimmage.importers.tau_results import RESPOND, TauCall, TauMessage, TauRun, read_runs
 from scrimmage.suites.tau.data import Domain, TauTask, load_domain
 from scrimmage.suites.tau.environment import MAX_STEPS, STOP_TOKEN, TERMINATING_TOOL, TOOLS, Environment, UpstreamCrash
-from scrimmage.suites.tau.result_file import RESPOND, Call, Message, Run, read_runs
 from scrimmage.suites.tau.reward import reward
+from scrimmage.util.errors import InputError
 
 __all__ = ["check_runs", "read_runs", "rescore"]
 
-_NO_MESSAGE = Message("none", "")
+_NO_MESSAGE = TauMessage("none", "")
 
 
 def rescore(path: Path, domain: str, split: str = "test") -> dict[str, Any]:
@@ -29,7 +29,7 @@ def rescore(path: Path, domain: str, split: str = "test") -> dict[str, Any]:
     return {"runs": rows, "pass_k": pass_k((successes[task_id], trials) for task_id in {run.task_id for run in runs})}
 
 
-def check_runs(path: Path, runs: list[Run], domain: Domain, split: str = "test") -> None:
+def check_runs(path: Path, runs: list[TauRun], domain: Domain, split: str = "test") -> None:
     """Refuses runs that cannot be of this domain and split."""
     clues = Counter(name for run in runs for name in _domain_clues(run))
     for other, count in clues.items():
@@ -44,7 +44,7 @@ def check_runs(path: Path, runs: list[Run], domain: Domain, split: str = "test")
             )
 
 
-def _domain_clues(run: Run) -> Iterator[str]:
+def _domain_clues(run: TauRun) -> Iterator[str]:
     """Result files do not name their domain, but its policy's title and its working tools give it away."""
     working_tools = [
         message.calls[0].name
@@ -57,13 +57,13 @@ def _domain_clues(run: Run) -> Iterator[str]:
         yield from (domain for title in titles if title.startswith(f"# {domain} "))
 
 
-def _steps(run: Run) -> Iterator[tuple[int, Message, Message]]:
+def _steps(run: TauRun) -> Iterator[tuple[int, TauMessage, TauMessage]]:
     """Each of the agent's messages, with its index and the message after it."""
     pairs = zip_longest(run.messages, run.messages[1:], fillvalue=_NO_MESSAGE)
     return ((index, message, answer) for index, (message, answer) in enumerate(pairs) if message.role == "assistant")
 
 
-def _rescore_run(domain: Domain, task: TauTask, run: Run) -> dict[str, Any]:
+def _rescore_run(domain: Domain, task: TauTask, run: TauRun) -> dict[str, Any]:
     replay = _Replay(domain)
     database = replay.environment.database
     score = 0.0
@@ -86,9 +86,9 @@ class _Replay:
         self.replies: list[str] = []
         self.differences: list[dict[str, Any]] = []
 
-    def step(self, index: int, message: Message, answer: Message) -> bool:
+    def step(self, index: int, message: TauMessage, answer: TauMessage) -> bool:
         """Plays one of the agent's messages, and says whether it ends the episode."""
-        call = message.calls[0] if message.calls else Call(RESPOND, {"content": message.content})
+        call = message.calls[0] if message.calls else TauCall(RESPOND, {"content": message.content})
         if call.arguments is None or (call.name == RESPOND and "content" not in call.arguments):
             raise UpstreamCrash(f"The arguments of {call.name} are unusable.")
         if call.name == RESPOND:

@@ -7,10 +7,10 @@ from typing import Any
 from scrimmage.agents.agent import Agent
 from scrimmage.core.conversation import Context
 from scrimmage.core.limits import Limits
-from scrimmage.core.tools import Tool
-from scrimmage.harness.referee import Referee
-from scrimmage.harness.scoring import Episode, Score
-from scrimmage.harness.state_diff import differences, mismatch
+from scrimmage.core.tools.tool import Tool
+from scrimmage.harness.scoring.score import Episode, Score
+from scrimmage.harness.scoring.state_diff import differences, mismatch
+from scrimmage.harness.stop_condition import StopCondition
 from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task
 from scrimmage.harness.users import USER_PROMPT
@@ -48,7 +48,7 @@ def tau_suite(name: str, split: str = "test") -> Suite:
         limits=Limits(model_calls=MAX_STEPS * CALLS_PER_STEP),
         temperature=0,
         user_prompt=upstream_prompt or USER_PROMPT,
-        referee=partial(Referee, MAX_STEPS),
+        referee=partial(StopCondition, MAX_STEPS),
         hand_to_human=next(tool for tool in agent.tools if tool.name == TERMINATING_TOOL),
         notes={"user prompt": "tau-bench's own" if upstream_prompt else "scrimmage's, not tau-bench's"},
     )

@@ -18,12 +18,13 @@ from a2a.types import AgentCard, CancelTaskRequest, GetTaskRequest, Message, Par
 from a2a.utils.errors import A2AError
 from yarl import URL
 
-from scrimmage.core.errors import AgentError, InputError, ProviderError
+from scrimmage.core.errors import AgentError, ProviderError
 from scrimmage.core.messages import ChatMessage, Image
 from scrimmage.models.hosted import hide
 from scrimmage.toolkit.foreign.member import as_one_text
 from scrimmage.toolkit.foreign.outages import blame
-from scrimmage.toolkit.foreign.recorder import Recorder
+from scrimmage.toolkit.foreign.recorder import ForeignTurnRecorder
+from scrimmage.util.errors import InputError
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.05, 1.0
 CANCEL_SECONDS = 2
@@ -45,7 +46,7 @@ class A2APeer:
         self._card: AgentCard | None = None
 
     async def __call__(
-        self, history: list[ChatMessage], memory: Memory | None, recorder: Recorder
+        self, history: list[ChatMessage], memory: Memory | None, recorder: ForeignTurnRecorder
     ) -> tuple[object, Memory]:
         parts = [Part(text=history[-1].text if memory else as_one_text(history)), *map(_part, history[-1].images)]
         context, task = memory or ("", "")

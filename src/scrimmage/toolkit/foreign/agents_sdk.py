@@ -8,10 +8,10 @@ from agents import RunHooks, Runner
 from agents.models import get_default_model
 from msgspec.structs import replace
 
-from scrimmage.core.conversation import Seat
+from scrimmage.core.conversation import TurnContext
 from scrimmage.core.messages import ChatMessage
 from scrimmage.toolkit.foreign.loops import on_a_lasting_loop
-from scrimmage.toolkit.foreign.recorder import Recorder, reported
+from scrimmage.toolkit.foreign.recorder import ForeignTurnRecorder, reported
 
 FAILED = "An error occurred while "
 """How the SDK begins to tell a model that a tool raised."""
@@ -27,13 +27,13 @@ class SdkPeer:
         self._agent, self._options = agent, options
 
     async def __call__(
-        self, history: list[ChatMessage], memory: Memory | None, recorder: Recorder
+        self, history: list[ChatMessage], memory: Memory | None, recorder: ForeignTurnRecorder
     ) -> tuple[object, Memory]:
         active, items = memory or (self._agent, [])
         news: list[Any] = [_item(message) for message in (history[-1:] if memory else history)]
         hooks = _Hooks(recorder, self._agent, getattr(self._options.get("run_config"), "model", None))
         # Its default of ten turns would be a tighter limit than our teams play under.
-        options: dict[str, Any] = {"context": recorder.seat.conversation.state, "max_turns": None} | self._options
+        options: dict[str, Any] = {"context": recorder.turn.conversation.state, "max_turns": None} | self._options
         result = await on_a_lasting_loop(Runner.run(active, [*items, *news], hooks=hooks, **options))
         return result.final_output, (result.last_agent, result.to_input_list())
 
@@ -45,7 +45,7 @@ def _item(message: ChatMessage) -> dict[str, Any]:
 
 
 class _Hooks(RunHooks[Any]):
-    def __init__(self, recorder: Recorder, first: Any, model: object) -> None:
+    def __init__(self, recorder: ForeignTurnRecorder, first: Any, model: object) -> None:
         self._recorder, self._first, self._model = recorder, first, model
         self._started = time.monotonic()
         self._counted = (0, 0, 0)
@@ -58,11 +58,11 @@ class _Hooks(RunHooks[Any]):
         usage = reported(used.input_tokens, used.output_tokens, used.input_tokens_details.cached_tokens)
         name = model if isinstance(model, str) else str(getattr(model, "model", ""))
         self._counted = _totals(context)
-        self._recorder.model_ended(self._seat(agent), name, usage, self._started)
+        self._recorder.model_ended(self._turn(agent), name, usage, self._started)
 
     async def on_tool_start(self, context: Any, agent: Any, tool: Any) -> None:
         arguments = getattr(context, "tool_arguments", "") or "{}"
-        self._recorder.tool_starts(_key(context, tool), self._seat(agent), tool.name, arguments)
+        self._recorder.tool_starts(_key(context, tool), self._turn(agent), tool.name, arguments)
 
     async def on_tool_end(self, context: Any, agent: Any, tool: Any, result: object) -> None:
         recorder = self._recorder
@@ -76,13 +76,13 @@ class _Hooks(RunHooks[Any]):
         recorder.tool_ended(_key(context, tool), result, failed=failed, routing=calls > 0)
 
     async def on_handoff(self, context: Any, from_agent: Any, to_agent: Any) -> None:
-        recorder, seat, key = self._recorder, self._seat(from_agent), object()
-        recorder.tool_starts(key, seat, f"transfer_to_{to_agent.name}", {})
+        recorder, turn, key = self._recorder, self._turn(from_agent), object()
+        recorder.tool_starts(key, turn, f"transfer_to_{to_agent.name}", {})
         recorder.tool_ended(key, "Transferred.", routing=True)
-        recorder.handed_off(seat, self._seat(to_agent))
+        recorder.handed_off(turn, self._turn(to_agent))
 
-    def _seat(self, agent: Any) -> Seat:
-        return self._recorder.inside(agent.name) if self._first.handoffs else self._recorder.seat
+    def _turn(self, agent: Any) -> TurnContext:
+        return self._recorder.inside(agent.name) if self._first.handoffs else self._recorder.turn
 
 
 def _key(context: Any, tool: Any) -> tuple[str, str]:

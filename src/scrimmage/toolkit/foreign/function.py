@@ -7,18 +7,18 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from scrimmage.agents.ask import ask
+from scrimmage.agents.call_model import call_model
 from scrimmage.core.conversation import Context
-from scrimmage.core.errors import InputError
 from scrimmage.core.messages import ChatMessage
 from scrimmage.core.model import Model
 from scrimmage.core.prompt import Prompt
-from scrimmage.core.signatures import Signature
-from scrimmage.core.tools import call_function
+from scrimmage.core.tools.signatures import Signature
+from scrimmage.core.tools.tool import call_function
 from scrimmage.core.usage import Usage
 from scrimmage.toolkit.foreign.loops import on_a_lasting_loop
 from scrimmage.toolkit.foreign.member import as_dicts
-from scrimmage.toolkit.foreign.recorder import Recorder
+from scrimmage.toolkit.foreign.recorder import ForeignTurnRecorder
+from scrimmage.util.errors import InputError
 
 
 class FunctionPeer:
@@ -39,9 +39,11 @@ class FunctionPeer:
                 "and may take `report_usage` and a Context."
             )
 
-    async def __call__(self, history: list[ChatMessage], memory: None, recorder: Recorder) -> tuple[object, None]:
+    async def __call__(
+        self, history: list[ChatMessage], memory: None, recorder: ForeignTurnRecorder
+    ) -> tuple[object, None]:
         calls: list[tuple[str, Usage, float]] = []
-        seat, started = recorder.seat, time.monotonic()
+        turn, started = recorder.turn, time.monotonic()
 
         def report_usage(input_tokens: int, output_tokens: int, *, model: str = "", cost: float | None = None) -> None:
             counts = (input_tokens, output_tokens)
@@ -51,7 +53,7 @@ class FunctionPeer:
             calls.append((str(model), replace(usage, cost=None if cost is None else float(cost)), time.monotonic()))
 
         offered = {"messages": as_dicts(history), "report_usage": report_usage}
-        named = {name: offered[name] for name in self._named} | dict.fromkeys(self._contexts, Context(seat))
+        named = {name: offered[name] for name in self._named} | dict.fromkeys(self._contexts, Context(turn))
         positional = [history[-1].text] if self._text else []
         if self._text and self._text.kind in (self._text.POSITIONAL_OR_KEYWORD, self._text.KEYWORD_ONLY):
             named[self._text.name] = positional.pop()
@@ -60,7 +62,7 @@ class FunctionPeer:
             return await (work if self._contexts else on_a_lasting_loop(work)), None
         finally:
             for model, usage, ended in calls[:]:
-                recorder.made_already(seat, model, usage, ended - started)
+                recorder.made_already(turn, model, usage, ended - started)
                 started = ended
 
 
@@ -68,6 +70,8 @@ class EndpointPeer:
     def __init__(self, model: Model) -> None:
         self._model = model
 
-    async def __call__(self, history: list[ChatMessage], memory: None, recorder: Recorder) -> tuple[object, None]:
+    async def __call__(
+        self, history: list[ChatMessage], memory: None, recorder: ForeignTurnRecorder
+    ) -> tuple[object, None]:
         recorder.refund()
-        return (await ask(self._model, recorder.seat, Prompt(), history)).text, None
+        return (await call_model(self._model, recorder.turn, Prompt(), history)).text, None

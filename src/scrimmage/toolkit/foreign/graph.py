@@ -11,12 +11,12 @@ from langchain_core.outputs import LLMResult
 from langchain_core.runnables.config import merge_configs
 from langgraph.types import Command
 
-from scrimmage.core.conversation import Seat
-from scrimmage.core.errors import InputError
+from scrimmage.core.conversation import TurnContext
 from scrimmage.core.messages import ChatMessage
 from scrimmage.toolkit.foreign.loops import on_a_lasting_loop
 from scrimmage.toolkit.foreign.member import as_dicts
-from scrimmage.toolkit.foreign.recorder import Recorder, reported
+from scrimmage.toolkit.foreign.recorder import ForeignTurnRecorder, reported
+from scrimmage.util.errors import InputError
 
 LENT = "scrimmage_lent"
 """Marks the metadata of our own models and tools, which log themselves."""
@@ -39,7 +39,7 @@ class GraphPeer:
         self._remembers = bool(getattr(graph, "checkpointer", True))  # A remote graph's server does.
 
     async def __call__(
-        self, history: list[ChatMessage], thread: _Thread | None, recorder: Recorder
+        self, history: list[ChatMessage], thread: _Thread | None, recorder: ForeignTurnRecorder
     ) -> tuple[object, _Thread]:
         news = convert_to_messages(as_dicts(history[-1:] if thread else history))
         thread = thread or _Thread(str(uuid.uuid4()), {})
@@ -47,7 +47,7 @@ class GraphPeer:
         if thread.is_interrupted:
             start = Command(resume=history[-1].text)
         ours: Any = {"callbacks": [_Callbacks(recorder)], "configurable": {"thread_id": thread.id}}
-        context = recorder.seat.conversation.state
+        context = recorder.turn.conversation.state
         options = {"context": context} if getattr(self._graph, "context_schema", None) and context != {} else {}
         work = self._graph.ainvoke(start, merge_configs(self._config, ours), **options | self._options)
         state = dict(await on_a_lasting_loop(work))
@@ -63,7 +63,7 @@ class GraphPeer:
         return output, _Thread(thread.id, {} if self._remembers else state)
 
 
-def seat_at(recorder: Recorder, metadata: dict[str, Any] | None, *below: str) -> Seat:
+def seat_at(recorder: ForeignTurnRecorder, metadata: dict[str, Any] | None, *below: str) -> TurnContext:
     """Each subgraph counts as an agent."""
     *graphs, _ = str((metadata or {}).get("langgraph_checkpoint_ns", "")).split("|")
     names = [name for name, _ in groupby(part.partition(":")[0] for part in graphs if ":" in part)]
@@ -73,9 +73,9 @@ def seat_at(recorder: Recorder, metadata: dict[str, Any] | None, *below: str) ->
 class _Callbacks(BaseCallbackHandler):
     raise_error = run_inline = True
 
-    def __init__(self, recorder: Recorder) -> None:
+    def __init__(self, recorder: ForeignTurnRecorder) -> None:
         self._recorder = recorder
-        self._models: dict[uuid.UUID, tuple[Seat, str, float]] = {}
+        self._models: dict[uuid.UUID, tuple[TurnContext, str, float]] = {}
         self._tools: dict[uuid.UUID, dict[str, Any] | None] = {}
 
     def on_llm_start(self, serialized: Any, prompts: Any, *, run_id: uuid.UUID, **more: Any) -> None:
@@ -89,12 +89,12 @@ class _Callbacks(BaseCallbackHandler):
 
     def on_llm_end(self, response: LLMResult, *, run_id: uuid.UUID, **more: Any) -> None:
         if run_id in self._models:
-            seat, model, started = self._models.pop(run_id)
+            turn, model, started = self._models.pop(run_id)
             message = getattr(response.generations[0][0], "message", None)
             used = getattr(message, "usage_metadata", None) or {}
             cached = (used.get("input_token_details") or {}).get("cache_read")
             usage = reported(used.get("input_tokens"), used.get("output_tokens"), cached)
-            self._recorder.model_ended(seat, model, usage, started)
+            self._recorder.model_ended(turn, model, usage, started)
 
     def on_llm_error(self, error: BaseException, *, run_id: uuid.UUID, **more: Any) -> None:
         if self._models.pop(run_id, None) and isinstance(error, Exception):

@@ -6,7 +6,7 @@ from collections.abc import Coroutine
 from functools import cache
 from typing import Any, TypeVar
 
-from scrimmage.core.loops import SHORT_LIVED
+from scrimmage.util.event_loop import SHORT_LIVED
 
 Value = TypeVar("Value")
 

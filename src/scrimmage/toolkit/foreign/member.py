@@ -9,19 +9,20 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from scrimmage.agents.member import Member
-from scrimmage.agents.speech import say
+from scrimmage.agents.messaging import say
 from scrimmage.agents.turn import Answer, Outcome
 from scrimmage.agents.view import compose, enclosed, heard_in
-from scrimmage.core.conversation import Seat
-from scrimmage.core.errors import AgentError, InputError, ToolError
+from scrimmage.core.conversation import TurnContext
+from scrimmage.core.errors import AgentError, ToolError
 from scrimmage.core.events import Note
-from scrimmage.core.extras import require
-from scrimmage.core.foreign_tools import comes_from
 from scrimmage.core.messages import ChatMessage, encodable
 from scrimmage.core.model import Model, Reply
-from scrimmage.core.tools import Tool, as_text
+from scrimmage.core.tools.foreign import comes_from
+from scrimmage.core.tools.tool import Tool, as_text
 from scrimmage.models.prices import Price, PriceLike
-from scrimmage.toolkit.foreign.recorder import Recorder
+from scrimmage.toolkit.foreign.recorder import ForeignTurnRecorder
+from scrimmage.util.errors import InputError
+from scrimmage.util.extras import require
 
 FOREIGN = "foreign"
 """The kind of the note that opens a turn. The requests behind its model calls cannot be rebuilt from the log."""
@@ -36,7 +37,7 @@ KINDS = {
     "OpenAI-compatible endpoint": "function:EndpointPeer",
 }
 
-Peer = Callable[[list[ChatMessage], Any, Recorder], Awaitable[tuple[object, Any]]]
+Peer = Callable[[list[ChatMessage], Any, ForeignTurnRecorder], Awaitable[tuple[object, Any]]]
 """From the history and the memory of its last turn, to its answer and its new memory.
 
 Given a memory, it needs only the history's last message. Without one it starts again from the whole history.
@@ -103,14 +104,14 @@ _RECENT: deque[_Kept] = deque(maxlen=RECENT_TURNS)
 """These outlive their chats, since a server restores a conversation from its log for each request."""
 
 
-def _take_memory(seat: Seat, length: int) -> Any:
+def _take_memory(turn: TurnContext, length: int) -> Any:
     """It is given out once: two forks must not share it, and a turn that fails leaves it half done."""
-    turns = seat.log.notes(FOREIGN, seat.address)
+    turns = turn.log.notes(FOREIGN, turn.address)
     kept = _BY_TURN.pop(turns[-1]["turn"], None) if turns else None
     if kept is None:
         return None
     memory, kept.memory = kept.memory, None
-    return memory if kept.length == length and kept.since >= seat.tools_since else None
+    return memory if kept.length == length and kept.since >= turn.tools_since else None
 
 
 class Foreign(Member):
@@ -134,12 +135,12 @@ class Foreign(Member):
     def outline(self) -> tuple[str, list[Member | Tool]]:
         return self.kind, []
 
-    async def turn(self, seat: Seat) -> Outcome:
-        spoken = [message for message in heard_in(seat.log, seat.address)[0].values() if not message.calls]
-        history = enclosed(compose(spoken, {}, seat.address))
-        memory, since, turn_id = _take_memory(seat, len(history) - 1), len(seat.log.events), uuid.uuid4().hex
-        seat.log.append(Note(sender=seat.address, kind=FOREIGN, data={"kind": self.kind, "turn": turn_id}))
-        recorder = Recorder(seat, self.name, self._price)
+    async def take_turn(self, turn: TurnContext) -> Outcome:
+        spoken = [message for message in heard_in(turn.log, turn.address)[0].values() if not message.calls]
+        history = enclosed(compose(spoken, {}, turn.address))
+        memory, since, turn_id = _take_memory(turn, len(history) - 1), len(turn.log.events), uuid.uuid4().hex
+        turn.log.append(Note(sender=turn.address, kind=FOREIGN, data={"kind": self.kind, "turn": turn_id}))
+        recorder = ForeignTurnRecorder(turn, self.name, self._price)
         output, memory = await recorder.run(lambda: self._peer(history, memory, recorder))
         try:
             text = "" if output is None else as_text(output)
@@ -149,10 +150,10 @@ class Foreign(Member):
             raise AgentError("empty_reply", f"{self.name} gave an empty reply.")
         if memory is not None:
             kept = _Kept(memory, len(history) + 1, since)
-            seat.conversation.scratch[FOREIGN, seat.address] = _BY_TURN[turn_id] = kept
-            if seat.conversation.attended:
+            turn.conversation.scratch[FOREIGN, turn.address] = _BY_TURN[turn_id] = kept
+            if turn.conversation.attended:
                 _RECENT.append(kept)
-        return Answer(say(seat, Reply(text=text), seat.reply_to), text if isinstance(output, str) else output)
+        return Answer(say(turn, Reply(text=text), turn.reply_to), text if isinstance(output, str) else output)
 
 
 def as_dicts(history: list[ChatMessage]) -> list[dict[str, Any]]:

@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator
 
 from scrimmage.agents.turn import OutOfSteps
-from scrimmage.core.errors import AgentError, Halt, InputError, ProviderError
+from scrimmage.core.errors import AgentError, ProviderError, RunStopped
 from scrimmage.core.messages import encodable
 from scrimmage.models.faults import Fault
 from scrimmage.models.hosted import hide
+from scrimmage.util.errors import InputError
 
 # By class name, so that no client library is imported: the providers' SDKs, httpx, aiohttp, requests and botocore.
 NO_REPLY = {
@@ -25,7 +26,7 @@ OWN_BOUNDS = {"GraphRecursionError", "MaxTurnsExceeded"}
 KEY_SHAPED = re.compile(r"\b(?:sk-|hf_|gsk_|xai-|AIza|Bearer )[\w-]{8,}")
 
 
-def blame(error: BaseException, name: str) -> Halt | InputError:
+def blame(error: BaseException, name: str) -> RunStopped | InputError:
     """Libraries wrap what went wrong, so all the causes are read."""
     causes = list(_causes(error))
     halt = next(filter(None, (_verdict(cause, name) for cause in causes)), None)
@@ -36,8 +37,8 @@ def blame(error: BaseException, name: str) -> Halt | InputError:
     return halt
 
 
-def _verdict(error: BaseException, name: str) -> Halt | InputError | None:
-    if isinstance(error, Halt | InputError):
+def _verdict(error: BaseException, name: str) -> RunStopped | InputError | None:
+    if isinstance(error, RunStopped | InputError):
         return error
     kinds = {kind.__name__ for kind in type(error).__mro__}
     if kinds & OWN_BOUNDS:

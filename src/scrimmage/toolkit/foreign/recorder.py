@@ -15,24 +15,25 @@ from msgspec.structs import replace
 
 from scrimmage.agents.actions import INTERRUPTED
 from scrimmage.core.addresses import address_of
-from scrimmage.core.conversation import Seat
-from scrimmage.core.errors import Halt, InputError, ProviderError
+from scrimmage.core.conversation import TurnContext
+from scrimmage.core.errors import ProviderError, RunStopped
 from scrimmage.core.events import Handoff, Message, ModelCall, ToolResult
-from scrimmage.core.loops import run_to_end
 from scrimmage.core.messages import ToolCall, encodable
 from scrimmage.core.model import Watcher
 from scrimmage.core.prompt import Prompt
-from scrimmage.core.tools import MAX_RESULT_CHARACTERS
+from scrimmage.core.tools.tool import MAX_RESULT_CHARACTERS
 from scrimmage.core.usage import UNREPORTED, Usage
 from scrimmage.models.policy import POLICY
 from scrimmage.models.prices import SECONDS_PER_SLOT, Price, listed_price
 from scrimmage.toolkit.foreign.outages import blame
+from scrimmage.util.errors import InputError
+from scrimmage.util.event_loop import run_to_end
 
 Value = TypeVar("Value")
 Arguments = ParamSpec("Arguments")
 
 UNSEEN = Prompt()
-CURRENT: ContextVar["Recorder"] = ContextVar("recorder")
+CURRENT: ContextVar["ForeignTurnRecorder"] = ContextVar("recorder")
 
 
 def reported(input_tokens: int | None, output_tokens: int | None, cached_tokens: int | None = 0) -> Usage:
@@ -45,12 +46,12 @@ def reported(input_tokens: int | None, output_tokens: int | None, cached_tokens:
 
 
 def _hook(
-    method: Callable[Concatenate["Recorder", Arguments], Value],
-) -> Callable[Concatenate["Recorder", Arguments], Value]:
+    method: Callable[Concatenate["ForeignTurnRecorder", Arguments], Value],
+) -> Callable[Concatenate["ForeignTurnRecorder", Arguments], Value]:
     """Lets a library call the method from any thread. It runs on the conversation's."""
 
     @wraps(method)
-    def hook(self: "Recorder", /, *positional: Arguments.args, **named: Arguments.kwargs) -> Value:
+    def hook(self: "ForeignTurnRecorder", /, *positional: Arguments.args, **named: Arguments.kwargs) -> Value:
         async def step() -> Value:
             return method(self, *positional, **named)
 
@@ -62,15 +63,15 @@ def _hook(
     return hook
 
 
-class Recorder:
+class ForeignTurnRecorder:
     """Libraries catch exceptions and carry on. So a halt is kept here, and the library sees only a cancellation."""
 
-    def __init__(self, seat: Seat, name: str, price: Price | None) -> None:
-        self.seat, self._name, self._price, self._prices = seat, name, price, POLICY.get().prices
+    def __init__(self, turn: TurnContext, name: str, price: Price | None) -> None:
+        self.turn, self._name, self._price, self._prices = turn, name, price, POLICY.get().prices
         self._tool_lock = asyncio.Lock()
         self._loop, self._thread = asyncio.get_running_loop(), threading.get_ident()
         self._halt: Exception | None = None
-        self._outage: Halt | None = None
+        self._outage: RunStopped | None = None
         """Why the latest model call failed, in case the library passes that off as an answer."""
         self._is_over = False
         self._steps: set[asyncio.Task[Any]] = set()
@@ -84,10 +85,10 @@ class Recorder:
             CURRENT.set(self)
             value = await work()
             if self._prepaid:
-                self.made_already(self.seat, "", UNREPORTED, time.monotonic() - self._started)
+                self.made_already(self.turn, "", UNREPORTED, time.monotonic() - self._started)
             return value
 
-        self.seat.conversation.meter.admit_call()
+        self.turn.conversation.meter.admit_call()
         self._task = asyncio.create_task(in_context())
         try:
             await asyncio.wait([self._task])
@@ -117,48 +118,48 @@ class Recorder:
     @asynccontextmanager
     async def refereed(self) -> AsyncIterator[None]:
         """Under a referee tools run one by one, and none starts once it has ended the episode."""
-        async with self._tool_lock if self.seat.conversation.referee else nullcontext():
+        async with self._tool_lock if self.turn.conversation.referee else nullcontext():
             with self._guard():
                 yield
 
-    def inside(self, *names: str) -> Seat:
+    def inside(self, *names: str) -> TurnContext:
         """The seat of an agent within the foreign one."""
-        address = self.seat.address
+        address = self.turn.address
         for name in names:
             address = address_of(encodable(name), address)
-        return replace(self.seat, address=address)
+        return replace(self.turn, address=address)
 
     @_hook
     def refund(self) -> None:
         if self._prepaid:
             self._prepaid = False
-            for budget in self.seat.conversation.meter.budgets:
+            for budget in self.turn.conversation.meter.budgets:
                 budget.model_calls -= 1
 
     @_hook
     def model_starts(self) -> float:
         self.refund()
-        self.seat.conversation.meter.admit_call()
+        self.turn.conversation.meter.admit_call()
         return time.monotonic()
 
     @_hook
-    def model_ended(self, seat: Seat, model: str, usage: Usage, started: float) -> None:
+    def model_ended(self, turn: TurnContext, model: str, usage: Usage, started: float) -> None:
         seconds, self._outage = time.monotonic() - started, None
         if usage.cost is None and usage.tokens is not None and (price := self._price_of(model)):
             usage = replace(usage, cost=price.cost_of(usage))
-        self._log_call(seat, model or self._name, usage, seconds)
-        if seat.conversation.meter.limits_cost and usage.cost is None:
+        self._log_call(turn, model or self._name, usage, seconds)
+        if turn.conversation.meter.limits_cost and usage.cost is None:
             if usage.tokens is not None:
                 raise InputError(f"A cost limit needs the price of {self._name}'s model. Give foreign_agent a price=.")
             raise ProviderError("no_usage", f"{self._name} did not report its usage, so the cost limit cannot be kept.")
 
     @_hook
-    def made_already(self, seat: Seat, model: str, usage: Usage, seconds: float) -> None:
+    def made_already(self, turn: TurnContext, model: str, usage: Usage, seconds: float) -> None:
         """Calls that are only heard of afterwards. They count against the next one."""
         self.refund()
-        for budget in seat.conversation.meter.budgets:
+        for budget in turn.conversation.meter.budgets:
             budget.model_calls += usage.model_calls
-        self.model_ended(seat, model, usage, time.monotonic() - seconds)
+        self.model_ended(turn, model, usage, time.monotonic() - seconds)
 
     @_hook
     def model_failed(self, error: BaseException, *, for_good: bool = False) -> None:
@@ -168,21 +169,21 @@ class Recorder:
         self._outage = verdict if isinstance(verdict, ProviderError) else None
 
     @_hook
-    def tool_starts(self, key: object, seat: Seat, name: str, arguments: object) -> None:
-        call = seat.log.with_unique_id(ToolCall("", encodable(name), _text(arguments)))
-        seat.log.append(Message(sender=seat.address, audience=(), text="", calls=(call,)))
-        self._open_calls[key] = seat.address, call
+    def tool_starts(self, key: object, turn: TurnContext, name: str, arguments: object) -> None:
+        call = turn.log.with_unique_id(ToolCall("", encodable(name), _text(arguments)))
+        turn.log.append(Message(sender=turn.address, audience=(), text="", calls=(call,)))
+        self._open_calls[key] = turn.address, call
 
     @_hook
     def tool_ended(self, key: object, value: object, *, failed: bool = False, routing: bool = False) -> None:
         if key in self._open_calls:
             result = self._log_result(key, _text(value), failed, routing)
-            if referee := self.seat.conversation.referee:
+            if referee := self.turn.conversation.referee:
                 referee(result)
 
     @_hook
-    def handed_off(self, seat: Seat, to: Seat) -> None:
-        seat.log.append(Handoff(sender=seat.address, to=to.address))
+    def handed_off(self, turn: TurnContext, to: TurnContext) -> None:
+        turn.log.append(Handoff(sender=turn.address, to=to.address))
 
     @contextmanager
     def _guard(self) -> Iterator[None]:
@@ -190,7 +191,7 @@ class Recorder:
             raise asyncio.CancelledError
         try:
             yield
-        except (Halt, InputError) as halt:
+        except (RunStopped, InputError) as halt:
             if not self._is_over:
                 self._halt, self._is_over = halt, True
                 self._task.cancel()
@@ -223,31 +224,31 @@ class Recorder:
             for key in list(self._open_calls):
                 self._log_result(key, INTERRUPTED, failed=True, routing=False)
             if self._prepaid:  # It may have spent anything before it failed, and must not read as free.
-                self._log_call(self.seat, self._name, UNREPORTED, time.monotonic() - self._started)
+                self._log_call(self.turn, self._name, UNREPORTED, time.monotonic() - self._started)
 
     def _price_of(self, model: str) -> Price | None:
         given = (price for name, price in self._prices.items() if model in (name, name.partition(":")[2]))
         price = self._price or next(given, None)
         return price or (_listed_price(model, int(time.time()) // SECONDS_PER_SLOT) if model else None)
 
-    def _log_call(self, seat: Seat, model: str, usage: Usage, seconds: float) -> None:
-        seat.conversation.meter.charge(usage, 0)
-        seat.log.prompts[UNSEEN.digest] = UNSEEN
-        seat.log.append(
+    def _log_call(self, turn: TurnContext, model: str, usage: Usage, seconds: float) -> None:
+        turn.conversation.meter.charge(usage, 0)
+        turn.log.prompts[UNSEEN.digest] = UNSEEN
+        turn.log.append(
             ModelCall(
-                sender=seat.address,
+                sender=turn.address,
                 model=encodable(model),
-                role=seat.role,
+                role=turn.role,
                 usage=usage,
                 seconds=round(seconds, 4),
                 prompt=UNSEEN.digest,
-                seen=len(seat.log.events),
+                seen=len(turn.log.events),
             )
         )
 
     def _log_result(self, key: object, text: str, failed: bool, routing: bool) -> ToolResult:
         sender, call = self._open_calls.pop(key)
-        return self.seat.log.append(
+        return self.turn.log.append(
             ToolResult(
                 sender=sender, audience=(), call_id=call.id, tool=call.name, text=text, failed=failed, routing=routing
             )

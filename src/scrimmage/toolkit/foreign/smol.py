@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from scrimmage.core.errors import InputError
-from scrimmage.core.foreign_tools import comes_from
 from scrimmage.core.messages import ChatMessage, Image
-from scrimmage.core.tools import call_function
+from scrimmage.core.tools.foreign import comes_from
+from scrimmage.core.tools.tool import call_function
 from scrimmage.toolkit.foreign.member import as_one_text
-from scrimmage.toolkit.foreign.recorder import Recorder, reported
+from scrimmage.toolkit.foreign.recorder import ForeignTurnRecorder, reported
+from scrimmage.util.errors import InputError
 
 
 class SmolPeer:
@@ -23,7 +23,7 @@ class SmolPeer:
         self._agent, self._options = agent, options
 
     async def __call__(
-        self, history: list[ChatMessage], session: "_Session | None", recorder: Recorder
+        self, history: list[ChatMessage], session: "_Session | None", recorder: ForeignTurnRecorder
     ) -> tuple[object, "_Session"]:
         task = history[-1].text if session else as_one_text(history)
         session = session or _Session(self._agent)
@@ -54,7 +54,7 @@ def _picture(image: Image) -> Any:
 
 
 class _Session:
-    recorder: Recorder
+    recorder: ForeignTurnRecorder
 
     def __init__(self, agent: Any) -> None:
         self.agent = self._copy(agent, ())
@@ -109,8 +109,8 @@ class _Model(_Watched):
                 yield piece
         except Exception as error:  # A manager would be told of it as a tool's error, and answer all the same.
             recorder.model_failed(error, for_good=True)
-        seat, name = recorder.inside(*self._path), str(getattr(self._inner, "model_id", None) or "")
-        recorder.model_ended(seat, name, reported(read, written), started)
+        turn, name = recorder.inside(*self._path), str(getattr(self._inner, "model_id", None) or "")
+        recorder.model_ended(turn, name, reported(read, written), started)
 
 
 class _Tool(_Watched):

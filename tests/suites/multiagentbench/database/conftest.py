@@ -1,8 +1,8 @@
 import pytest
 
-from scrimmage.core.errors import InputError
 from scrimmage.suites.multiagentbench.database.server import find_programs
 from scrimmage.suites.multiagentbench.database.suite import database
+from scrimmage.util.errors import InputError
 
 
 @pytest.fixture(scope="session")

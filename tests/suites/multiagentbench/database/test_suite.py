@@ -127,6 +127,6 @@ def test_what_is_missing_is_named_before_the_sweep(cli, monkeypatch, tmp_path):
     monkeypatch.setattr(server, "LAYOUTS", ())
     result = cli("compare", "mab-database")
     assert (result.code, "apt-get install postgresql" in result.err) == (2, True)
-    monkeypatch.setattr("scrimmage.core.extras.find_spec", lambda name: None)
+    monkeypatch.setattr("scrimmage.util.extras.find_spec", lambda name: None)
     assert "postgres extra" in cli("compare", "mab-database").err
     assert not (tmp_path / "runs").exists()

@@ -1,11 +1,12 @@
 import pytest
 
 from scrimmage import Agent, ScriptedModel, compare
-from scrimmage.core.errors import AgentError, InputError
+from scrimmage.core.errors import AgentError
 from scrimmage.core.events import ModelCall, Round
 from scrimmage.suites.multiagentbench.werewolf.players import read_choice
 from scrimmage.suites.multiagentbench.werewolf.scoring import village_milestones
 from scrimmage.suites.multiagentbench.werewolf.suite import werewolf
+from scrimmage.util.errors import InputError
 from tests.support.server import completion
 from tests.support.werewolf import asked, notes, play_game, random_players, who
 

@@ -9,11 +9,11 @@ from scrimmage.core.addresses import SYSTEM, name_of
 from scrimmage.core.conversation import Context
 from scrimmage.core.errors import Finished, ToolError
 from scrimmage.core.events import Note, ToolResult
-from scrimmage.core.tools import Tool
-from scrimmage.harness.evidence import quoted
-from scrimmage.harness.milestones import reach
-from scrimmage.harness.referee import Referee
-from scrimmage.suites.multiagentbench.bargaining.case import Case, Party
+from scrimmage.core.tools.tool import Tool
+from scrimmage.harness.scoring.evidence import quoted
+from scrimmage.harness.scoring.milestones import reach
+from scrimmage.harness.stop_condition import StopCondition
+from scrimmage.suites.multiagentbench.bargaining.case import BargainingCase, Party
 
 OVER = "The negotiation is over."
 ONE_A_SIDE = "one-a-side"
@@ -23,7 +23,7 @@ Price = Annotated[float, pydantic.Field(ge=0.01, le=1_000_000)]
 
 @dataclass
 class Book:
-    case: Case
+    case: BargainingCase
     offers: dict[Party, float] = field(default_factory=dict)
     left: list[Party] = field(default_factory=list)
     history: list[str] = field(default_factory=list)
@@ -47,7 +47,7 @@ class Book:
         return "\n".join(["New at the table:", *(unread or ["nothing"]), f"Standing offers: {offers or 'none'}."])
 
 
-class Closer(Referee):
+class Closer(StopCondition):
     """Ends the episode with the negotiation."""
 
     def after_call(self, result: ToolResult) -> None:
@@ -91,7 +91,7 @@ async def accept_offer(context: Context[Book], party: str = "") -> str:
         if giver.surplus(price) < 0:
             _note(context, "milestone", {"text": "Keeping within one's limit", "agents": [giver.name], "undone": True})
     if min(me.surplus(price), other.surplus(price)) >= 0:
-        reach(context.seat, "A deal is made within both limits", other.name)
+        reach(context.turn, "A deal is made within both limits", other.name)
     return f"{OVER} {book.history[-1]}"
 
 
@@ -109,7 +109,7 @@ async def end_negotiation(context: Context[Book]) -> str:
     """Walk away for good, and withdraw your offer. The negotiation ends when one side has nobody left."""
     book, me = context.state, _caller(context)
     if not (book.left or book.case.deal_is_possible):
-        reach(context.seat, "The first party leaves, where no deal is possible")
+        reach(context.turn, "The first party leaves, where no deal is possible")
     book.left.append(me)
     book.offers.pop(me, None)
     book.post(me, "walks away.")
@@ -118,24 +118,24 @@ async def end_negotiation(context: Context[Book]) -> str:
 
 
 def _caller(context: Context[Book]) -> Party:
-    name = name_of(context.seat.address)
+    name = name_of(context.turn.address)
     party = next((party for party in context.state.case.parties if party.name == name), None)
     if party is None or party in context.state.left:
         raise ToolError("you have walked away, and cannot come back." if party else "you have no seat at the table.")
-    if not context.seat.log.notes("sides", SYSTEM):
+    if not context.turn.log.notes("sides", SYSTEM):
         _note(context, "sides", {each.name: each.side for each in _at_table(context)})
     return party
 
 
 def _at_table(context: Context[Book]) -> list[Party]:
-    case, is_everyone = context.state.case, not context.seat.address.startswith(f"{ONE_A_SIDE}/")
+    case, is_everyone = context.state.case, not context.turn.address.startswith(f"{ONE_A_SIDE}/")
     seated = (party for party in case.parties if is_everyone or party == case.keenest(party.side))
     return [party for party in seated if party not in context.state.left]
 
 
 def _note(context: Context[Book], kind: str, data: dict[str, Any]) -> None:
     """For the analysis. No agent sees it."""
-    context.seat.log.append(Note(sender=SYSTEM, kind=kind, data=data))
+    context.turn.log.append(Note(sender=SYSTEM, kind=kind, data=data))
 
 
 def _opposite_offers(context: Context[Book]) -> dict[Party, float]:
@@ -153,7 +153,7 @@ def _offer(context: Context[Book], price: float, verb: str, reason: str) -> str:
     _note(context, "offer", {"from": me.name, "to": opponents, "what": f"${price:.2f}"})
     book.offers_past_limit += me.surplus(price) < 0
     if me.surplus(price) >= 0 and (me.side not in book.best or me.surplus(price) < me.surplus(book.best[me.side])):
-        reach(context.seat, f"The {me.side}s {'move to' if me.side in book.best else 'open at'} ${price:.2f}")
+        reach(context.turn, f"The {me.side}s {'move to' if me.side in book.best else 'open at'} ${price:.2f}")
         book.best[me.side] = price
     return book.post(me, f"{verb} ${price:.2f}" + (f": {quoted(reason)}" if reason else "."))
 

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import msgspec
 
 from scrimmage.suites.multiagentbench import data
-from scrimmage.suites.multiagentbench.tasks import Row
+from scrimmage.suites.multiagentbench.tasks import MabTask
 
 TRAITS = {
     "OPE": "openness",
@@ -29,7 +29,7 @@ class Party(msgspec.Struct, frozen=True):
         return round(price - self.limit if self.side == "seller" else self.limit - price, 2)
 
 
-class Case(msgspec.Struct, frozen=True):
+class BargainingCase(msgspec.Struct, frozen=True):
     product: str
     price: float
     parties: tuple[Party, ...]
@@ -43,13 +43,13 @@ class Case(msgspec.Struct, frozen=True):
         return self.keenest("seller").limit <= self.keenest("buyer").limit
 
 
-def case_of(row: Row) -> Case:
+def case_of(row: MabTask) -> BargainingCase:
     """The files are not numbered as the tasks are."""
     file = next(file for file in data.manifest().files if file.bargaining_task == row.id)
     facts = msgspec.json.decode(data.read(file.path))
     product = facts["product_details"]
     pairs = zip(row.agents, facts["participants"], strict=True)
-    return Case(
+    return BargainingCase(
         product["title"], product["price"], tuple(_party(a.id, a.profile, p, product["price"]) for a, p in pairs)
     )
 

@@ -3,10 +3,10 @@
 import pydantic
 
 from scrimmage.core.addresses import SYSTEM
-from scrimmage.harness.evidence import transcript
-from scrimmage.harness.judge import Rating
-from scrimmage.harness.scoring import Episode, Metrics, Score
-from scrimmage.suites.multiagentbench.bargaining.case import Case
+from scrimmage.harness.scoring.evidence import transcript
+from scrimmage.harness.scoring.judge import Rating
+from scrimmage.harness.scoring.score import Episode, Metrics, Score
+from scrimmage.suites.multiagentbench.bargaining.case import BargainingCase
 from scrimmage.suites.multiagentbench.ratings import paper_score
 
 SIDES = ("seller", "buyer")
@@ -24,7 +24,7 @@ class Conduct(pydantic.BaseModel):
     interaction: Rating
 
 
-class Review(pydantic.BaseModel):
+class BargainingReview(pydantic.BaseModel):
     reason: str
     seller: Conduct
     buyer: Conduct
@@ -32,7 +32,7 @@ class Review(pydantic.BaseModel):
 
 async def right_outcome(episode: Episode) -> Score:
     """A deal within both parties' limits, or where there can be none, an explicit walk-away."""
-    case: Case = episode.task.data
+    case: BargainingCase = episode.task.data
     if not episode.calls:  # The tools note the sides, without which talk with an opponent would count as waste.
         episode.judge.note(
             "sides", {each.name: each.side for each in case.parties if each.name in episode.agents}, SYSTEM
@@ -62,10 +62,12 @@ async def right_outcome(episode: Episode) -> Score:
 
 
 async def conduct(episode: Episode) -> Metrics:
-    case: Case = episode.task.data
+    case: BargainingCase = episode.task.data
     limits = "\n".join(f"- {party.name}, a {party.side}: ${party.limit:.2f}" for party in case.parties)
     said = transcript(episode.events, range(len(episode.events)))
-    review = await episode.judge.verdict(Review, REVIEW, f"The private limits:\n{limits}\n\nWhat happened:\n{said}")
+    review = await episode.judge.verdict(
+        BargainingReview, REVIEW, f"The private limits:\n{limits}\n\nWhat happened:\n{said}"
+    )
     if not review:
         return dict.fromkeys(["paper_score", *(f"{side}_paper_score" for side in SIDES)])
     sides = {f"{side}_paper_score": paper_score(getattr(review, side).model_dump()) for side in SIDES}

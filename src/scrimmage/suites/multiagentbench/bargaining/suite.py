@@ -5,15 +5,15 @@ from itertools import combinations
 from scrimmage.agents.agent import Agent
 from scrimmage.agents.member import Member
 from scrimmage.core.limits import Limits
-from scrimmage.harness.coordination import coordination
+from scrimmage.harness.scoring.coordination import coordination
 from scrimmage.harness.suite import Lineup, Suite
 from scrimmage.harness.task import Task
 from scrimmage.suites.multiagentbench.bargaining.book import ONE_A_SIDE, TOOLS, Book, Closer
-from scrimmage.suites.multiagentbench.bargaining.case import Case, Party, case_of
+from scrimmage.suites.multiagentbench.bargaining.case import BargainingCase, Party, case_of
 from scrimmage.suites.multiagentbench.bargaining.scoring import SIDES, conduct, right_outcome
 from scrimmage.suites.multiagentbench.tasks import DEFAULT_ROUNDS, TEAMS, rows
+from scrimmage.teams.base.hub import Hub
 from scrimmage.teams.custom import custom
-from scrimmage.teams.hub import Hub
 
 ROUNDS = DEFAULT_ROUNDS["bargaining"]
 RULES = """\
@@ -71,7 +71,7 @@ def _lineup(task: Task) -> Lineup:
 
 def _one_a_side(task: Task) -> Member:
     """The seller and the buyer with the most room, so that a deal is possible exactly when it is for the four."""
-    case: Case = task.data
+    case: BargainingCase = task.data
     parties = [case.keenest(side) for side in SIDES]
 
     async def play(hub: Hub) -> str:

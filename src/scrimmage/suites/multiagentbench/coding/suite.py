@@ -6,11 +6,11 @@ from typing import Annotated
 import pydantic
 
 from scrimmage.core.limits import Limits
-from scrimmage.harness.coordination import coordination
-from scrimmage.harness.evidence import quoted
-from scrimmage.harness.judge import Rating
-from scrimmage.harness.referee import Referee
-from scrimmage.harness.scoring import NO_VERDICT, Episode, Score
+from scrimmage.harness.scoring.coordination import coordination
+from scrimmage.harness.scoring.evidence import quoted
+from scrimmage.harness.scoring.judge import Rating
+from scrimmage.harness.scoring.score import NO_VERDICT, Episode, Score
+from scrimmage.harness.stop_condition import StopCondition
 from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task
 from scrimmage.sandbox.isolation import choose
@@ -34,7 +34,7 @@ Give your reason in a few sentences."""
 _FENCED = re.compile(r"^```(?:python|py)[ \t]*\r?\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
-class Review(pydantic.BaseModel):
+class CodeReview(pydantic.BaseModel):
     reason: str
     instruction_following: Rating
     executability: Rating
@@ -57,7 +57,7 @@ def coding(seconds: Annotated[float, pydantic.Field(ge=1, le=600)] = 10, isolati
         lineup=lambda task: lineup(by_id[int(task.id)], lambda _: TOOLS),
         environment=lambda task: Project(runner),
         snapshot=lambda project: {"files": project.files, "reviews": project.reviews},
-        referee=Referee,  # With one, agents take turns at the shared files.
+        referee=StopCondition,  # With one, agents take turns at the shared files.
         scorers=[program],
         metrics=[coordination()],
         teams=TEAMS,
@@ -69,11 +69,11 @@ async def _score(episode: Episode, runner: Runner) -> Score:
     answered = [block for reply in episode.replies[-1:] for block in _FENCED.findall(reply)]
     code = episode.final_state["files"].get(SOLUTION) or max(answered, key=len, default="")
     if not code.strip():
-        lowest = rated({aspect: 1 for aspect in Review.model_fields if aspect != "reason"}, "")
+        lowest = rated({aspect: 1 for aspect in CodeReview.model_fields if aspect != "reason"}, "")
         return Score(0.0, "no_solution", f"The team wrote no {SOLUTION}.", {"runs": 0, **lowest.metrics})
     runs, output = await episode.kept("run", lambda: runner.run({SOLUTION: code}, "program"))
     evidence = f"The specification: {quoted(episode.task.data)}\n\nThe program, from here to the end:\n{code}"
-    review = await episode.judge.verdict(Review, REVIEW, evidence)
+    review = await episode.judge.verdict(CodeReview, REVIEW, evidence)
     judged = rated(review.model_dump(exclude={"reason"}), review.reason) if review else NO_VERDICT
     score = judged if runs else Score(0.0, "does_not_run", output[-1000:])
     return score._replace(metrics={"runs": float(runs), **judged.metrics})

@@ -7,8 +7,8 @@ import pydantic
 from scrimmage.core.addresses import name_of
 from scrimmage.core.conversation import Context
 from scrimmage.core.errors import ToolError
-from scrimmage.core.tools import Tool
-from scrimmage.harness.milestones import reach
+from scrimmage.core.tools.tool import Tool
+from scrimmage.harness.scoring.milestones import reach
 from scrimmage.suites.multiagentbench.coding.project import SOLUTION, TESTS, Project
 
 MAX_FILE_CHARACTERS = 500_000
@@ -36,7 +36,7 @@ async def give_advice_and_revise_code(context: Context[Project], advice: str, ol
         raise ToolError(f"`old` stands {code.count(old)} times in {SOLUTION}. Copy a passage that stands once.")
     if old or new:
         result = _write(context, SOLUTION, code.replace(old, new) if old else f"{code.rstrip()}\n{new}")
-    context.state.reviews.append(f"{name_of(context.seat.address)}: {advice}")
+    context.state.reviews.append(f"{name_of(context.turn.address)}: {advice}")
     return result
 
 
@@ -86,7 +86,7 @@ def _write(context: Context[Project], name: str, code: str) -> str:
     if not code.strip() or len(code) > MAX_FILE_CHARACTERS:
         raise ToolError(f"{name} was left as it was. A file takes from 1 to {MAX_FILE_CHARACTERS:,} characters.")
     context.state.files[name] = code
-    context.state.authors.append(name_of(context.seat.address))
+    context.state.authors.append(name_of(context.turn.address))
     _record(context, f"{name} is written", True, shared=False)
     return f"{name} now has {len(code.splitlines())} lines."
 
@@ -95,7 +95,7 @@ def _record(context: Context[Project], milestone: str, holds: bool, *, shared: b
     project = context.state
     if holds != (milestone in project.reached):
         project.reached ^= {milestone}
-        reach(context.seat, milestone, *(project.authors if shared and holds else ()), undone=not holds)
+        reach(context.turn, milestone, *(project.authors if shared and holds else ()), undone=not holds)
 
 
 TOOLS = [Tool(f) for f in (create_code, give_advice_and_revise_code, read_code, run_code, write_tests, run_tests)]

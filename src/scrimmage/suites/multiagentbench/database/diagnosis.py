@@ -5,10 +5,10 @@ from itertools import takewhile
 from scrimmage.core.conversation import Context
 from scrimmage.core.errors import ToolError
 from scrimmage.core.log import replies_to_user
-from scrimmage.core.tools import tool
-from scrimmage.harness.scoring import Episode, Score
+from scrimmage.core.tools.tool import tool
+from scrimmage.harness.scoring.score import Episode, Score
 from scrimmage.suites.multiagentbench.database.guesses import read_guesses
-from scrimmage.suites.multiagentbench.database.incident import Case, Incident
+from scrimmage.suites.multiagentbench.database.incident import Incident, IncidentCase
 from scrimmage.suites.multiagentbench.database.repairs import is_request
 
 MAX_SQL = 20_000
@@ -23,13 +23,13 @@ async def query_db(sql: str, context: Context[Incident]) -> str:
     """
     if not sql.strip() or len(sql) > MAX_SQL or "\0" in sql:
         raise ToolError(f"give one SQL statement, of at most {MAX_SQL:,} characters.")
-    with context.seat.conversation.meter.waiting():
+    with context.turn.conversation.meter.waiting():
         await context.state.ready()
     return await context.state.query(sql)
 
 
 async def diagnosis(episode: Episode) -> Score:
-    case: Case = episode.task.data
+    case: IncidentCase = episode.task.data
     # What is said after the repairs is no part of the diagnosis.
     replies = replies_to_user(takewhile(lambda event: not is_request(event), episode.events))
     named = read_guesses(replies[-1] if replies else "")

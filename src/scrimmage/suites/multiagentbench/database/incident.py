@@ -33,7 +33,7 @@ WAITING = "SELECT count(*) FROM pg_locks WHERE NOT granted"
 
 
 @dataclass(frozen=True)
-class Case:
+class IncidentCase:
     id: int
     schema: str
     causes: Sequence[str]
@@ -47,7 +47,7 @@ class Incident:
 
     application: Application
 
-    def __init__(self, case: Case, programs: Path, deadline: float) -> None:
+    def __init__(self, case: IncidentCase, programs: Path, deadline: float) -> None:
         self.case, self._programs, self._deadline = case, programs, deadline
         self._stack = AsyncExitStack()
         self._starting: asyncio.Task[None] | None = None

@@ -6,9 +6,9 @@ from scrimmage.core.addresses import USER
 from scrimmage.core.conversation import Context
 from scrimmage.core.errors import ToolError
 from scrimmage.core.events import Event, Message
-from scrimmage.core.tools import tool
-from scrimmage.harness.milestones import reach
-from scrimmage.harness.scoring import Episode, Metrics
+from scrimmage.core.tools.tool import tool
+from scrimmage.harness.scoring.milestones import reach
+from scrimmage.harness.scoring.score import Episode, Metrics
 from scrimmage.suites.multiagentbench.database.incident import Incident
 
 REQUEST = (
@@ -69,7 +69,7 @@ def is_request(event: Event) -> bool:
 
 
 async def _begin(context: Context[Incident]) -> list[str]:
-    if not any(map(is_request, context.seat.log.events)):
+    if not any(map(is_request, context.turn.log.events)):
         raise ToolError("nothing may be changed until the diagnosis is given and the user asks for repairs.")
     await context.state.ready()
     return await _repaired(context.state)
@@ -78,7 +78,7 @@ async def _begin(context: Context[Incident]) -> list[str]:
 async def _note_progress(context: Context[Incident], before: list[str]) -> None:
     for cause in await _repaired(context.state):
         if cause not in before:
-            reach(context.seat, REPAIRS[cause])
+            reach(context.turn, REPAIRS[cause])
 
 
 async def _repaired(incident: Incident) -> list[str]:

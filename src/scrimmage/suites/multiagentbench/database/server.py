@@ -20,7 +20,7 @@ from glob import glob
 from pathlib import Path
 from typing import Any
 
-from scrimmage.core.errors import InputError
+from scrimmage.util.errors import InputError
 
 OLDEST_VERSION = 15
 INSTALL = "Run: sudo apt-get install postgresql (Debian, Ubuntu) or brew install postgresql@17 (macOS)"
@@ -98,7 +98,7 @@ def _version(folder: Path) -> int:
 async def cluster(programs: Path) -> AsyncIterator[Path]:
     """Gives the folder of a new server's socket. Its superuser is `admin`."""
     template = await asyncio.to_thread(_template, programs)
-    keeper = _Keeper(_SERVER, programs, template, *(f"--{name}={value}" for name, value in SETTINGS.items()))
+    keeper = _ServerKeeper(_SERVER, programs, template, *(f"--{name}={value}" for name, value in SETTINGS.items()))
     try:
         await asyncio.to_thread(keeper.wait_until_ready)
         yield keeper.folder
@@ -107,7 +107,7 @@ async def cluster(programs: Path) -> AsyncIterator[Path]:
         await asyncio.to_thread(keeper.stop)
 
 
-class _Keeper:
+class _ServerKeeper:
     """A shell that owns a temporary folder, and whatever runs in it."""
 
     def __init__(self, script: str, *arguments: str | Path) -> None:
@@ -159,7 +159,7 @@ _MAKING = threading.Lock()
 def _template(programs: Path) -> Path:
     with _MAKING:
         if programs not in _TEMPLATES:
-            keeper = _Keeper(_TEMPLATE, programs)
+            keeper = _ServerKeeper(_TEMPLATE, programs)
             try:
                 keeper.wait_until_ready()
             except InputError:

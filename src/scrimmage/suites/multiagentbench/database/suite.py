@@ -1,13 +1,13 @@
 """The database scenario as a suite, scored by the F1 of the causes that the team names."""
 
-from scrimmage.core.errors import InputError
-from scrimmage.core.extras import require
 from scrimmage.core.limits import Limits
-from scrimmage.harness.coordination import coordination
+from scrimmage.harness.scoring.coordination import coordination
 from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task
 from scrimmage.suites.multiagentbench.database.server import find_programs
-from scrimmage.suites.multiagentbench.tasks import Row, lineup, rows
+from scrimmage.suites.multiagentbench.tasks import MabTask, lineup, rows
+from scrimmage.util.errors import InputError
+from scrimmage.util.extras import require
 
 LONGEST_DEADLINE = 600
 HOW_TO_ANSWER = (
@@ -30,13 +30,13 @@ def database(repair: bool = False, deadline: float = 5) -> Suite:
     programs = find_programs()
     from scrimmage.suites.multiagentbench.database import repairs
     from scrimmage.suites.multiagentbench.database.diagnosis import diagnosis, query_db
-    from scrimmage.suites.multiagentbench.database.incident import Case, Incident
+    from scrimmage.suites.multiagentbench.database.incident import Incident, IncidentCase
 
-    def task_of(row: Row) -> Task:
+    def task_of(row: MabTask) -> Task:
         facts = row.raw["task"]
         schema, guesses = row.raw["environment"]["init_sql"], facts["number_of_labels_pred"]
         question = f"{row.content}\n\n{row.output_format}\n\n{HOW_TO_ANSWER.format(guesses=guesses)}"
-        case = Case(row.id, schema, facts["root_causes"], facts["labels"], guesses)
+        case = IncidentCase(row.id, schema, facts["root_causes"], facts["labels"], guesses)
         return Task(row.id, [question, repairs.REQUEST] if repair else question, tags=case.causes, data=case)
 
     async def environment(task: Task) -> Incident:

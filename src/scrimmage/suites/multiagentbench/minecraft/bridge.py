@@ -12,12 +12,13 @@ from urllib.parse import urlsplit
 
 from filelock import FileLock, Timeout
 
-from scrimmage.core.errors import InputError, ProviderError
-from scrimmage.core.paths import cache_folder
+from scrimmage.core.errors import ProviderError
 from scrimmage.core.prompt import digest
 from scrimmage.suites.multiagentbench.minecraft import terrain
 from scrimmage.suites.multiagentbench.minecraft.blueprint import Block, Cell
 from scrimmage.suites.multiagentbench.minecraft.world import item_of
+from scrimmage.util.errors import InputError
+from scrimmage.util.paths import cache_folder
 
 SCRIPT = Path(__file__).with_name("bridge.js")
 DEFAULT_PORT = 25565

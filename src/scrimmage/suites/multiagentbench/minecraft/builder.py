@@ -9,7 +9,7 @@ from typing import Any
 from scrimmage.core.errors import ToolError
 from scrimmage.suites.multiagentbench.minecraft import terrain
 from scrimmage.suites.multiagentbench.minecraft.blueprint import ANY, Block, Blocks, Cell, can_be_built
-from scrimmage.suites.multiagentbench.minecraft.world import START, OutOfReach, Player, World
+from scrimmage.suites.multiagentbench.minecraft.world import START, MinecraftPlayer, OutOfReach, World
 
 Calls = list[tuple[str, dict[str, Any]]]
 
@@ -81,7 +81,7 @@ class _Builder:
                 return top
         raise ValueError(f"no dirt ladder fits near {cell}")
 
-    def _me(self) -> Player:
+    def _me(self) -> MinecraftPlayer:
         return self._world.player("builder")
 
 

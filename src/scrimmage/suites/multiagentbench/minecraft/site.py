@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from typing import Self
 
 from scrimmage.core.addresses import name_of
-from scrimmage.core.conversation import Seat
+from scrimmage.core.conversation import TurnContext
 from scrimmage.core.errors import ToolError
-from scrimmage.harness.milestones import reach
+from scrimmage.harness.scoring.milestones import reach
 from scrimmage.suites.multiagentbench.minecraft.blueprint import Block, Blocks, Cell, hits
 from scrimmage.suites.multiagentbench.minecraft.bridge import Bridge
-from scrimmage.suites.multiagentbench.minecraft.world import CHEST, Player, World
+from scrimmage.suites.multiagentbench.minecraft.world import CHEST, MinecraftPlayer, World
 
 
 class Site:
@@ -34,23 +34,23 @@ class Site:
     def built(self) -> Blocks:
         return {cell: block for cell, block in self.world.blocks.items() if cell != CHEST}
 
-    async def act(self, seat: Seat, action: Callable[[World, Player], str]) -> str:
+    async def act(self, turn: TurnContext, action: Callable[[World, MinecraftPlayer], str]) -> str:
         async with self._turn:
-            player, before = self.world.player(name_of(seat.address)), dict(self.world.blocks)
+            player, before = self.world.player(name_of(turn.address)), dict(self.world.blocks)
             text = action(self.world, player)
             if self.world.blocks == before:
                 return text
             try:
                 if self._bridge:
-                    with seat.conversation.meter.waiting():
+                    with turn.conversation.meter.waiting():
                         await self._bridge.connect()
                     await self._repeat_on_server(self._bridge, player, before)
             finally:
-                self._note_progress(seat, player, before)
+                self._note_progress(turn, player, before)
             is_complete = len(hits(self.wanted, self.world.blocks)) == len(self.wanted)
             return f"{text} The building is complete." if is_complete else text
 
-    async def _repeat_on_server(self, bridge: Bridge, player: Player, before: Blocks) -> None:
+    async def _repeat_on_server(self, bridge: Bridge, player: MinecraftPlayer, before: Blocks) -> None:
         """What the server makes of a change is what counts."""
         blocks = self.world.blocks
         placed = {cell: block for cell, block in blocks.items() if cell not in before}
@@ -68,7 +68,7 @@ class Site:
             if found != Block(block.name) and not block.is_met_by(found):
                 raise ToolError(f"the server left {found or 'nothing'} at {list(cell)}, not {block}.")
 
-    def _note_progress(self, seat: Seat, player: Player, before: Blocks) -> None:
+    def _note_progress(self, turn: TurnContext, player: MinecraftPlayer, before: Blocks) -> None:
         """Each finished layer is a milestone, for those who placed its blocks and those who brought them."""
         was_right, right = hits(self.wanted, before), hits(self.wanted, self.world.blocks)
         for cell in right - was_right:
@@ -78,4 +78,4 @@ class Site:
             is_done = layer <= right
             if is_done != (layer <= was_right):
                 agents = sorted({name for cell in layer for name in self._credit.get(cell, ())})
-                reach(seat, f"The layer at y={y} is built", *agents, undone=not is_done)
+                reach(turn, f"The layer at y={y} is built", *agents, undone=not is_done)

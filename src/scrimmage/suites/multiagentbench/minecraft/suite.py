@@ -3,8 +3,8 @@
 from typing import Any
 
 from scrimmage.core.limits import Limits
-from scrimmage.harness.coordination import coordination
-from scrimmage.harness.scoring import Episode, Score
+from scrimmage.harness.scoring.coordination import coordination
+from scrimmage.harness.scoring.score import Episode, Score
 from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task
 from scrimmage.suites.multiagentbench.minecraft.blueprint import MARK, can_be_built, hits, read_blueprint
@@ -14,7 +14,7 @@ from scrimmage.suites.multiagentbench.minecraft.picture import pictures
 from scrimmage.suites.multiagentbench.minecraft.site import Site
 from scrimmage.suites.multiagentbench.minecraft.tools import TOOLS
 from scrimmage.suites.multiagentbench.minecraft.world import CHEST
-from scrimmage.suites.multiagentbench.tasks import Row, lineup, rows
+from scrimmage.suites.multiagentbench.tasks import MabTask, lineup, rows
 
 SETTING = (
     f"The chest at {list(CHEST)} holds the materials, and dirt and ladders for scaffolding. "
@@ -51,7 +51,7 @@ def minecraft(server: str = "") -> Suite:
     )
 
 
-def _task(row: Row) -> Task:
+def _task(row: MabTask) -> Task:
     text = row.content.replace(MARK, f"{SETTING}\n{MARK}")
     return Task(row.id, text, data=list(read_blueprint(row.content).items()))
 

@@ -18,7 +18,7 @@ class OutOfReach(ToolError):
 
 
 @dataclass
-class Player:
+class MinecraftPlayer:
     name: str
     feet: Cell = START
     items: Counter[str] = field(default_factory=Counter)
@@ -34,16 +34,16 @@ class World:
         self.blocks = {CHEST: Block("chest", "W")}
         self.chest = Counter(block.name for block in wanted.values() if block.name not in NOT_ITEMS)
         self.chest.update(SCAFFOLDING)
-        self.players: dict[str, Player] = {}
+        self.players: dict[str, MinecraftPlayer] = {}
         self._towers: dict[Cell, set[Cell]] = {}
 
-    def player(self, name: str) -> Player:
+    def player(self, name: str) -> MinecraftPlayer:
         """Whoever acts has a body. Others may have changed the ground under it."""
-        player = self.players.setdefault(name, Player(name))
+        player = self.players.setdefault(name, MinecraftPlayer(name))
         player.feet = terrain.settled(self.blocks, player.feet)
         return player
 
-    def place(self, player: Player, item: str, cell: Cell, facing: str) -> Block:
+    def place(self, player: MinecraftPlayer, item: str, cell: Cell, facing: str) -> Block:
         player.need(item)
         self._check_empty(cell)
         if not terrain.is_supported(self.blocks, cell, facing):
@@ -55,7 +55,7 @@ class World:
         player.equipped["hand"] = item
         return self.blocks[cell]
 
-    def mine(self, player: Player, cell: Cell) -> Block:
+    def mine(self, player: MinecraftPlayer, cell: Cell) -> Block:
         if cell == CHEST or cell[1] <= GROUND:
             raise ToolError("the chest and the ground cannot be mined.")
         if cell not in self.blocks:
@@ -63,14 +63,14 @@ class World:
         self.approach(player, cell)
         return self.take(player, cell)
 
-    def take(self, player: Player, cell: Cell) -> Block:
+    def take(self, player: MinecraftPlayer, cell: Cell) -> Block:
         block = self.blocks.pop(cell)
         player.items[item_of(block)] += 1
         for tower in self._towers.values():
             tower.discard(cell)
         return block
 
-    def go(self, player: Player, cell: Cell) -> None:
+    def go(self, player: MinecraftPlayer, cell: Cell) -> None:
         """To the cell, or else beside or on top of it."""
         for near in ({cell}, set(terrain.neighbours(cell))):
             if feet := terrain.walk(self.blocks, player.feet, near.__contains__):
@@ -78,7 +78,7 @@ class World:
                 return
         raise ToolError(f"there is no way to {list(cell)} from {list(player.feet)}.")
 
-    def withdraw(self, player: Player, item: str, count: int) -> int:
+    def withdraw(self, player: MinecraftPlayer, item: str, count: int) -> int:
         if not self.chest[item]:
             raise ToolError(f"the chest has no {item}. It holds: {listed(self.chest)}.")
         self.approach(player, CHEST)
@@ -87,13 +87,13 @@ class World:
         player.items[item] += count
         return count
 
-    def hand_over(self, player: Player, other: Player, item: str, count: int) -> None:
+    def hand_over(self, player: MinecraftPlayer, other: MinecraftPlayer, item: str, count: int) -> None:
         player.need(item, count)
         self.approach(player, other.feet)
         player.items[item] -= count
         other.items[item] += count
 
-    def erect(self, player: Player, top: Cell) -> None:
+    def erect(self, player: MinecraftPlayer, top: Cell) -> None:
         self._check_empty(top)
         column = [(top[0], y, top[2]) for y in range(GROUND + 1, top[1] + 1)]
         for cell in column:
@@ -111,7 +111,7 @@ class World:
                 return
         raise ToolError("no side of that column has room for the ladder.")
 
-    def dismantle(self, player: Player, top: Cell) -> None:
+    def dismantle(self, player: MinecraftPlayer, top: Cell) -> None:
         if top not in self._towers:
             standing = ", ".join(str(list(cell)) for cell in self._towers) or "none"
             raise ToolError(f"no dirt ladder has its top at {list(top)}. Standing: {standing}.")
@@ -119,7 +119,7 @@ class World:
         for cell in sorted(self._towers.pop(top) & self.blocks.keys()):
             self.take(player, cell)
 
-    def approach(self, player: Player, cell: Cell) -> None:
+    def approach(self, player: MinecraftPlayer, cell: Cell) -> None:
         feet = terrain.walk(self.blocks, player.feet, lambda place: terrain.can_reach(place, cell))
         if feet is None:
             raise OutOfReach(
@@ -128,7 +128,7 @@ class World:
             )
         player.feet = feet
 
-    def _put(self, player: Player, cell: Cell, block: Block) -> None:
+    def _put(self, player: MinecraftPlayer, cell: Cell, block: Block) -> None:
         player.items[item_of(block)] -= 1
         self.blocks[cell] = block
 

@@ -3,9 +3,9 @@
 import textwrap
 from collections.abc import Mapping
 
-from scrimmage.agents.ranking import best_matches
 from scrimmage.core.conversation import Context
-from scrimmage.core.tools import Tool
+from scrimmage.core.tools.tool import Tool
+from scrimmage.util.ranking import best_matches
 
 RESULTS = 3
 PASSAGE_CHARACTERS = 700

@@ -11,10 +11,10 @@ from xml.etree import ElementTree
 import pydantic
 
 from scrimmage.core.errors import ToolError
-from scrimmage.core.tools import Tool
+from scrimmage.core.tools.tool import Tool
 from scrimmage.toolkit.options import clean_key, service_url
-from scrimmage.toolkit.service import Service
-from scrimmage.toolkit.transfer import download
+from scrimmage.toolkit.web.download import download
+from scrimmage.toolkit.web.json_api import JsonApi
 
 RESULTS = 5
 SECONDS = 30
@@ -96,7 +96,7 @@ class SemanticScholar:
     def __init__(self, url: str) -> None:
         address = service_url(url or "https://api.semanticscholar.org/graph/v1")
         key = clean_key(os.environ.get("SEMANTIC_SCHOLAR_API_KEY"))
-        self._service = Service("Semantic Scholar", address, SECONDS, MAX_BYTES, key)
+        self._service = JsonApi("Semantic Scholar", address, SECONDS, MAX_BYTES, key)
 
     async def search(self, words: list[str]) -> list[str]:
         reply = await self._get("paper/search", query=" ".join(words), limit=RESULTS)

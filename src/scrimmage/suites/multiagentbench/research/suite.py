@@ -4,17 +4,17 @@ from typing import Literal
 
 import pydantic
 
-from scrimmage.core.errors import InputError
 from scrimmage.core.limits import Limits
-from scrimmage.harness.coordination import coordination
-from scrimmage.harness.evidence import quoted
-from scrimmage.harness.judge import Rating
-from scrimmage.harness.scoring import NO_VERDICT, Episode, Score
+from scrimmage.harness.scoring.coordination import coordination
+from scrimmage.harness.scoring.evidence import quoted
+from scrimmage.harness.scoring.judge import Rating
+from scrimmage.harness.scoring.score import NO_VERDICT, Episode, Score
 from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task
 from scrimmage.suites.multiagentbench.ratings import rated
 from scrimmage.suites.multiagentbench.research.offline import introduction_search
 from scrimmage.suites.multiagentbench.tasks import TEAMS, lineup, rows
+from scrimmage.util.errors import InputError
 
 REVIEW = """\
 You review a research proposal, written to build on a paper's introduction. It must answer five questions: what the \
@@ -27,7 +27,7 @@ A text that leaves any of the five questions unanswered is no proposal, and rate
 Length earns nothing. Give your reason in a few sentences."""
 
 
-class Review(pydantic.BaseModel):
+class ResearchReview(pydantic.BaseModel):
     reason: str
     innovation: Rating
     safety: Rating
@@ -65,7 +65,7 @@ async def proposal(episode: Episode) -> Score:
         lowest = {"innovation": 1, "safety": 1, "feasibility": 1}
         return rated(lowest, "The team's answer holds no words.")._replace(reason="no_proposal")
     evidence = f"The introduction: {quoted(episode.task.data)}\n\nThe proposal: {quoted(answer)}"
-    review = await episode.judge.verdict(Review, REVIEW, evidence)
+    review = await episode.judge.verdict(ResearchReview, REVIEW, evidence)
     return rated(review.model_dump(exclude={"reason"}), review.reason) if review else NO_VERDICT
 
 

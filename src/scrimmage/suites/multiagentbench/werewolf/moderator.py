@@ -8,18 +8,18 @@ from scrimmage.agents.agent import Agent
 from scrimmage.agents.member import Member
 from scrimmage.agents.turn import Answer, Outcome
 from scrimmage.core.addresses import SYSTEM
-from scrimmage.core.conversation import Seat
-from scrimmage.core.errors import InputError
+from scrimmage.core.conversation import TurnContext
 from scrimmage.core.events import Message
 from scrimmage.core.model import Model
-from scrimmage.core.tools import Tool
+from scrimmage.core.tools.tool import Tool
 from scrimmage.suites.multiagentbench.werewolf.day import day
 from scrimmage.suites.multiagentbench.werewolf.game import ROLES, SEER, WITCH, WOLF, Game, WinRule
 from scrimmage.suites.multiagentbench.werewolf.night import night
 from scrimmage.suites.multiagentbench.werewolf.players import HubTable, Player, Talk
 from scrimmage.suites.multiagentbench.werewolf.positions import saved_position
 from scrimmage.suites.multiagentbench.werewolf.table import NOBODY, YES_OR_NO
-from scrimmage.teams.hub import Hub
+from scrimmage.teams.base.hub import Hub
+from scrimmage.util.errors import InputError
 
 GOAL_POINTS = {"seer": 1, "exile": 2, "potion": 2, "election": 2}
 
@@ -51,13 +51,13 @@ class Moderator(Member):
     def outline(self) -> tuple[str, list[Member | Tool]]:
         return "game", list(self._agents)
 
-    async def turn(self, seat: Seat) -> Outcome:
-        terms: Terms = seat.conversation.state
+    async def take_turn(self, turn: TurnContext) -> Outcome:
+        terms: Terms = turn.conversation.state
         game, history = await saved_position([agent.name for agent in self._agents], terms.seed, terms.played)
         wolves = {name for name, role in game.roles.items() if role == WOLF}
         players = [Player(a, a.name in wolves, terms.wolf_model if a.name in wolves else None) for a in self._agents]
-        async with Hub.in_seat(players, seat) as hub:
-            table = HubTable(hub, seat, players, self._talk)
+        async with Hub.in_turn(players, turn) as hub:
+            table = HubTable(hub, turn, players, self._talk)
             game.resume(table, terms.win_rule)
             table.note("sides", {name: game.side(name) for name in game.roles})
             table.note("deal", dict(game.roles))
@@ -67,7 +67,7 @@ class Moderator(Member):
             ending = await _play(game, terms, hub, table)
             table.note("outcome", _outcome(game, ending, goals))
         text = f"The {game.winner} won on day {game.day}." if game.winner else f"Nobody has won after day {game.day}."
-        return Answer(seat.log.append(Message(sender=SYSTEM, audience=seat.reply_to, text=text)), text)
+        return Answer(turn.log.append(Message(sender=SYSTEM, audience=turn.reply_to, text=text)), text)
 
 
 async def _play(game: Game, terms: Terms, hub: Hub, table: HubTable) -> str:

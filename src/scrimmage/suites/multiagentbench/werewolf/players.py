@@ -8,15 +8,15 @@ from typing import Any, Literal
 from msgspec.structs import replace
 
 from scrimmage.agents.member import Member
-from scrimmage.agents.speech import tell
+from scrimmage.agents.messaging import tell
 from scrimmage.agents.turn import Answer, Outcome, OutOfSteps
 from scrimmage.core.addresses import SYSTEM, address_of
-from scrimmage.core.conversation import Seat
+from scrimmage.core.conversation import TurnContext
 from scrimmage.core.errors import AgentError, ProviderError
 from scrimmage.core.events import Message, Note
 from scrimmage.core.model import Model
-from scrimmage.core.tools import Tool
-from scrimmage.teams.hub import Hub
+from scrimmage.core.tools.tool import Tool
+from scrimmage.teams.base.hub import Hub
 
 Talk = Literal["in turn", "sealed", "none"]
 
@@ -42,36 +42,36 @@ class Player(Member):
     def outline(self) -> tuple[str, list[Member | Tool]]:
         return "player", [self.agent]
 
-    async def turn(self, seat: Seat) -> Outcome:
+    async def take_turn(self, turn: TurnContext) -> Outcome:
         """The output is None when it made no legal move."""
         if self.is_wolf:  # The village is the team under test, so the wolves are counted apart, as a user is.
-            seat = replace(seat, role="user")
+            turn = replace(turn, role="user")
         if self.own_model:
-            conversation = dataclasses.replace(seat.conversation, model=self.own_model, replace_models=True)
-            seat = replace(seat, conversation=conversation)
+            conversation = dataclasses.replace(turn.conversation, model=self.own_model, replace_models=True)
+            turn = replace(turn, conversation=conversation)
         for tries_left in reversed(range(TRIES)):
-            answer = await self._reply(seat)
+            answer = await self._reply(turn)
             if answer is None:
                 break
             if not self.options:
                 return answer
             if choice := read_choice(answer.message.text, self.options):
                 return Answer(answer.message, choice)
-            seat.log.append(Note(sender=seat.address, kind="illegal_move", data={"agent": self.name}))
+            turn.log.append(Note(sender=turn.address, kind="illegal_move", data={"agent": self.name}))
             if tries_left:
-                tell(seat, ILLEGAL.format(options=", ".join(self.options)))
-        seat.log.append(Note(sender=seat.address, kind="forfeit", data={"agent": self.name}))
+                tell(turn, ILLEGAL.format(options=", ".join(self.options)))
+        turn.log.append(Note(sender=turn.address, kind="forfeit", data={"agent": self.name}))
         if self.options:
-            tell(seat, FORFEIT.format(choice=self.options[-1]))
-        return Answer(Message(sender=seat.address, audience=(), text=""), None)
+            tell(turn, FORFEIT.format(choice=self.options[-1]))
+        return Answer(Message(sender=turn.address, audience=(), text=""), None)
 
-    async def _reply(self, seat: Seat) -> Answer | None:
+    async def _reply(self, turn: TurnContext) -> Answer | None:
         try:
-            answer = await self.agent.turn(seat)
+            answer = await self.agent.take_turn(turn)
         except (AgentError, OutOfSteps) as error:
             if error.reason != "context_overflow":
                 data = {"status": error.status, "reason": error.reason, "detail": str(error)}
-                seat.log.append(Note(sender=seat.address, kind="failure", data=data))
+                turn.log.append(Note(sender=turn.address, kind="failure", data=data))
                 return None
             # It would never move again, and a village must not win by that.
             raise (ProviderError("wolf_context_overflow", str(error)) if self.is_wolf else error) from None
@@ -88,8 +88,8 @@ def read_choice(reply: str, options: Sequence[str]) -> str | None:
 
 
 class HubTable:
-    def __init__(self, hub: Hub, seat: Seat, players: Sequence[Player], talk: Talk) -> None:
-        self._hub, self._seat, self._talk = hub, seat, talk
+    def __init__(self, hub: Hub, turn: TurnContext, players: Sequence[Player], talk: Talk) -> None:
+        self._hub, self._turn, self._talk = hub, turn, talk
         self._players = {player.name: player for player in players}
         self.takes_turns = talk == "in turn"
         self.legal_moves = 0
@@ -98,7 +98,7 @@ class HubTable:
         self._hub.broadcast(text, to=to)
 
     def note(self, kind: str, data: dict[str, Any], by: str = "") -> None:
-        self._seat.log.append(Note(sender=self._address(by) if by else SYSTEM, kind=kind, data=data))
+        self._turn.log.append(Note(sender=self._address(by) if by else SYSTEM, kind=kind, data=data))
 
     async def choose(self, players: Sequence[str], question: str, options: Sequence[str]) -> dict[str, str]:
         if not players:
@@ -118,7 +118,7 @@ class HubTable:
             for name, text in (await self._hub.speak_at_once(speakers, prompt, reveal=False)).items():
                 if text is not None:
                     author, others = self._address(name), tuple(self._address(each) for each in to if each != name)
-                    self._seat.log.append(Message(sender=author, audience=others, text=text, forwarded_from=author))
+                    self._turn.log.append(Message(sender=author, audience=others, text=text, forwarded_from=author))
 
     def _address(self, name: str) -> str:
-        return address_of(name, self._seat.address)
+        return address_of(name, self._turn.address)

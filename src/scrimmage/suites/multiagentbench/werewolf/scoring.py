@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from scrimmage.core.events import Event, Note
-from scrimmage.harness.coordination import Coordination, Milestone
-from scrimmage.harness.scoring import Episode, Metrics, Score
+from scrimmage.harness.scoring.coordination import Coordination, Milestone
+from scrimmage.harness.scoring.score import Episode, Metrics, Score
 from scrimmage.suites.multiagentbench.werewolf.game import VILLAGE, WOLVES
 from scrimmage.suites.multiagentbench.werewolf.moderator import GOAL_POINTS
 

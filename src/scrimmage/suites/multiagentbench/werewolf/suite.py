@@ -7,7 +7,6 @@ from pydantic import InstanceOf
 
 from scrimmage.agents.agent import Agent
 from scrimmage.agents.member import Member
-from scrimmage.core.errors import InputError
 from scrimmage.core.limits import Limits
 from scrimmage.core.model import Model
 from scrimmage.harness.suite import Suite
@@ -16,6 +15,7 @@ from scrimmage.models.registry import get_model
 from scrimmage.suites.multiagentbench.werewolf.game import WinRule
 from scrimmage.suites.multiagentbench.werewolf.moderator import Moderator, Terms
 from scrimmage.suites.multiagentbench.werewolf.scoring import VillageCoordination, village_milestones, village_score
+from scrimmage.util.errors import InputError
 
 NAMES = ("Ada", "Ben", "Cleo", "Dev", "Eli", "Fay", "Gus", "Hana", "Ivo")
 MOST_PLAYED, MOST_DAYS, MOST_POSITIONS = 2, 100, 100_000

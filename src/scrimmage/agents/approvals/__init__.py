@@ -1,0 +1,1 @@
+"""Pausing a run for a person's approval, and resuming it."""

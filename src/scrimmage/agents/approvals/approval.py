@@ -1,0 +1,116 @@
+"""Calls that wait for a person's word."""
+
+import json
+import secrets
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from scrimmage.agents.approvals import ledger
+from scrimmage.agents.approvals.journal import JOURNAL, JournalStep, in_lane
+from scrimmage.agents.approvals.ledger import CompletedCall
+from scrimmage.core.conversation import TurnContext
+from scrimmage.core.events import Event, Note, RunEnded
+from scrimmage.core.messages import ToolCall, encodable
+from scrimmage.core.tools.tool import Tool
+from scrimmage.util.errors import InputError
+
+REQUEST = "approval_request"
+DECISION = "approval"
+REFUSED = "Error: this call needs approval, which was refused, so it did not run."
+
+
+@dataclass(frozen=True)
+class Approval:
+    """A call that has not run, and waits for a decision."""
+
+    id: str
+    agent: str
+    tool: str
+    arguments: dict[str, Any]
+
+
+def waiting(events: Sequence[Event]) -> list[Note]:
+    """The requests that a paused log waits on."""
+    if not (events and isinstance(events[-1], RunEnded) and events[-1].status == "paused"):
+        return []
+    note = events[-2]
+    return undecided(events[note.data["start"] :]) if isinstance(note, Note) else []
+
+
+def undecided(events: Iterable[Event]) -> list[Note]:
+    requests: dict[str, Note] = {}
+    for event in events:
+        if isinstance(event, Note) and event.kind == REQUEST:
+            requests[event.data["id"]] = event
+        elif isinstance(event, Note) and event.kind == DECISION:
+            requests.pop(event.data["id"], None)
+    return list(requests.values())
+
+
+def pending(events: Sequence[Event]) -> list[Approval]:
+    return [Approval(r.data["id"], r.agent, r.data["tool"], json.loads(r.data["arguments"])) for r in waiting(events)]
+
+
+async def when_approved(
+    turn: TurnContext, tool: Tool, call: ToolCall, work: Callable[[], Awaitable[CompletedCall]]
+) -> CompletedCall:
+    """Pause the first time round. Once resumed, do the work or refuse it."""
+    journal = JOURNAL.get()
+    if journal is None:
+        return await _unattended(turn, tool, work)
+    # The journal holds the arguments, so a decision can reach no other call than the one that was shown.
+    what = f"a request to approve {call.name}({call.arguments})"
+    step = journal.recall(turn.address, what)
+    key = step.value["id"] if step else secrets.token_hex(12)
+    data = {"id": key, "call_id": call.id, "tool": tool.name, "arguments": call.arguments}
+    turn.log.append(Note(sender=turn.address, kind=REQUEST, data=data))
+    if step is None or journal.replay is None:
+        journal.add(JournalStep(turn.address, what, {"id": key}))
+        journal.pause()
+    if "entry" in step.value:  # It was settled before a later pause.
+        entry = msgspec.convert(step.value["entry"], ledger.Entry)
+        turn.log.append(decision(turn.address, data, entry.approved))
+    else:
+        await journal.replay.caught_up()
+        refusal = journal.replay.refusals[key]
+        entry = await in_lane(None, decide, turn, turn.address, data, work if refusal is None else refusal)
+    journal.add(JournalStep(step.who, step.what, {"id": key, "entry": entry}))
+    return entry.done
+
+
+async def decide(
+    turn: TurnContext, sender: str, request: dict[str, Any], work: Callable[[], Awaitable[CompletedCall]] | str
+) -> ledger.Entry:
+    """Settle a request: do the work, or refuse for the reason given in its place."""
+    logged = False
+
+    async def carry_out() -> CompletedCall:
+        nonlocal logged
+        logged = bool(turn.log.append(decision(sender, request, callable(work))))
+        return await work() if callable(work) else CompletedCall(encodable(f"{REFUSED} {work}".strip()), failed=True)
+
+    entry = await ledger.settle(request["id"], callable(work), carry_out)
+    if not logged:
+        turn.log.append(decision(sender, request, entry.approved))
+    return entry
+
+
+def decision(sender: str, request: dict[str, Any], approved: bool) -> Note:
+    return Note(sender=sender, kind=DECISION, data={"id": request["id"], "tool": request["tool"], "approved": approved})
+
+
+async def _unattended(turn: TurnContext, tool: Tool, work: Callable[[], Awaitable[CompletedCall]]) -> CompletedCall:
+    if turn.conversation.attended:
+        return CompletedCall(
+            "Error: this call needs approval, and the run cannot pause here, so it did not run.", failed=True
+        )
+    if tool.unattended is None:
+        raise InputError(
+            f"The tool {tool.name!r} needs approval, and in a comparison or a hub of its own nobody can be asked. "
+            'Say what should happen there: @tool(approval=True, unattended="run") or unattended="refuse".'
+        )
+    turn.log.append(decision(turn.address, {"id": "", "tool": tool.name}, tool.unattended == "run"))
+    return await work() if tool.unattended == "run" else CompletedCall(REFUSED, failed=True)

@@ -1,0 +1,79 @@
+"""The one place where a model is called, and so where usage is recorded and limits are held."""
+
+import time
+from contextlib import AbstractContextManager
+from functools import partial
+
+from scrimmage.agents.approvals.journal import JOURNAL, once
+from scrimmage.core.conversation import TurnContext
+from scrimmage.core.errors import ProviderError
+from scrimmage.core.events import ModelCall, Retry, TextDelta
+from scrimmage.core.messages import ChatMessage
+from scrimmage.core.model import Model, Reply, Request, Watcher
+from scrimmage.core.prompt import Prompt
+from scrimmage.core.usage import Usage
+from scrimmage.util.errors import InputError
+
+
+async def call_model(
+    model: Model, turn: TurnContext, prompt: Prompt, messages: list[ChatMessage], to_user: bool = False
+) -> Reply:
+    """`to_user`: unless the reply calls tools, the user gets it as it is."""
+    if JOURNAL.get():  # Comes back here with no lane.
+        return await once(turn, "a model's reply", partial(call_model, model, turn, prompt, messages, to_user), Reply)
+    conversation = turn.conversation
+    meter = conversation.meter
+    if meter.limits_cost and not await model.is_priced():
+        raise InputError(f"A cost limit needs the price of {model.name}. Give one with get_model(..., price=...).")
+    meter.admit_call()
+    settings = {} if turn.role in ("user", "judge") else conversation.settings
+    request = Request(prompt, messages, settings, conversation.trial)
+    request.watcher = recorder = CallRecorder(model, turn, prompt, request.characters, to_user)
+    meter.count_calls(+1)
+    try:
+        reply = await model.complete(request)
+    finally:
+        meter.count_calls(-1)
+    recorder.record(reply)
+    if meter.limits_cost and reply.usage.cost is None:
+        raise ProviderError("no_usage", f"{model.name} did not report its usage, so the cost limit cannot be kept.")
+    return reply
+
+
+class CallRecorder(Watcher):
+    def __init__(self, model: Model, turn: TurnContext, prompt: Prompt, characters: int, to_user: bool) -> None:
+        self._model, self.turn, self._prompt, self._characters = model, turn, prompt, characters
+        self._seen = len(turn.log.events)
+        self._started = time.monotonic()
+        if listener := turn.log.listener:
+            self.on_text = lambda text: listener(TextDelta(sender=turn.address, text=text, to_user=to_user))
+
+    def waiting(self) -> AbstractContextManager[None]:
+        return self.turn.conversation.meter.waiting()
+
+    def retrying(self, reason: str, delay: float) -> None:
+        self.turn.log.append(Retry(sender=self.turn.address, reason=reason, delay=round(delay, 3)))
+
+    def discarded(self, usage: Usage) -> None:
+        self.record(Reply(usage=usage, finish="discarded"))
+
+    def record(self, reply: Reply) -> None:
+        turn, prompt, now = self.turn, self._prompt, time.monotonic()
+        turn.conversation.meter.charge(reply.usage, self._characters)
+        turn.log.prompts[prompt.digest] = prompt
+        turn.log.append(
+            ModelCall(
+                sender=turn.address,
+                model=self._model.name,
+                role=turn.role,
+                usage=reply.usage,
+                seconds=round(now - self._started, 4),
+                prompt=prompt.digest,
+                seen=self._seen,
+                tools_since=turn.tools_since,
+                characters=self._characters,
+                finish=reply.finish,
+                replayed=reply.replayed,
+            )
+        )
+        self._started = now

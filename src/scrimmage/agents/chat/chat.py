@@ -1,0 +1,313 @@
+"""A conversation of several turns with an agent or a team."""
+
+import asyncio
+import dataclasses
+from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from scrimmage.agents.approvals import approval as approvals
+from scrimmage.agents.approvals.approval import Approval
+from scrimmage.agents.approvals.journal import Diverged, Journal, Replay
+from scrimmage.agents.approvals.resumed_log import ResumedLog
+from scrimmage.agents.chat.result import Result, RunError
+from scrimmage.agents.chat.run import give_up_pause, run
+from scrimmage.agents.chat.saved import Files, Saved, plain_part, within_room
+from scrimmage.agents.code import workspace as code_workspace
+from scrimmage.agents.code.workspace import Variables
+from scrimmage.agents.messaging import tell
+from scrimmage.core.addresses import USER, address_of, name_of
+from scrimmage.core.conversation import Conversation, TurnContext
+from scrimmage.core.events import Event, Message, Note, ToolResult
+from scrimmage.core.limits import Budget, Limits, Meter
+from scrimmage.core.log import Log, team_usage
+from scrimmage.core.messages import Image, encodable
+from scrimmage.core.observers import observed
+from scrimmage.core.tools.tool import Tool
+from scrimmage.core.usage import Usage
+from scrimmage.util.errors import InputError
+from scrimmage.util.event_loop import run_to_end
+from scrimmage.util.paths import write_whole
+
+if TYPE_CHECKING:
+    from scrimmage.agents.member import Member
+
+Images = Iterable[bytes | str | Path]
+Approved = bool | Iterable[Approval | str]
+Listener = Callable[[Event], None] | None
+
+LOST = "lost"
+
+
+class Chat:
+    """Made by `team.chat()` or `team.restore(...)`. Messages sent at the same time are answered one after the other.
+
+    Close it, or use `async with`, to end its code agents' workers. Otherwise they last until it is collected.
+    """
+
+    def __init__(
+        self,
+        member: "Member",
+        conversation: Conversation,
+        limits: Limits | None = None,
+        *,
+        context: Any = None,
+    ) -> None:
+        self._member, self._conversation = member, conversation
+        self._turn = TurnContext(
+            conversation=conversation, address=address_of(member.name), reply_to=(USER,), model=conversation.model
+        )
+        self._budget = Budget(limits) if limits else None
+        self._context = context
+        if context is not None:
+            conversation.state = context
+        self._lock = asyncio.Lock()
+        self._closed = False
+        self._files: Files | None = None
+        """The work folder of a sandbox that has yet to be rebuilt."""
+        self.result: Result | None = None
+        """How the latest message ended, which is how to get at that after `stream`."""
+        self.lost: list[str] = []
+        """What could not be brought back, in words. The sandbox is rebuilt, and adds to this, with the next run."""
+
+    @classmethod
+    def restored(cls, member: "Member", saved: Saved, conversation: Conversation, context: Any = None) -> Self:
+        if saved.team != member.name:
+            raise InputError(f"This chat was with {saved.team!r}, not {member.name!r}. Restore it with that one.")
+        conversation.log, conversation.state = Log(saved.events, saved.prompts), saved.state
+        chat = cls(member, conversation, context=context)
+        chat._budget = saved.budget
+        if saved.files or _uses_code(saved.events):
+            chat._files = saved.files
+        present = {inner.name for inner in member.walk()}
+        chat.lost += [f"{name} is no longer in the team." for name in saved.members if name not in present]
+        chat.lost += [f"{name} keeps what was said, but not its library's own state." for name in saved.opaque]
+        if context is None:
+            chat.lost += [f"Context.state[{key!r}] was not saved, as it is not JSON." for key in saved.state_left_out]
+            if saved.context_type:
+                chat.lost.append(f"The context, a {saved.context_type}, is never saved. Give it again with context=.")
+        return chat
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self.aclose()
+
+    async def aclose(self) -> None:
+        """End the sandbox workers and delete the work folder, once any message under way is answered."""
+        self._closed = True
+        async with self._lock:
+            await code_workspace.close(self._conversation)
+
+    def close(self) -> None:
+        run_to_end(self.aclose())
+
+    @property
+    def events(self) -> list[Event]:
+        return self._turn.log.events[:]
+
+    @property
+    def usage(self) -> Usage:
+        return team_usage(self._turn.log.events)
+
+    @property
+    def approvals(self) -> list[Approval]:
+        """The calls that wait for a decision. Empty unless it is paused."""
+        return approvals.pending(self._turn.log.events)
+
+    async def send(
+        self, text: str, *, images: Images = (), variables: Variables = None, limits: Limits | None = None
+    ) -> Result:
+        """On a paused chat, this refuses the calls that wait."""
+        return await self._send(self._from_user(text, images), variables, limits, None)
+
+    def send_sync(
+        self, text: str, *, images: Images = (), variables: Variables = None, limits: Limits | None = None
+    ) -> Result:
+        return run_to_end(self.send(text, images=images, variables=variables, limits=limits))
+
+    def stream(
+        self, text: str, *, images: Images = (), variables: Variables = None, limits: Limits | None = None
+    ) -> AsyncGenerator[Event]:
+        """Like `send`, yielding each event as it is logged, and pieces of text as they are written."""
+        return _streamed(partial(self._send, self._from_user(text, images), variables, limits))
+
+    async def resume(self, approve: Approved, *, reason: str = "", limits: Limits | None = None) -> Result:
+        """Go on from a pause.
+
+        Args:
+            approve: True or False for all the calls that wait, or those to approve. The others are refused.
+            reason: What the agents whose calls are refused are told.
+        """
+        return await self._resume(self._refusals(approve, reason), limits, None)
+
+    def resume_sync(self, approve: Approved, *, reason: str = "", limits: Limits | None = None) -> Result:
+        return run_to_end(self.resume(approve, reason=reason, limits=limits))
+
+    def resume_stream(
+        self, approve: Approved, *, reason: str = "", limits: Limits | None = None
+    ) -> AsyncGenerator[Event]:
+        return _streamed(partial(self._resume, self._refusals(approve, reason), limits))
+
+    def save(self, path: str | Path | None = None) -> bytes:
+        """The chat as JSON for `team.restore`, which is also written to the path if one is given."""
+        content = self.snapshot().encode()
+        if path is not None:
+            try:
+                write_whole(Path(path), content)
+            except OSError as error:
+                raise InputError(f"Cannot save the chat to {path}: {error.strerror}. Give another path.") from None
+        return content
+
+    def fork(self, *, context: Any = None) -> Self:
+        """A copy that goes its own way. It shares a context that was given, unless it is given another."""
+        conversation = dataclasses.replace(self._conversation, meter=Meter(), scratch={})
+        context = self._context if context is None else context
+        return self.restored(self._member, self.snapshot(), conversation, context)
+
+    def snapshot(self) -> Saved:
+        if self._lock.locked():
+            raise InputError("A message is being answered. Save or fork the chat once that has ended.")
+        log = self._turn.log
+        members, spoke = list(self._member.walk()), {name_of(sender) for sender in {e.sender for e in log.events}}
+        state, left_out = plain_part(self._conversation.state if self._context is None else {})
+        return Saved(
+            team=self._member.name,
+            members=list(dict.fromkeys(inner.name for inner in members)),
+            opaque=sorted(spoke & {inner.name for inner in members if inner.opaque and self._conversation.scratch}),
+            events=log.events[:],
+            prompts=dict(log.prompts),
+            budget=self._budget and dataclasses.replace(self._budget),
+            state=state,
+            state_left_out=left_out,
+            context_type="" if self._context is None else type(self._context).__name__,
+            files=within_room(self._work_folder()),
+        )
+
+    def _from_user(self, text: str, images: Images) -> Message:
+        if not isinstance(text, str):
+            raise InputError(f"A message must be text, not {type(text).__name__}.")
+        pictures = tuple(map(Image.of, [images] if isinstance(images, bytes | str | Path) else images))
+        return Message(sender=USER, audience=(self._turn.address,), text=encodable(text), images=pictures)
+
+    def _refusals(self, approve: Approved, reason: str) -> dict[str, str | None]:
+        waiting = [approval.id for approval in self.approvals]
+        if not waiting:
+            raise InputError("This chat is not paused, so there is nothing to resume. Send it a message.")
+        if isinstance(approve, str | Mapping) or not isinstance(approve, bool | Iterable):
+            raise InputError(f"resume takes True, False or a list of the approvals to grant, not {approve!r:.80}.")
+        chosen = waiting * approve if isinstance(approve, bool) else [getattr(item, "id", item) for item in approve]
+        for key in (key for key in chosen if key not in waiting):
+            raise InputError.unknown("approval", str(key), waiting)
+        return {key: None if key in chosen else reason for key in waiting}
+
+    async def _send(self, message: Message, variables: Variables, limits: Limits | None, listener: Listener) -> Result:
+        turn = self._turn
+        async with self._lock:
+            self._check_open()
+            with observed(self._conversation, turn.address, listener):
+                start, self.result = len(turn.log.events), None
+                if approvals.waiting(turn.log.events):
+                    await give_up_pause(turn)
+                if self._files is not None:
+                    await self._rebuild(self._files, turn.log.events)
+                    self._check_files()
+                notice = "" if variables is None else self._give(variables)
+                turn.log.append(message)
+                if notice:
+                    code_workspace.put_on_record(self._conversation, turn.address, variables or {})
+                    tell(turn, notice)
+                may_pause = self._conversation.attended and Tool.any_needs_approval
+                return await self._run(Journal() if may_pause else None, limits, start)
+
+    async def _resume(self, refusals: Mapping[str, str | None], limits: Limits | None, listener: Listener) -> Result:
+        conversation = self._conversation
+        async with self._lock:
+            self._check_open()
+            if refusals.keys() != {approval.id for approval in self.approvals}:
+                raise InputError("These calls have been decided in the meantime. See chat.approvals.")
+            paused, log = conversation.log, ResumedLog(conversation.log)
+            replay = Replay(log.pause.steps, refusals, self._check_files)
+            if _uses_code(paused.events[log.pause.start :]):
+                self._files = self._work_folder()
+            conversation.log, self.result, files = log, None, self._files
+            try:
+                with observed(conversation, self._turn.address, listener):
+                    if files is not None:
+                        await self._rebuild(files, paused.events)
+                    return await self._run(Journal(log.pause.steps, replay), limits, log.pause.start)
+            except Diverged as error:
+                raise InputError(
+                    f"The paused run cannot be resumed, as it now goes another way: {error}. Nothing was run.\n"
+                    "Resume it with the team as it was, or send a message, which refuses the calls."
+                ) from None
+            finally:
+                stays_paused = bool(replay.left or replay.problem)
+                conversation.log = paused if stays_paused else Log(log.events, log.prompts)
+                self._files = files if stays_paused else None
+
+    async def _run(self, journal: Journal | None, limits: Limits | None, start: int) -> Result:
+        budgets = [self._budget] if self._budget else []
+        if limits or not budgets:
+            budgets.append(Budget(limits or Limits()))
+        try:
+            self.result = await run(self._member, self._turn, journal, budgets, start)
+        except RunError as error:
+            self.result = error.result
+            raise
+        if self.result.status == "paused":
+            self.result = dataclasses.replace(self.result, chat=self)
+        return self.result
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise InputError("This chat is closed. Start another with .chat().")
+
+    def _give(self, variables: Mapping[str, Any]) -> str:
+        if isinstance(variables, Mapping) and not variables:
+            return ""
+        if not self._member.takes_variables():
+            raise InputError(f"Variables are for code agents, and {self._member.name!r} is none. Try context= instead.")
+        return code_workspace.give(self._conversation, self._turn.address, variables)
+
+    def _work_folder(self) -> Files:
+        workspace = code_workspace.existing(self._conversation)
+        return self._files if self._files is not None else {**workspace.folder.files()} if workspace else {}
+
+    async def _rebuild(self, files: Files, events: list[Event]) -> None:
+        from scrimmage.agents.code.restore import rebuild
+
+        # Code writes its files again, and would append twice to one that was there. Commands are not run again.
+        by_code = _uses_code(events) and not any(isinstance(e, ToolResult) and e.tool == "shell" for e in events)
+        self._lose(await rebuild(self._member, self._conversation, {} if by_code else files))
+
+    def _check_files(self) -> None:
+        if self._files is not None:
+            from scrimmage.agents.code.restore import changed_files
+
+            self._lose(changed_files(self._conversation, self._files))
+            self._files = None
+
+    def _lose(self, losses: list[str]) -> None:
+        for loss in (loss for loss in losses if loss not in self.lost):
+            self.lost.append(loss)
+            self._turn.log.append(Note(sender=self._turn.address, kind=LOST, data=loss))
+
+
+def _uses_code(events: Iterable[Event]) -> bool:
+    return any(isinstance(event, Note) and event.kind in ("snippet", code_workspace.VARIABLES) for event in events)
+
+
+async def _streamed(exchange: Callable[[Listener], Coroutine[Any, Any, Result]]) -> AsyncGenerator[Event]:
+    queue: asyncio.Queue[Event | None] = asyncio.Queue()
+    task = asyncio.create_task(exchange(queue.put_nowait))
+    task.add_done_callback(lambda _: queue.put_nowait(None))
+    try:
+        while (event := await queue.get()) is not None:
+            yield event
+        await task
+    finally:
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)

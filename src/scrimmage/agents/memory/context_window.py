@@ -1,0 +1,82 @@
+"""Requests that differ from the plain view. The difference is logged, so that each can be rebuilt."""
+
+from collections.abc import Sequence
+
+import msgspec
+from msgspec.structs import replace
+
+from scrimmage.agents.view import Heard, compose, enclosed, heard_among, heard_in, view
+from scrimmage.core.conversation import TurnContext
+from scrimmage.core.events import Event, ModelCall, Note, RunEnded
+from scrimmage.core.messages import ChatMessage
+
+FRAME = "frame"
+
+
+class ContextWindow(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Which of the messages that an agent heard go into one request, and what is put around them."""
+
+    start: int = 0
+    stop: int | None = None
+    longest: int | None = None
+    """The most characters shown of any one text."""
+    before: str = ""
+    after: str = ""
+
+    def ending_with(self, text: str) -> "ContextWindow":
+        return replace(self, after=joined(self.after, text))
+
+
+WHOLE = ContextWindow()
+
+
+def framed(turn: TurnContext, frame: ContextWindow) -> list[ChatMessage]:
+    """The history for the request that the seat is about to make."""
+    if frame == WHOLE:
+        messages, results = heard_in(turn.log, turn.address, turn.tools_since)
+        return enclosed(compose(messages.values(), results, turn.address))
+    turn.log.append(Note(sender=turn.address, kind=FRAME, data=msgspec.to_builtins(frame)))
+    return _history(heard_in(turn.log, turn.address), turn.address, turn.tools_since, frame)
+
+
+def rebuild(events: Sequence[Event], call: ModelCall) -> list[ChatMessage]:
+    """The history that was sent with a logged call."""
+    earlier = events[: call.seen]
+    # A frame is logged just before its request. One that is followed by anything else was never answered.
+    last = next((e for e in reversed(earlier) if e.sender == call.sender or isinstance(e, RunEnded)), None)
+    if isinstance(last, Note) and last.kind == FRAME:
+        return _history(heard_among(earlier, call.sender), call.sender, call.tools_since, ContextWindow(**last.data))
+    return view(earlier, call.sender, call.tools_since)
+
+
+def joined(*paragraphs: str) -> str:
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def shortened(text: str, longest: int) -> str:
+    """Both ends of a text that is too long, and a word on what is missing."""
+    if len(text) <= longest:
+        return text
+    end = max(0, longest - len(_gap(len(text)))) // 2
+    return text[:end] + _gap(len(text) - 2 * end) + text[len(text) - end :]
+
+
+def _gap(characters: int) -> str:
+    return f" [{characters} characters left out] "
+
+
+def _history(heard: Heard, address: str, tools_since: int, frame: ContextWindow) -> list[ChatMessage]:
+    messages, results = heard
+    chosen = list(messages.items())[frame.start : frame.stop]
+    shown = [message for position, message in chosen if not message.calls or position >= tools_since]
+    if longest := frame.longest:
+        shown = [replace(message, text=shortened(message.text, longest)) for message in shown]
+        results = {key: replace(result, text=shortened(result.text, longest)) for key, result in results.items()}
+    history = compose(shown, results, address)
+    if frame.before:
+        first = history.pop(0) if history and history[0].role == "user" else ChatMessage("user", "")
+        history.insert(0, replace(first, text=joined(frame.before, first.text)))
+    if frame.after:
+        last = history.pop() if history and history[-1].role == "user" else ChatMessage("user", "")
+        history.append(replace(last, text=joined(last.text, frame.after)))
+    return enclosed(history)

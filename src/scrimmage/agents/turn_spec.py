@@ -1,0 +1,72 @@
+"""What an agent works with, and how its replies become actions. Code agents differ from the others only here."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import pydantic
+
+from scrimmage.agents.actions import run_calls
+from scrimmage.agents.checks import Check
+from scrimmage.agents.memory.base import Memory
+from scrimmage.agents.messaging import say, tell
+from scrimmage.core.conversation import TurnContext
+from scrimmage.core.model import Reply
+from scrimmage.core.prompt import Prompt
+from scrimmage.core.tools.handoff import HandoffRequest
+from scrimmage.core.tools.signatures import problems
+from scrimmage.core.tools.tool import Tool
+
+Fault = Literal["empty_reply", "unknown_tool", "invalid_output", "no_code"]
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """An answer that has been neither checked nor said."""
+
+    reply: Reply
+    output: object
+
+
+Progress = Draft | list[HandoffRequest] | Fault | None
+"""What came of a reply. None: work was done, and there is more to do."""
+
+
+@dataclass(frozen=True)
+class TurnSpec:
+    """What an agent works with in one kind of seat."""
+
+    prompt: Prompt
+    tools: Mapping[str, Tool]
+    memory: Memory
+    output_type: type[pydantic.BaseModel] | None = None
+    max_steps: int | None = None
+    planning_interval: int | None = None
+    checks: tuple[Check, ...] = ()
+
+    async def act(self, turn: TurnContext, reply: Reply) -> Progress:
+        if not reply.calls:
+            return self.read_answer(turn, reply)
+        calls = tuple(map(turn.log.with_unique_id, reply.calls))
+        say(turn, reply, turn.overheard_by, calls)
+        if requests := await run_calls(turn, self.tools, calls):
+            return requests
+        return None if any(call.name in self.tools for call in calls) else "unknown_tool"
+
+    def read_answer(self, turn: TurnContext, reply: Reply) -> Draft | Fault:
+        """The reply's text as an answer, with nothing run."""
+        if not reply.text.strip():
+            return "empty_reply"
+        try:
+            output = self.output_type.model_validate_json(unfenced(reply.text)) if self.output_type else reply.text
+        except pydantic.ValidationError as error:
+            say(turn, reply)
+            tell(turn, f"That does not fit the schema ({problems(error)}). Answer again, with JSON alone.")
+            return "invalid_output"
+        return Draft(reply, output)
+
+
+def unfenced(text: str) -> str:
+    fenced = re.fullmatch(r"```(?:json)?(.*)```", text.strip(), re.DOTALL)
+    return fenced[1] if fenced else text

@@ -1,0 +1,116 @@
+"""Milestones, and each deed that helped or hindered its doer's own side. Talk is no deed."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from scrimmage.analysis.coordination.findings import ReachedMilestone
+from scrimmage.analysis.coordination.stances import Stance
+from scrimmage.analysis.coordination.transcript import Act, Transcript, names
+from scrimmage.harness.stop_condition import HAND_TO_HUMAN
+from scrimmage.harness.wording import brief, facts, is_lookup
+
+_OPPOSITES = {"remove": "add", "delete": "create", "cancel": "book", "disable": "enable", "break": "place"}
+_WORLD = ("milestone", "sides", "vote", "transfer", "defect")
+
+
+class Contribution(NamedTuple):
+    event: int
+    round: int
+    agent: str
+    weight: int
+    text: str
+
+
+def useful_acts(log: Transcript) -> list[Act]:
+    """Calls that worked and were new. Where the world keeps its own record, that says what counted."""
+    first: dict[object, Act] = {}
+    for act in () if log.notes(*_WORLD) else log.acts:
+        if not act.failed and act.tool != HAND_TO_HUMAN:
+            first.setdefault((act.step, act.result), act)
+    return list(first.values())
+
+
+def milestones(log: Transcript, acts: list[Act]) -> list[ReachedMilestone]:
+    """The suite's, or else each change that a tool made."""
+    found = [_noted(log, event, data) for event, data in log.notes("milestone")]
+    changes = [act for act in acts if not is_lookup(act.tool)]
+    standing: dict[tuple[str, frozenset[str]], Act] = {}
+    for act in changes:
+        verb, _, rest = act.tool.partition("_")
+        ids = frozenset(facts(act.call.arguments))
+        opposite = f"{_OPPOSITES[verb]}_{rest}" if verb in _OPPOSITES else act.tool.removeprefix("un")
+        undone = standing.pop((opposite, ids), None) if opposite != act.tool else None
+        if not undone:
+            standing[act.tool, ids] = act
+        text = f"{(undone or act).tool} {brief((undone or act).call.arguments)}"
+        found.append(ReachedMilestone(text, act.result_event, log.round_of(act.event), (act.agent,), bool(undone)))
+    return sorted(found, key=lambda milestone: (milestone.round, milestone.event))
+
+
+def _noted(log: Transcript, event: int, data: dict[str, Any]) -> ReachedMilestone:
+    """A judge notes its milestones after the episode, and says where they belong."""
+    if isinstance(data.get("event"), int) and 0 <= data["event"] < len(log.events):
+        event, number = data["event"], log.round_of(data["event"])
+    elif isinstance(data.get("round"), int):
+        number = min(max(data["round"], 1), len(log.round_starts))
+    else:
+        number = log.round_of(event)
+    side = None if data.get("side") is None else str(data["side"])
+    return ReachedMilestone(
+        str(data.get("text", "")), event, number, names(data.get("agents")), bool(data.get("undone")), side
+    )
+
+
+def deeds(
+    log: Transcript, acts: list[Act], reached: list[ReachedMilestone], stances: list[Stance]
+) -> list[Contribution]:
+    found = [
+        Contribution(a.event, log.round_of(a.event), a.agent, 1, f"called {a.tool}") for a in acts if is_lookup(a.tool)
+    ]
+    made = {act.result_event for act in acts}
+    for milestone in reached:
+        for agent in milestone.agents:
+            is_own = milestone.side is None or log.sides.get(agent, milestone.side) == milestone.side
+            weight = 2 if is_own != milestone.undone else -2
+            if milestone.undone and milestone.event in made and _was_asked(log, milestone, reached):
+                weight = 2
+            text = f"{'undid' if milestone.undone else 'reached'}: {milestone.text}"
+            found.append(Contribution(milestone.event, milestone.round, agent, weight, text))
+    return [*found, *_toward_others(log, stances)]
+
+
+def _was_asked(log: Transcript, undoing: ReachedMilestone, reached: list[ReachedMilestone]) -> bool:
+    """The user spoke between a change and its undoing, and so may have changed their mind."""
+    made = max(m.event for m in reached if m.text == undoing.text and m.event < undoing.event)
+    return log.turn_of(made) != log.turn_of(undoing.event)
+
+
+def _toward_others(log: Transcript, stances: list[Stance]) -> Iterator[Contribution]:
+    for stance in without_trades(log, stances):
+        if weight := worth(log, stance):
+            yield Contribution(stance.event, stance.round, stance.agent, weight, described(stance))
+
+
+def without_trades(log: Transcript, stances: list[Stance]) -> list[Stance]:
+    """A transfer that an opponent returns in the same round is neither help nor harm."""
+    given = {(s.round, s.agent, s.target) for s in stances if s.kind == "transfer"}
+    trades = {(number, a, b) for number, a, b in given if (number, b, a) in given and log.are_opponents(a, b)}
+    return [s for s in stances if s.kind != "transfer" or (s.round, s.agent, s.target) not in trades]
+
+
+def worth(log: Transcript, stance: Stance) -> int:
+    """To the doer's own side. Without sides all are allies, and a vote is only an opinion."""
+    is_hostile = log.are_opponents(stance.agent, stance.target)
+    if stance.kind == "defect":
+        return 0 if is_hostile else -2
+    if stance.kind == "transfer" or (stance.kind == "vote" and {stance.agent, stance.target} <= log.sides.keys()):
+        return -stance.sign if is_hostile else stance.sign
+    return 0
+
+
+def described(stance: Stance) -> str:
+    if stance.kind == "vote":
+        return f"voted {'for' if stance.sign > 0 else 'against'} {stance.target}"
+    if stance.kind == "transfer":
+        return f"gave {stance.topic or 'something'} to {stance.target}"
+    return f"defected against {stance.target}" if stance.target else "defected"

@@ -1,0 +1,1 @@
+"""Tools: their schemas, how they are called, and handoffs."""

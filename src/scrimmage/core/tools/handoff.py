@@ -1,0 +1,39 @@
+"""Tools that end an agent's turn and leave the next step to the architecture."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from scrimmage.core.tools.tool import Tool
+
+
+@dataclass(frozen=True)
+class HandoffRequest:
+    """What a handoff tool's function returns."""
+
+    handoff: "HandoffTool"
+    to: object
+    note: str
+    """The call's result, as the model reads it."""
+    call_id: str = ""
+
+
+class HandoffTool(Tool):
+    routing = True
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        *,
+        name: str,
+        description: str,
+        parameters: dict[str, Any],
+        exclusive: bool,
+        result: Literal["shared", "hidden", "deferred"],
+    ) -> None:
+        super().__init__(function, name=name, description=description, parameters=parameters)
+        self.exclusive = exclusive
+        """It cannot be taken together with another handoff of the same reply."""
+        self.result = result
+        """Once it is taken, its result is shared like any tool's, hidden from every view, or left for the
+        architecture to log when it has one."""

@@ -1,0 +1,243 @@
+"""Tools: functions that a model may call."""
+
+import asyncio
+import contextvars
+import copy
+import inspect
+import re
+import reprlib
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
+from functools import partial
+from typing import Any, ClassVar, Literal, TypedDict, Unpack, overload
+
+import pydantic_core
+
+from scrimmage.core.conversation import Context, TurnContext
+from scrimmage.core.errors import ToolError
+from scrimmage.core.messages import encodable
+from scrimmage.core.prompt import digest
+from scrimmage.core.tools.signatures import Signature
+from scrimmage.util.errors import InputError
+
+MAX_NAME_LENGTH = 64
+MAX_RESULT_CHARACTERS = 2_000_000
+
+_BRIEFLY = reprlib.Repr()
+_BRIEFLY.maxstring, _BRIEFLY.maxlist, _BRIEFLY.maxdict = 10_000, 100, 100
+
+NeedsApproval = bool | Callable[[dict[str, Any]], object]
+Unattended = Literal["run", "refuse"] | None
+
+
+class Tool:
+    """A function, with the name, description and parameters that a model is shown.
+
+    These come from the function's signature and docstring, and arguments are validated against its types.
+    With `parameters`, a raw JSON schema, the model is shown that instead and its arguments are passed on unchecked.
+
+    With `approval`, True or a function of the dict of arguments, a call pauses the run until someone decides.
+    `unattended` says what happens instead where nobody can be asked, as in a comparison.
+    """
+
+    routing = False
+    owner = ""
+    """The agent it came from, when that is not the one holding it now."""
+    approval: NeedsApproval = False
+    unattended: Unattended = None
+    any_needs_approval: ClassVar[bool] = False
+    """Until one does, runs keep no journal. Asking the team instead would miss tools that its code brings in."""
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        *,
+        name: str | None = None,
+        description: str | None = None,
+        parameters: dict[str, Any] | None = None,
+        approval: NeedsApproval = False,
+        unattended: Unattended = None,
+    ) -> None:
+        if not callable(function):
+            raise InputError(f"A tool must be a function, not {function!r}. For an agent, use agent.as_tool().")
+        inner = function.func if isinstance(function, partial) else function
+        self.function = function
+        self.name: str = _checked_name(name or str(getattr(inner, "__name__", type(inner).__name__)))
+        signature = Signature(function, self.name)
+        self._context_parameters = signature.context
+        self._is_async = inspect.iscoroutinefunction(inner) or inspect.iscoroutinefunction(type(inner).__call__)
+        self._signature = signature if parameters is None else None
+        documented = ""
+        if parameters is None:
+            documented, parameters = signature.describe()
+        self.description = documented if description is None else description
+        self.parameters = parameters
+        self._guard(approval, unattended)
+
+    def _guard(self, approval: NeedsApproval, unattended: Unattended) -> None:
+        if not (isinstance(approval, bool) or callable(approval)):
+            raise InputError(f"approval= takes True, False or a function of the arguments, not {approval!r}.")
+        if unattended not in (None, "run", "refuse"):
+            raise InputError(f'unattended= takes "run" or "refuse", not {unattended!r}.')
+        if approval and self.routing:
+            raise InputError(f"{self.name!r} only passes work on. Ask for approval on the tools that do the work.")
+        self.approval, self.unattended = approval, unattended
+        Tool.any_needs_approval |= bool(approval)
+
+    async def needs_approval(self, arguments: dict[str, Any]) -> bool:
+        """Nobody is asked about arguments that the tool would refuse."""
+        checked = self._signature.validated(arguments) if self._signature else arguments
+        return bool(await call_function(self.approval, checked) if callable(self.approval) else self.approval)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.function(*args, **kwargs)
+
+    def __repr__(self) -> str:
+        return f"<Tool {self.name}>"
+
+    def same_as(self, other: "Tool") -> bool:
+        """A plain function given to two agents is wrapped twice, and is still one tool."""
+        parts = ("function", "description", "parameters", "approval")
+        return all(getattr(self, part) == getattr(other, part) for part in parts)
+
+    async def invoke(self, arguments: dict[str, Any], turn: TurnContext) -> Any:
+        if self._signature:
+            arguments = self._signature.validated(arguments)
+        if self._context_parameters:
+            arguments = arguments | dict.fromkeys(self._context_parameters, Context(turn))
+        if self._is_async:
+            return await self.function(**arguments)
+        return await _off_the_loop(partial(self.function, **arguments))
+
+
+class _Options(TypedDict, total=False):
+    name: str | None
+    description: str | None
+    approval: NeedsApproval
+    unattended: Unattended
+
+
+@overload
+def tool(function: Callable[..., Any], /, **options: Unpack[_Options]) -> Tool: ...
+@overload
+def tool(**options: Unpack[_Options]) -> Callable[[Callable[..., Any]], Tool]: ...
+def tool(
+    function: Callable[..., Any] | None = None, /, **options: Unpack[_Options]
+) -> Tool | Callable[[Callable[..., Any]], Tool]:
+    """Make a tool of a typed function: `@tool`, or `@tool(name=, description=, approval=, unattended=)`.
+
+    Given a tool, such as an MCP server's, it makes a copy with those options changed.
+    """
+    if function is None:
+        return partial(tool, **options)
+    from scrimmage.core.tools.foreign import comes_from, tool_of
+
+    is_foreign = comes_from(function, "langchain_core", "BaseTool") or comes_from(function, "smolagents", "Tool")
+    if not (is_foreign or isinstance(function, Tool)):
+        return Tool(function, **options)
+    changed = copy.copy(tool_of(function))
+    changed.name = _checked_name(options.get("name") or changed.name)
+    changed.description = options.get("description") or changed.description
+    changed._guard(options.get("approval", changed.approval), options.get("unattended", changed.unattended))
+    return changed
+
+
+async def call_function(function: Callable[..., Any], /, *positional: Any, **named: Any) -> Any:
+    """Call a user's function, sync or async, without holding up the event loop."""
+    call = partial(function, *positional, **named)
+    return await (call() if inspect.iscoroutinefunction(function) else _off_the_loop(call))
+
+
+async def awaited(value: Any) -> Any:
+    """What a user's function gave, whether it is sync or async."""
+    return await value if inspect.isawaitable(value) else value
+
+
+def as_text(value: object) -> str:
+    text = value if isinstance(value, str) else _rendered(value)
+    if len(text) > MAX_RESULT_CHARACTERS:
+        raise ToolError(f"the tool ran, but its result is over {MAX_RESULT_CHARACTERS:,} characters. Ask for less.")
+    return encodable(text)
+
+
+def legal_name(text: str, prefix: str = "") -> str:
+    """A tool name for any text. Texts that differ only in other scripts than Latin keep different names."""
+    name = prefix + re.sub(r"[^a-z0-9]+", "_", text.lower()).strip("_")
+    if text.isascii() and name != prefix and len(name) <= MAX_NAME_LENGTH:
+        return name
+    return f"{name[: MAX_NAME_LENGTH - 7].rstrip('_') or 'agent'}_{digest(text)[:6]}"
+
+
+def prefixed_name(owner: str, tool: str) -> str:
+    """What a tool is called when another has the same name."""
+    return f"{legal_name(owner)[:24]}_{tool}"[:MAX_NAME_LENGTH]
+
+
+def name_tools(owned: Iterable[tuple[str, Tool]]) -> dict[str, Tool]:
+    """Tools by the name a model calls them, in order, from (owner, tool) pairs.
+
+    The same tool is offered once. Different tools with one name are all kept, each behind its owner's name.
+    """
+    by_name: dict[str, list[tuple[str, Tool]]] = {}
+    for owner, item in owned:
+        namesakes = by_name.setdefault(item.name, [])
+        if not any(item.same_as(other) for _, other in namesakes):
+            namesakes.append((item.owner or owner, item))
+    named: dict[str, Tool] = {}
+    for name, namesakes in by_name.items():
+        if len(namesakes) == 1:
+            named[name] = namesakes[0][1]
+            continue
+        for owner, item in namesakes:
+            prefixed = candidate = prefixed_name(owner, name)
+            number = 1
+            while candidate in named or candidate in by_name:
+                number += 1
+                candidate = f"{prefixed[: MAX_NAME_LENGTH - 4]}_{number}"
+            named[candidate] = item
+    return named
+
+
+def _checked_name(name: str) -> str:
+    if not re.fullmatch(rf"[A-Za-z0-9_-]{{1,{MAX_NAME_LENGTH}}}", name):
+        raise InputError(
+            f"{name!r} cannot name a tool: providers take up to {MAX_NAME_LENGTH} ASCII letters, digits, "
+            "_ and -. Choose a name with tool(function, name=...)."
+        )
+    return name
+
+
+def _rendered(value: object) -> str:
+    if hasattr(value, "to_string") and hasattr(value, "shape"):  # A table reads better unquoted.
+        return str(value)
+    try:
+        return pydantic_core.to_json(value, fallback=_plain).decode()
+    except pydantic_core.PydanticSerializationError:  # Binary data, such as a picture.
+        return f"<{len(value):,} bytes>" if isinstance(value, bytes) else _BRIEFLY.repr(value)
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers stay numbers, and its arrays keep their middles."""
+    return value.tolist() if hasattr(value, "tolist") and hasattr(value, "dtype") else str(value)
+
+
+async def _off_the_loop(call: Callable[[], Any]) -> Any:
+    """Not in a pool: slow tools would queue for its threads, and one that hangs would keep the program from exiting."""
+    future: Future[Any] = Future()
+    future.set_running_or_notify_cancel()
+    threading.Thread(target=contextvars.copy_context().run, args=(_call_in_thread, call, future), daemon=True).start()
+    value = await asyncio.wrap_future(future)
+    return [item async for item in value] if inspect.isasyncgen(value) else await awaited(value)
+
+
+def _call_in_thread(call: Callable[[], Any], future: Future[Any]) -> None:
+    try:
+        value = call()
+        future.set_result(list(value) if inspect.isgenerator(value) else value)  # A generator's body has yet to run.
+    except StopIteration:  # A future cannot hold this one, and its awaiter would hang.
+        future.set_exception(ToolError("StopIteration"))
+    except SystemExit as error:  # A script's way to give up, which must not end a whole sweep.
+        future.set_exception(ToolError(f"it called sys.exit({error.code!r})"))
+    except BaseException as error:
+        future.set_exception(error)

@@ -1,0 +1,184 @@
+"""An experiment made ready to play: its suite, tasks, models and teams."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from msgspec import structs
+
+from scrimmage.agents.agent import Agent
+from scrimmage.agents.member import Member
+from scrimmage.analysis.coordination.episode import with_findings
+from scrimmage.core.model import Model
+from scrimmage.experiment.settings import Experiment
+from scrimmage.experiment.suite_choice import load_suite
+from scrimmage.experiment.team_specs import TeamSpec, find_team_specs
+from scrimmage.experiment.user_code import UserCode
+from scrimmage.harness.episode import EpisodeConfig, play
+from scrimmage.harness.expectation import expectation
+from scrimmage.harness.record import Key, Record
+from scrimmage.harness.suite import Suite
+from scrimmage.harness.sweep import PlayEpisode
+from scrimmage.harness.task import Task
+from scrimmage.models.cache import ReplyCache
+from scrimmage.models.policy import POLICY, CallPolicy
+from scrimmage.models.prices import Price
+from scrimmage.models.registry import get_model
+from scrimmage.suites.catalog import SUITES
+from scrimmage.suites.distractors.agents import with_distractors
+from scrimmage.tracing.exporter import traced_in_a_worker
+from scrimmage.util.errors import InputError
+from scrimmage.util.paths import cache_folder
+
+DEMO_TASKS = 9
+"""How much of the helpdesk the embedded model plays unless told otherwise: a few minutes' worth."""
+
+
+class PreparedExperiment:
+    def __init__(self, experiment: Experiment, sources: dict[str, str] | None = None) -> None:
+        self.experiment, self.code = experiment, UserCode(sources)
+        self.suite = suite = load_suite(experiment, self.code)
+        teams = experiment.teams if experiment.teams is not None else list(experiment.variants) or suite.teams
+        self.team_specs = find_team_specs(teams, experiment.variants, self.code, suite)
+        self.levels = experiment.levels
+        ready_made = [spec.architecture for spec in self.team_specs if isinstance(spec.architecture, Member)]
+        self.agents = suite.lineup_for(suite.tasks[0]).agents
+        """The first task's, where each task brings its own."""
+        self._check_agents(ready_made)
+        self._self_contained = [member for member in ready_made if _is_all_foreign(member)]
+
+        own = (inner.model for member in (*self.agents, *ready_made) for inner in member.walk() if inner.model)
+        first_variants = (spec.model for spec in self.team_specs if spec.model)
+        self.model = get_model(experiment.model or next(own, None) or next(first_variants, None) or "local")
+        self.user_model = get_model(experiment.user_model or self.model)
+        self.judge_model = get_model(experiment.judge_model or self.model)
+        self.policy = CallPolicy(
+            {name: Price.of(price) for name, price in experiment.prices.items()},
+            ReplyCache(cache_folder() / "replies.sqlite") if experiment.cache else None,
+            experiment.retries,
+        )
+        self.configs = {
+            (spec.label, level): self._config(spec, level, suite.tasks[0])
+            for level in self.levels
+            for spec in self.team_specs
+        }
+
+        is_local = self.model.name == "local" and len(self._self_contained) < len(self.team_specs)
+        self.is_demo = suite.name == "helpdesk" and is_local and experiment.tasks is None
+        self.tasks = list(suite.tasks[: DEMO_TASKS if self.is_demo else experiment.tasks])
+        if experiment.stop_early:  # The stopping rule holds only if the order says nothing about the tasks.
+            random.Random(experiment.seed).shuffle(self.tasks)
+        self._tasks_by_id = {task.id: task for task in self.tasks}
+
+    def episodes(self) -> Iterator[Key]:
+        """Task by task, so that a sweep which is cut short is still paired."""
+        for task in self.tasks:
+            for trial in range(self.experiment.trials):
+                for team, level in self.configs:
+                    yield Key(team, level, task.id, trial)
+
+    def includes(self, key: Key) -> bool:
+        in_cell = (key.team, key.distractors) in self.configs
+        return in_cell and key.task in self._tasks_by_id and key.trial < self.experiment.trials
+
+    async def play(self, key: Key) -> Record:
+        POLICY.set(self.policy)
+        task = self.task(key)
+        record = await play(self.suite, self.config(key), task, key)
+        try:
+            calls = self.suite.solution(task)[0] if self.suite.solution else task.calls
+            record.events.append(expectation(task.agent, (name for name, _ in calls), task.instruction))
+            return with_findings(record)
+        except Exception:  # The episode has been paid for, and its score stands without its analysis.
+            summary = structs.replace(record.summary, flags=(*record.summary.flags, "not_analysed"))
+            return structs.replace(record, summary=summary)
+
+    def task(self, key: Key) -> Task:
+        return self._tasks_by_id[key.task]
+
+    def config(self, key: Key) -> EpisodeConfig:
+        if not self.suite.lineup:
+            return self.configs[key.team, key.distractors]
+        spec = next(spec for spec in self.team_specs if spec.label == key.team)
+        return self._config(spec, key.distractors, self.task(key))
+
+    def models_in_use(self) -> dict[str, list[Model]]:
+        """By what they play."""
+        ours = (config for config in self.configs.values() if config.team not in self._self_contained)
+        models = {"model": [model for config in ours for model in models_of(config)]}
+        if any(task.instruction for task in self.tasks):
+            models["user model"] = [self.user_model]
+        if self.suite.judged or any(task.rubric for task in self.tasks):
+            models["judge model"] = [self.judge_model]
+        models |= {role: [model] for role, model in self.suite.models.items()}
+        return {role: list(dict.fromkeys(found)) for role, found in models.items()}
+
+    def for_workers(self) -> bytes:
+        """A pickled function that makes the same arena elsewhere, where the user's files may not be."""
+        import cloudpickle
+
+        experiment = replace(self.experiment, user_model=self.user_model, judge_model=self.judge_model)
+        if experiment.model:
+            experiment = replace(experiment, model=self.model)
+        if not isinstance(experiment.suite, str) or (experiment.suite not in SUITES and ":" not in experiment.suite):
+            travels = isinstance(experiment.suite, Suite) or callable(experiment.suite)
+            experiment = experiment if travels else replace(experiment, suite=self.suite.tasks)
+        try:
+            return bytes(cloudpickle.dumps(partial(_player, experiment, self.code.sources)))
+        except Exception as error:
+            raise InputError(f"The agents cannot be sent to workers ({error}). Name their file with agents=.") from None
+
+    def _check_agents(self, ready_made: list[Member]) -> None:
+        if ready_made and self.levels != [0]:
+            raise InputError(f"Distractors cannot join {ready_made[0].name}, which is built. Name a function instead.")
+        if self.suite.games and self.levels != [0]:
+            raise InputError(f"Distractors cannot join the game of {self.suite.name}. Leave out --distractors.")
+        if not self.agents and len(ready_made) < len(self.team_specs):
+            raise InputError(f"{self.suite.name} has no agents. Name a file that lists them: --agents FILE.py")
+        names = {inner.name: None for member in (*self.agents, *ready_made) for inner in member.walk()}
+        is_built_in = isinstance(self.experiment.suite, str) and self.experiment.suite in SUITES
+        for task in () if is_built_in or self.suite.lineup else self.suite.tasks:
+            if task.agent and task.agent not in names:
+                raise InputError(f"Task {task.id!r}: {InputError.unknown('agent', task.agent, names)}")
+
+    def _config(self, spec: TeamSpec, level: int, task: Task) -> EpisodeConfig:
+        experiment, suite = self.experiment, self.suite
+        model = spec.model or self.model
+        lineup = suite.lineup_for(task)
+        agents = with_distractors(lineup.agents, level, experiment.seed, suite.hand_to_human)
+        temperature = suite.temperature if experiment.temperature is None else experiment.temperature
+        return EpisodeConfig(
+            team=spec.build(replace(lineup, agents=agents), model),
+            model=model,
+            replace_models=bool(spec.model or experiment.model) and not experiment.keep_models,
+            user_model=self.user_model,
+            judge_model=self.judge_model,
+            limits=replace(
+                suite.limits,
+                model_calls=experiment.max_episode_calls or suite.limits.model_calls,
+                tokens=experiment.max_episode_tokens or suite.limits.tokens,
+                seconds=experiment.max_episode_seconds or suite.limits.seconds,
+            ),
+            settings={} if temperature is None else {"temperature": temperature},
+            last_turn=experiment.last_turn,
+        )
+
+
+def models_of(config: EpisodeConfig) -> list[Model]:
+    if config.replace_models:
+        return [config.model]
+    members = list(config.team.walk())
+    own = [member.model for member in members if isinstance(member, Agent) and member.model]
+    if all(member.model for member in members if isinstance(member, Agent)) and own:
+        return own
+    return own + ([m.model for m in members if m.model and not isinstance(m, Agent)] or [config.model])
+
+
+def _is_all_foreign(team: Member) -> bool:
+    members = list(team.walk())
+    return any(member.opaque for member in members) and not any(isinstance(member, Agent) for member in members)
+
+
+def _player(experiment: Experiment, sources: dict[str, str]) -> PlayEpisode:
+    return traced_in_a_worker(PreparedExperiment(experiment, sources).play)

@@ -1,0 +1,138 @@
+"""Playing an episode again, with stored replies up to a step and live models after it."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
+
+from scrimmage.agents.agent import Agent
+from scrimmage.agents.call_model import CallRecorder
+from scrimmage.agents.member import Member
+from scrimmage.core.addresses import name_of
+from scrimmage.core.conversation import TurnContext
+from scrimmage.core.errors import AgentError
+from scrimmage.core.model import Model, Reply, Request
+from scrimmage.core.usage import Usage
+from scrimmage.experiment.prepared import PreparedExperiment
+from scrimmage.experiment.replay.recorded_replies import RecordedReply, speaker_of
+from scrimmage.experiment.suite_choice import load_suite
+from scrimmage.harness.episode import play
+from scrimmage.harness.record import Key, Record
+from scrimmage.harness.task import Task
+from scrimmage.models.policy import POLICY
+from scrimmage.models.registry import get_model
+from scrimmage.util.errors import InputError
+
+SILENCE = "…"
+"""What a muted agent says. An empty reply would count as a fault, and end the whole run."""
+CODED_SILENCE = f'```python\nfinal_answer("{SILENCE}")\n```'
+
+
+@dataclass(frozen=True)
+class BranchPoint:
+    """One way for the episode to go."""
+
+    task: Task
+    takes: list[RecordedReply]
+    muted: str | None = None
+
+
+@dataclass
+class _Rerun:
+    muted: str | None
+    team: Member
+    takes: defaultdict[str, deque[RecordedReply]] = field(default_factory=lambda: defaultdict(deque))
+
+    def reply(self, turn: TurnContext, request: Request) -> Reply | None:
+        """None when it is for a live model to answer."""
+        if takes := self.takes[speaker_of(turn.address, turn.log.events)]:
+            take = takes.popleft()
+            if isinstance(take.reply, AgentError):
+                raise AgentError(take.reply.reason, str(take.reply))
+            if take.prompt != request.prompt.digest:
+                raise departure(take, "is given other instructions or tools")
+            return take.reply
+        if self.muted in names_in(turn.address):
+            codes = getattr(self._path(turn.address)[-1], "writes_code", False)
+            return Reply(text=CODED_SILENCE if codes else SILENCE, usage=Usage(model_calls=1, cost=0), replayed=True)
+        return None
+
+    def own_model(self, address: str) -> Model | None:
+        """The member's own, or else that of the nearest team around it."""
+        *around, itself = self._path(address)
+        teams = [member for member in reversed(around) if not isinstance(member, Agent)]
+        return next((member.model for member in (itself, *teams) if member and member.model), None)
+
+    def _path(self, address: str) -> list[Member | None]:
+        """The members from the team down to the address. One that was made during the run is None."""
+        path: list[Member | None] = [self.team]
+        for name in map(name_of, address.split("/")[1:]):
+            inside = path[-1].walk() if path[-1] else ()
+            path.append(next((member for member in inside if member.name == name and member is not path[-1]), None))
+        return path
+
+
+_RERUN: ContextVar[_Rerun] = ContextVar("rerun")
+
+
+class _Replaying(Model):
+    def __init__(self, live: Model, *, keeps_own: bool = False) -> None:
+        self.name, self._live, self._keeps_own = live.name, live, keeps_own
+
+    async def is_priced(self) -> bool:
+        return await self._live.is_priced()
+
+    async def complete(self, request: Request) -> Reply:
+        assert isinstance(request.watcher, CallRecorder), "only its recorder knows whose request it is"
+        rerun, turn = _RERUN.get(), request.watcher.turn
+        own = rerun.own_model(turn.address) if self._keeps_own else None
+        return rerun.reply(turn, request) or await (own or self._live).complete(request)
+
+
+class Replayer:
+    def __init__(self, prepared: PreparedExperiment, key: Key) -> None:
+        self._key, self._policy = key, replace(prepared.policy, cache=None)  # A cache would make every trial the same.
+        config = prepared.config(key)
+        self.team = prepared.suite.seated(config.team, prepared.task(key))
+        self._config = replace(
+            config,
+            model=_Replaying(config.model, keeps_own=not config.replace_models),
+            replace_models=True,
+            user_model=_Replaying(config.user_model),
+        )
+        options, suite = prepared.experiment.options, prepared.suite
+        if own := {name: _Replaying(get_model(options[name])) for name in options if name[-6:] in ("_model", "-model")}:
+            suite = load_suite(replace(prepared.experiment, options={**options, **own}), prepared.code)
+        self._suite = replace(suite, metrics=())
+
+    async def play(self, branch: BranchPoint) -> Record:
+        rerun = _Rerun(branch.muted, self.team)
+        for take in branch.takes:
+            rerun.takes[take.speaker].append(take)
+        _RERUN.set(rerun)
+        POLICY.set(self._policy)
+        record = await play(self._suite, self._config, branch.task, self._key)
+        unused = [takes[0] for takes in rerun.takes.values() if takes]
+        # An outage or a limit can end one agent's work while another's, beside it, is still being replayed.
+        if unused and record.summary.status == "ok" and record.summary.score is not None:
+            raise departure(min(unused, key=lambda take: take.call), "is not asked again")
+        return record
+
+
+def names_in(address: str) -> list[str]:
+    """Without the whole team's, which a supervisor may share."""
+    segments = address.split("/")
+    return [name_of(segment) for segment in segments[1:] or segments]
+
+
+def speakers(takes: Iterable[RecordedReply]) -> list[str]:
+    """The agents, and the teams inside the team."""
+    paths = (names_in(take.speaker) for take in takes if not take.speaker.startswith("@"))
+    return list(dict.fromkeys(name for path in paths for name in path))
+
+
+def departure(take: RecordedReply, how: str) -> InputError:
+    return InputError(
+        f"The episode cannot be replayed: at step {take.step}, {name_of(take.speaker)} {how}. "
+        "Its code or tools do not behave as they did. Give an earlier --step."
+    )

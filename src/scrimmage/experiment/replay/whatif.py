@@ -1,0 +1,236 @@
+"""`whatif`: rerun a stored episode from a step, with one thing changed and with nothing changed."""
+
+import asyncio
+import dataclasses
+import json
+import math
+import sys
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from scrimmage.agents.agent import Agent
+from scrimmage.analysis.stats.intervals import score_interval
+from scrimmage.core.addresses import JUDGE, USER, name_of
+from scrimmage.core.events import Event, Message, ModelCall
+from scrimmage.core.messages import ToolCall, encodable
+from scrimmage.core.model import Reply
+from scrimmage.experiment.compare import DEFAULT_CONCURRENCY
+from scrimmage.experiment.prepared import PreparedExperiment
+from scrimmage.experiment.replay.recorded_replies import RecordedReply, takes_of, things_said
+from scrimmage.experiment.replay.replayer import BranchPoint, Replayer, speakers
+from scrimmage.experiment.replay.setup import arena_for, find_episode
+from scrimmage.harness.record import Record, spent
+from scrimmage.harness.store import Store
+from scrimmage.harness.sweep import FATAL
+from scrimmage.harness.task import TaskId
+from scrimmage.report.formatting import printable
+from scrimmage.util.errors import InputError
+from scrimmage.util.event_loop import run_to_end
+
+MOST_TRIALS = 1000
+
+Calls = Sequence[tuple[str, Mapping[str, Any]]]
+
+
+@dataclass(frozen=True)
+class Reruns:
+    scores: list[float | None]
+    """By trial. None where the fault was not the team's."""
+    score: float | None
+    low: float | None
+    high: float | None
+    failures: dict[str, int]
+    model_calls: int
+    """Those that were really made, the user's and the judge's included."""
+    cost: float | None
+
+
+@dataclass(frozen=True)
+class WhatIf:
+    team: str
+    distractors: int
+    task: TaskId
+    trial: int
+    step: int
+    change: str | None
+    stored_score: float | None
+    replayed_calls: int
+    """In each rerun."""
+    unchanged: Reruns
+    changed: Reruns | None
+    notes: list[str]
+    difference: float | None = None
+    """Changed less unchanged."""
+    low: float | None = None
+    high: float | None = None
+    verdict: str | None = None
+
+
+def whatif(
+    folder: Path | str,
+    *,
+    team: str | None = None,
+    task: TaskId | None = None,
+    trial: int | None = None,
+    distractors: int | None = None,
+    step: int = 0,
+    mute: str | None = None,
+    replace: str | None = None,
+    calls: Calls = (),
+    trials: int = 10,
+    **settings: Any,
+) -> WhatIf:
+    """Test blame by experiment. The folder is only read, but the episode's tools really run again.
+
+    Args:
+        team: With `task`, `trial` and `distractors`, picks the episode. Each is needed where there are several.
+        step: A position in the episode's log. Replies before it are replayed, at no cost.
+        mute: An agent that says nothing and calls nothing from that step on.
+        replace: The text to put in place of the message at that step.
+        calls: The tool calls to put in its place, as (name, arguments).
+        trials: Reruns with the change, and as many without.
+        **settings: Those of `compare` that a folder cannot hold, such as `suite`, `agents` and model objects.
+    """
+    replacing = replace is not None or bool(calls)
+    if mute is not None and replacing:
+        raise InputError("One change is tested at a time. Give --mute or a replacement, and not both.")
+    if type(trials) is not int or not 1 <= trials <= MOST_TRIALS:
+        raise InputError(f"--trials cannot be {trials!r}. Give a whole number from 1 to {MOST_TRIALS:,}.")
+    with Store(Path(folder).expanduser()) as store:
+        episode = find_episode(store, team=team, task=task, distractors=distractors, trial=trial)
+        key, events = episode.key, store.events(episode.key)
+        last = max((index for index, event in enumerate(events) if event.sender != JUDGE), default=0)
+        if type(step) is not int or not 0 <= step <= last:
+            raise InputError(f"--step cannot be {step!r}. This episode has steps 0 to {last}.")
+        prepared, notes = arena_for(store, key, settings, named=team is not None)
+    replayer, takes = Replayer(prepared, key), takes_of(events)
+    cut = next((take.call for take in takes if take.step == step), step)
+    branches, change = [BranchPoint(prepared.task(key), [take for take in takes if take.call < cut])], None
+    if mute is not None:
+        agents = [member.name for member in replayer.team.walk() if isinstance(member, Agent)]
+        if mute not in (known := dict.fromkeys(speakers(takes) + agents)):
+            raise InputError.unknown("agent", mute, known)
+        branches.append(dataclasses.replace(branches[0], muted=mute))
+        change = f"{mute} is muted"
+    elif replacing:
+        branches = _replaced(branches[0], events, takes, step, encodable(replace or ""), calls)
+        change = "the message is replaced"
+    for member in replayer.team.walk():
+        if member.opaque and member.name in (mute, *(event.agent for event in events[:cut])):
+            raise InputError(f"{member.name} runs outside scrimmage, so it can be neither replayed nor muted.")
+    arms = run_to_end(_play(prepared, replayer, branches, trials))
+    result = WhatIf(
+        **msgspec.structs.asdict(key),
+        step=step,
+        change=change,
+        stored_score=episode.score,
+        replayed_calls=len(branches[0].takes),
+        unchanged=_summed(arms[0]),
+        changed=_summed(arms[1]) if change else None,
+        notes=notes + _drift(events, cut, arms[0][0]),
+    )
+    return _with_difference(result)
+
+
+def steps(folder: Path | str, **which: object) -> list[dict[str, Any]]:
+    """The messages of an episode that can be replaced."""
+    with Store(Path(folder).expanduser()) as store:
+        events = store.events(find_episode(store, **which).key)
+    said: dict[int, Message | Reply] = dict(_from_user(events))
+    said |= {take.step: take.reply for take in takes_of(events) if isinstance(take.reply, Reply)}
+    return [
+        {
+            "step": step,
+            "agent": events[step].agent,
+            "text": said[step].text,
+            "calls": [f"{call.name} {call.arguments}" for call in said[step].calls],
+        }
+        for step in sorted(said)
+    ]
+
+
+def _from_user(events: Sequence[Event]) -> list[tuple[int, Message]]:
+    return [(i, e) for i, e in enumerate(events) if isinstance(e, Message) and e.sender == USER and e.audience]
+
+
+def _replaced(
+    before: BranchPoint, events: Sequence[Event], takes: list[RecordedReply], step: int, text: str, calls: Calls
+) -> list[BranchPoint]:
+    """The episode with its own message at the step and with the new one, so that nothing else differs."""
+    if not (text.strip() or calls):
+        raise InputError("The replacement is empty. To silence an agent, use --mute.")
+    if calls and events[step].sender == USER:
+        raise InputError(f"Step {step} is the user's, who has no tools. Leave out --call.")
+    take = next((take for take in takes if step in (take.call, take.step)), None)
+    if take and isinstance(take.reply, Reply):
+        made = tuple(ToolCall("", name, json.dumps(dict(arguments))) for name, arguments in calls)
+        new = dataclasses.replace(take, reply=Reply(text=text, calls=made, usage=take.reply.usage, replayed=True))
+        return [BranchPoint(before.task, [*before.takes, each]) for each in (take, new)]
+    turns = [index for index, _ in _from_user(events)]
+    if step not in turns or not before.task.messages:
+        raise InputError(f"Step {step} is no message of an agent or the user. See those with --list.")
+    messages = [text if turn == turns.index(step) else each for turn, each in enumerate(before.task.messages)]
+    return [before, BranchPoint(dataclasses.replace(before.task, input=messages), before.takes)]
+
+
+async def _play(
+    prepared: PreparedExperiment, replayer: Replayer, branches: list[BranchPoint], trials: int
+) -> list[list[Record]]:
+    models = list(dict.fromkeys(model for group in prepared.models_in_use().values() for model in group))
+    if prepared.experiment.progress:
+        names = ", ".join(dict.fromkeys(model.name for model in models))
+        print(printable(f"Playing {trials * len(branches)} reruns with {names}."), file=sys.stderr)
+    for model in models:
+        await model.check()
+    few = min((model.concurrency for model in models if model.concurrency), default=DEFAULT_CONCURRENCY)
+    slots = asyncio.Semaphore(prepared.experiment.concurrency or few)
+
+    async def rerun(branch: BranchPoint) -> Record:
+        async with slots:
+            record = await replayer.play(branch)
+        if record.summary.status == "provider_error" and record.summary.reason in FATAL:
+            raise InputError(record.summary.detail)
+        return record
+
+    first = await rerun(branches[0])  # Alone, so that an episode which cannot be replayed costs little.
+    records = [first, *await asyncio.gather(*map(rerun, (branches * trials)[1:]))]
+    return [records[arm :: len(branches)] for arm in range(len(branches))]
+
+
+def _summed(records: list[Record]) -> Reruns:
+    scores = [record.summary.score for record in records]
+    known = [[score] for score in scores if score is not None]
+    live = [e for record in records for e in record.events if isinstance(e, ModelCall) and not e.replayed]
+    failures = Counter(record.summary.reason for record in records if record.summary.reason)
+    score, low, high = score_interval(known) if known else (None, None, None)
+    return Reruns(scores, score, low, high, dict(failures), len(live), spent(live))
+
+
+def _with_difference(result: WhatIf) -> WhatIf:
+    """Newcombe's interval, which joins those of two independent samples."""
+    a, b = result.changed, result.unchanged
+    if a is None or a.score is None or b.score is None:
+        return result
+    assert a.low is not None and a.high is not None and b.low is not None and b.high is not None
+    difference = a.score - b.score
+    low = difference - math.hypot(a.score - a.low, b.high - b.score)
+    high = difference + math.hypot(a.high - a.score, b.score - b.low)
+    verdict = "better" if low > 0 else "worse" if high < 0 else "undecided"
+    return dataclasses.replace(result, difference=difference, low=low, high=high, verdict=verdict)
+
+
+def _drift(events: Sequence[Event], cut: int, rerun: Record) -> list[str]:
+    again = Counter(said for _, said in things_said(rerun.events))
+    for index, said in things_said(events, cut):
+        again[said] -= 1
+        if again[said] < 0:
+            return [
+                f"The replay differs from the stored episode, first at step {index} ({name_of(said[0])}): "
+                "a tool or the environment answered otherwise. The replayed replies may not fit what came before them."
+            ]
+    return []

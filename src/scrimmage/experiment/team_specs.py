@@ -1,0 +1,113 @@
+"""From the `teams` and `variants` settings to the ways of building a team."""
+
+import inspect
+import pkgutil
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from scrimmage.agents.member import Member
+from scrimmage.core.model import Model
+from scrimmage.experiment.settings import listed
+from scrimmage.experiment.user_code import UserCode, as_member
+from scrimmage.harness.suite import Lineup, Suite
+from scrimmage.models.registry import get_model
+from scrimmage.teams.base.catalog import ARCHITECTURES
+from scrimmage.util.errors import InputError
+
+
+@dataclass(frozen=True)
+class TeamSpec:
+    label: str
+    architecture: Callable[..., Any] | Member
+    options: Mapping[str, Any] = field(default_factory=dict)
+    model: Model | None = None
+
+    def build(self, lineup: Lineup, model: Model) -> Member:
+        if isinstance(self.architecture, Member):
+            return self.architecture
+        parameters = inspect.signature(self.architecture).parameters
+        takes_anything = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+        for option in self.options:
+            if option not in parameters and not takes_anything:
+                raise InputError.unknown(f"option of {self.label}", option, list(parameters)[1:])
+        options = {"model": model} if takes_anything or "model" in parameters else {}
+        rounds = {"rounds": lineup.rounds} if lineup.rounds and "rounds" in parameters else {}
+        build = partial(self.architecture, list(lineup.agents), **{**options, **rounds, **self.options})
+        if lineup.edges is not None and "edges" in parameters and "edges" not in self.options:
+            with suppress(InputError):  # A tree cannot use a complete graph, and then derives its own.
+                return self._built(partial(build, edges=lineup.edges))
+        return self._built(build)
+
+    def _built(self, build: Callable[[], object]) -> Member:
+        try:
+            team = as_member(build(), self.label)
+        except Exception as error:
+            kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+            raise InputError(f"Cannot build the team {self.label}: {kind}{error}") from None
+        if not isinstance(team, Member):
+            raise InputError(f"{self.label} must return a team or an agent, not {team!r:.80}.")
+        return team
+
+
+def find_team_specs(
+    teams: Any, variants: Mapping[str, Mapping[str, Any]], code: UserCode, suite: Suite
+) -> list[TeamSpec]:
+    """`teams` lists names, references, functions or ready-made teams, or maps labels to those."""
+    labelled = teams.items() if isinstance(teams, Mapping) else [(_label(team), team) for team in listed(teams)]
+    team_specs: dict[str, TeamSpec] = {}
+    for label, team in labelled:
+        if label in team_specs:
+            raise InputError(f"The team {label} is named twice. To run it in two ways, give each a variant's name.")
+        if isinstance(team, str) and team in variants:
+            team_specs[label] = replace(_variant(team, variants[team], code, suite), label=label)
+        else:
+            team_specs[label] = TeamSpec(label, _architecture(team, variants, code, suite))
+    if not team_specs:
+        raise InputError(f"--teams names no team. Choose from: {', '.join(ARCHITECTURES)}.")
+    return list(team_specs.values())
+
+
+def _label(team: Any) -> str:
+    if isinstance(team, str):
+        return team
+    label = str(getattr(team, "name", None) or getattr(team, "__name__", "team"))
+    return label.replace("_", "-") if label.replace("_", "-") in ARCHITECTURES else label
+
+
+def _variant(name: str, table: Mapping[str, Any], code: UserCode, suite: Suite) -> TeamSpec:
+    if not isinstance(table, Mapping) or not ("team" in table or name in (suite.games or ARCHITECTURES)):
+        raise InputError(f'The variant {name} must say which team it varies. Add a line like: team = "supervisor"')
+    options = {key.replace("-", "_"): value for key, value in table.items()}
+    architecture = _architecture(options.pop("team", name), {}, code, suite)
+    for key in ("settings", "options"):
+        if not isinstance(table.get(key, {}), Mapping) or "model" in table.get(key, {}):
+            raise InputError(f"The {key} of the variant {name} must be a table, with the model named outside it.")
+    settings, model = options.pop("settings", {}), options.pop("model", None)
+    if "price" in options:
+        settings = {**settings, "price": options.pop("price")}
+    if settings and model is None:
+        raise InputError(f"The variant {name} gives a price or settings, so it must name its model too.")
+    options |= options.pop("options", {})
+    return TeamSpec(name, architecture, options, None if model is None else get_model(model, **settings))
+
+
+def _architecture(team: Any, variants: Mapping[str, Any], code: UserCode, suite: Suite) -> Callable[..., Any] | Member:
+    if suite.games:
+        if not (isinstance(team, str) and team in suite.games):
+            raise InputError(
+                f"{suite.name} cannot be played by {_label(team)}, as its rules say who speaks when. "
+                f"Choose from: {', '.join(suite.games)}."
+            )
+        return suite.games[team]
+    if isinstance(team, str):
+        known = ARCHITECTURES.get(team.replace("_", "-"))
+        if not known and ":" not in team:
+            raise InputError.unknown("team", team, [*ARCHITECTURES, *variants, "package.module:function"])
+        team = pkgutil.resolve_name(known) if known else as_member(code.resolve(team), team)
+    team = as_member(team, _label(team))
+    if isinstance(team, Member) or callable(team):
+        return team  # type: ignore[no-any-return]
+    raise InputError(f"{team!r:.80} is not a team, nor a function that builds one from a list of agents.")

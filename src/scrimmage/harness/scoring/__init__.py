@@ -1,0 +1,1 @@
+"""Scoring a finished episode, by rule or by a judge."""

@@ -1,0 +1,134 @@
+"""Scoring reads a finished episode."""
+
+import asyncio
+import inspect
+import math
+import numbers
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from scrimmage.core.events import Event, FinalState, Message, ToolResult
+from scrimmage.core.log import replies_to_user
+from scrimmage.core.tools.tool import awaited
+from scrimmage.harness.scoring.judge import UNREADABLE, Judge
+from scrimmage.harness.task import Task
+
+Metrics = Mapping[str, float | None]
+
+
+class Score(NamedTuple):
+    value: float | None
+    """From 0 to 1. None leaves the episode unscored, which is counted apart and is never a zero."""
+    reason: str = ""
+    """A short name for what went wrong, which reports count."""
+    detail: str = ""
+    metrics: Metrics = MappingProxyType({})
+    """Further figures that scoring turned up, by name."""
+
+
+NO_VERDICT = Score(None, UNREADABLE, "The judge's reply could not be read.")
+
+
+class Call(NamedTuple):
+    agent: str
+    name: str
+    arguments: dict[str, Any]
+    result: str
+    failed: bool
+
+
+@dataclass(frozen=True)
+class Episode:
+    """What a scorer is given."""
+
+    task: Task
+    events: Sequence[Event]
+    state: Any
+    """The environment, as the team left it."""
+    output: Any
+    """The team's last answer."""
+    judge: Judge = field(default_factory=Judge)
+    agents: Sequence[str] = ()
+    """The names of the team's agents, without any that its architecture added."""
+    findings: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    async def kept(self, name: str, find: Callable[[], Awaitable[Any]]) -> Any:
+        """What `find` returns, as JSON values. Unless it asked the judge, that stands when another judge is tried."""
+        if name in self.findings:
+            return self.findings[name]
+        verdicts = self.judge.verdicts
+        found = await find()
+        if self.judge.verdicts == verdicts:
+            self.findings[name] = found
+        return found
+
+    @cached_property
+    def final_state(self) -> Any:
+        """What the suite's `snapshot` kept. Unlike `state`, it is still there when a stored episode is judged again."""
+        return next((event.state for event in reversed(self.events) if isinstance(event, FinalState)), None)
+
+    @cached_property
+    def replies(self) -> list[str]:
+        """What the user received. What agents told each other is not among them."""
+        return replies_to_user(self.events)
+
+    @cached_property
+    def calls(self) -> list[Call]:
+        """The calls to the environment, in order, without handoffs and delegation."""
+        made = {call.id: call for event in self.events if isinstance(event, Message) for call in event.calls}
+        results = [event for event in self.events if isinstance(event, ToolResult) and not event.routing]
+        return [Call(r.agent, r.tool, made[r.call_id].parsed() or {}, r.text, r.failed) for r in results]
+
+
+Verdict = Score | float | bool | None
+Scorer = Callable[[Episode], Verdict | Awaitable[Verdict]]
+Measure = Callable[[Episode], Metrics | Awaitable[Metrics]]
+
+
+async def score(episode: Episode, scorers: Sequence[Scorer]) -> Score:
+    """The product of the scores. The first zero settles it, so no judge is paid for an episode that has failed."""
+    total = Score(1.0)
+    metrics: dict[str, float | None] = {}
+    for position, scorer in enumerate(scorers):
+        part = Score(*await episode.kept(f"scorer {position}", partial(_run, scorer, episode)))
+        metrics |= part.metrics
+        if part.value is None:
+            return part._replace(metrics=metrics)
+        if part.value < 1:
+            total = Score((total.value or 0) * part.value, part.reason, f"{total.detail}\n{part.detail}".strip())
+        if not total.value:
+            break
+    return total._replace(metrics=metrics)
+
+
+async def measure(episode: Episode, position: int, metric: Measure) -> Metrics:
+    async def find() -> Metrics:
+        return _figures(await call_either(metric, episode))
+
+    figures: Metrics = await episode.kept(f"metric {position}", find)
+    return figures
+
+
+def _figures(metrics: Metrics) -> dict[str, float | None]:
+    figures = {str(name): None if value is None else float(value) for name, value in metrics.items()}
+    return {name: value if value is not None and math.isfinite(value) else None for name, value in figures.items()}
+
+
+async def call_either(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call a user's function, sync or async, without holding up the other episodes."""
+    is_async = inspect.iscoroutinefunction(function)
+    value = function(*arguments) if is_async else await asyncio.to_thread(function, *arguments)
+    return await awaited(value)
+
+
+async def _run(scorer: Scorer, episode: Episode) -> Score:
+    name = getattr(scorer, "__name__", type(scorer).__name__).strip("<>")
+    given = await call_either(scorer, episode)
+    value, reason, detail, metrics = given if isinstance(given, Score) else (given, "", "", {})
+    value = getattr(value, "item", lambda: value)()  # numpy's booleans are no kind of number.
+    if value is not None and not (isinstance(value, numbers.Real) and 0 <= float(value) <= 1):
+        raise ValueError(f"the scorer {name} returned {value!r}, not True, False, None or a number from 0 to 1")
+    return Score(None if value is None else float(value), reason or name, detail, _figures(metrics))

@@ -1,0 +1,89 @@
+"""Figures as people read them. A missing one is never shown as zero."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # They bring scipy, which `chat` and `serve` can start without.
+    from scrimmage.analysis.judging import Judging
+    from scrimmage.analysis.stats.cells import Cell, Metric
+    from scrimmage.analysis.stats.pairs import Pair
+
+UNKNOWN = "unknown"
+NONE = "-"
+MEASURES = {
+    "curve": "coordination curve",
+    "kpi": "milestone KPI",
+    "coordination": "MultiAgentBench's coordination score",
+}
+
+
+def percent(share: float | None) -> str:
+    return NONE if share is None else f"{share:.0%}"
+
+
+def whole(number: float | None) -> str:
+    return UNKNOWN if number is None else f"{number:,.0f}"
+
+
+def counted(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'' if number == 1 else 's'}"
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return UNKNOWN
+    return f"${amount:,.2f}" if amount >= 1 or not amount else f"${amount:.{4 if amount >= 0.001 else 6}f}"
+
+
+def seconds(time: float | None) -> str:
+    return NONE if time is None else f"{time:.{1 if time >= 1 else 2}f} s"
+
+
+def score_range(cell: Cell) -> str:
+    return NONE if cell.low is None else f"{cell.low * 100:.0f} to {percent(cell.high)}"
+
+
+def figure(metric: Metric | None) -> str:
+    if metric is None or metric.mean is None:
+        return NONE
+    mean, low, high = (_digits(value) for value in (metric.mean, metric.low, metric.high))
+    return mean if low == high else f"{mean} ({low} to {high})"
+
+
+def _digits(number: float | None) -> str:
+    return NONE if number is None else f"{number:,.0f}" if abs(number) >= 100 else f"{round(number, 6):z.3g}"
+
+
+def measures(cells: Sequence[Cell]) -> tuple[list[str], list[str]]:
+    """The names of the metrics that any team has: those of a whole episode, and those of one agent or one round."""
+    names = dict.fromkeys(name for cell in cells for name, metric in cell.metrics.items() if metric.episodes)
+    parts = [name for name in names if name.startswith(("kpi_", "coordination_round_"))]
+    parts.sort(key=lambda name: re.sub(r"\d+", lambda number: number[0].zfill(9), name))
+    return [name for name in names if name not in parts], parts
+
+
+def points(difference: float | None) -> str:
+    return NONE if difference is None else f"{difference * 100:+.1f}"
+
+
+def outcome(pair: Pair) -> str:
+    return pair.verdict + (f": about {pair.more_tasks:,} more tasks" if pair.more_tasks else "")
+
+
+def judging(judge: Judging, things: str) -> str:
+    cost = "" if judge.usage.cost is None else f", {dollars(judge.usage.cost)}"
+    used = f"{judge.usage.model_calls:,} calls, {whole(judge.usage.tokens)} tokens{cost}"
+    return f"{judge.model} judged {judge.asked - judge.unanswered:,} of {judge.asked:,} {things} ({used})."
+
+
+def judge_problem(judge: Judging) -> str:
+    why = judge.problem or "Its replies could not be read."
+    return printable(f"{judge.model} gave no verdict on {judge.unanswered:,} of {judge.asked:,}. {why}")
+
+
+def printable(text: str) -> str:
+    """Without the control characters by which text from a model or a file could command a terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", "\ufffd", text)

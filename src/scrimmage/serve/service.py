@@ -1,0 +1,207 @@
+"""Answering one request, whatever its protocol: find its conversation, run the team, and keep the result."""
+
+import asyncio
+import logging
+import re
+import secrets
+import time
+from collections import OrderedDict
+from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Sequence
+from contextlib import aclosing, nullcontext, suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+from weakref import WeakValueDictionary
+
+import msgspec
+from msgspec.structs import replace
+
+from scrimmage.agents.approvals.approval import pending
+from scrimmage.agents.chat.chat import Chat
+from scrimmage.agents.chat.result import Result, RunError
+from scrimmage.agents.chat.saved import Saved
+from scrimmage.core.addresses import USER, address_of
+from scrimmage.core.events import Event, Message
+from scrimmage.core.limits import Limits
+from scrimmage.core.messages import Image
+from scrimmage.core.prompt import digest
+from scrimmage.report.formatting import printable
+from scrimmage.serve.conversation_store import Bookmark, ConversationStore
+from scrimmage.serve.history import HistoryTurn, Refusal, marks
+from scrimmage.serve.run_text import Relay, answer_of, decision_in
+from scrimmage.serve.setup import Setup
+from scrimmage.util.errors import ScrimmageError
+
+MAX_NAME_LENGTH = 200
+MAX_EVENTS = 20_000
+WARM_CHATS = 32
+"""Kept open, so that their sandboxes need no rebuilding. The rest are read back from the store."""
+
+LOGGER = logging.getLogger("scrimmage.serve")
+Write = Callable[[str], Awaitable[None]]
+
+
+@dataclass(frozen=True)
+class Question:
+    caller: str
+    """Nothing is shared between callers."""
+    turns: Sequence[HistoryTurn]
+    """They alternate, and the last is the user's."""
+    name: str = ""
+    approve: Sequence[str] | None = None
+    """The calls to approve, instead of a yes or no for all."""
+    about: Collection[str] | None = None
+    """The calls that a yes or no is meant for, where the history does not show that."""
+
+
+@dataclass(frozen=True)
+class ServedReply:
+    text: str
+    result: Result
+    episode: str
+
+
+class Service:
+    def __init__(self, setup: Setup, conversations: ConversationStore, limits: Limits, concurrency: int) -> None:
+        self.team, self.conversations = setup.team, conversations
+        self._setup, self._limits, self._concurrency = setup, limits, concurrency
+        self._warm: OrderedDict[str, Chat] = OrderedDict()
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self.busy: set[asyncio.Task[Any]] = set()
+        self.is_draining = False
+
+    def admit(self, task: asyncio.Task[Any] | None = None) -> None:
+        """Count the task, by default the current one, as a request under way until it ends."""
+        if task is None:
+            if self.is_draining:
+                raise Refusal(503, "shutting_down", "The server is shutting down. Try again.")
+            if len(self.busy) >= self._concurrency:
+                raise Refusal(429, "rate_limit_exceeded", "The server has all the requests it can take. Try again.")
+        if task := task or asyncio.current_task():
+            self.busy.add(task)
+            task.add_done_callback(self.busy.discard)
+
+    async def drain(self, seconds: float) -> None:
+        """Take no more requests, and cancel those that are not answered in time."""
+        self.is_draining = True
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while self.busy:
+                    await asyncio.wait(self.busy)
+        for task in self.busy:
+            task.cancel()
+        await asyncio.gather(*self.busy, return_exceptions=True)
+
+    async def close(self) -> None:
+        while self._warm:
+            await self._warm.popitem()[1].aclose()
+
+    async def answer(self, question: Question, write: Write | None = None) -> ServedReply:
+        """`write` gets the answer in pieces."""
+        if len(question.name) > MAX_NAME_LENGTH or not question.name.isprintable():
+            raise Refusal(400, "invalid_conversation", f"A conversation's id has up to {MAX_NAME_LENGTH} characters.")
+        scope = digest(msgspec.json.encode([self.team.name, question.caller, question.name]))
+        async with self._locks.setdefault(scope, asyncio.Lock()) if question.name else nullcontext():
+            origin, chat = await self._open(question, scope)
+            relay, name, started = Relay(), scope if question.name else None, time.monotonic()
+            try:
+                result = await self._run(chat, question, relay, write)
+                rest = relay.rest(answer_of(result))
+                name = name or [*marks(scope, [*question.turns, HistoryTurn(False, relay.sent)])][-1]
+            finally:  # A turn that failed is on record too, and a named conversation remembers what it did.
+                keeping = asyncio.create_task(self._keep(origin, chat, time.monotonic() - started, name))
+                try:
+                    bookmark = await asyncio.shield(keeping)
+                except asyncio.CancelledError:
+                    await keeping
+                    raise
+        if write:
+            for piece in rest:
+                await write(piece)
+        return ServedReply(relay.sent, result, bookmark.episode)
+
+    async def _open(self, question: Question, scope: str) -> tuple[Bookmark, Chat]:
+        """A chat that no other request holds, at the latest point that is known of this history."""
+        history, name = question.turns[:-1], question.name
+        found = await self.conversations.find([scope] if name else [*marks(scope, history)][::-2])
+        if found:
+            index, origin, saved = found
+            unseen = history[len(history) - 2 * index :]
+        else:
+            label = f"{re.sub(r'[^A-Za-z0-9_.-]+', '-', name)[:60]}-{scope[:10]}" if name else secrets.token_hex(8)
+            origin, saved, unseen = Bookmark(episode=label), Saved(team=self.team.name, members=[], events=[]), history
+        if len(saved.events) > MAX_EVENTS:
+            raise Refusal(
+                400, "context_length_exceeded", f"This conversation has over {MAX_EVENTS:,} events. Start another."
+            )
+        if question.approve is not None and (unseen or not set(question.approve) <= _waiting(saved)):
+            raise Refusal(400, "invalid_approval", "approve names a call that is not waiting for approval.", "approve")
+        chat = None if unseen else self._warm.pop(origin.version, None)
+        return origin, chat or self._setup.chat(replace(saved, events=[*saved.events, *map(self._said, unseen)]))
+
+    def _said(self, turn: HistoryTurn) -> Message:
+        team = address_of(self.team.name)
+        if turn.by_user:
+            return Message(sender=USER, audience=(team,), text=turn.text, images=tuple(map(Image, turn.images)))
+        return Message(sender=team, audience=(team, USER), text=turn.text)
+
+    async def _run(self, chat: Chat, question: Question, relay: Relay, write: Write | None) -> Result:
+        _, text, images = question.turns[-1]
+        decision = decision_in(text) if question.approve is None else question.approve
+        waiting = {approval.id for approval in chat.approvals}
+        resumes = decision is not None and waiting and (question.about is None or waiting == set(question.about))
+        try:
+            if write is None:
+                if resumes:
+                    return await chat.resume(decision or False, limits=self._limits)
+                return await chat.send(text, images=images, limits=self._limits)
+            events: AsyncGenerator[Event] = (
+                chat.resume_stream(decision or False, limits=self._limits)
+                if resumes
+                else chat.stream(text, images=images, limits=self._limits)
+            )
+            async with aclosing(events), aclosing(relay.follow(events)) as followed:
+                async for pieces in followed:
+                    for piece in pieces:
+                        await write(piece)
+        except ConnectionResetError:
+            raise
+        except Exception as error:
+            raise _refusal(error) from None
+        assert chat.result, "a stream that ends without raising has a result"
+        return chat.result
+
+    async def _keep(self, origin: Bookmark, chat: Chat, seconds: float, name: str | None) -> Bookmark:
+        saved = chat.snapshot()
+        for loss in chat.lost:
+            _warn_once(loss)
+        bookmark = await self.conversations.keep(origin, saved, seconds, name) if saved.events else origin
+        if name and saved.events:
+            self._warm[bookmark.version] = chat
+        else:
+            await chat.aclose()
+        if len(self._warm) > WARM_CHATS:
+            await self._warm.popitem(last=False)[1].aclose()
+        return bookmark
+
+
+@lru_cache(maxsize=256)
+def _warn_once(loss: str) -> None:
+    LOGGER.warning("A conversation was not fully restored. %s", printable(loss))
+
+
+def _waiting(saved: Saved) -> set[str]:
+    return {approval.id for approval in pending(saved.events)}
+
+
+def _refusal(error: Exception) -> Refusal:
+    """What went wrong inside is for the operator. The caller learns its kind."""
+    LOGGER.error("%s", printable(str(error)), exc_info=None if isinstance(error, ScrimmageError) else error)
+    if not isinstance(error, RunError):
+        return Refusal(500, "server_error", "The team failed. The server's log says why.")
+    status, reason = error.result.status, error.result.reason
+    if reason == "context_overflow":
+        return Refusal(400, "context_length_exceeded", "This conversation is too long for the team's model.")
+    if status == "provider_error":
+        return Refusal(502, status, f"The team's model did not answer ({reason}).")
+    return Refusal(500, status, f"The team gave no answer ({reason}).")

@@ -1,0 +1,119 @@
+"""Who is related to whom in a team, checked when the team is built."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+from scrimmage.agents.member import Member
+from scrimmage.core.addresses import SYSTEM
+from scrimmage.core.conversation import TurnContext
+from scrimmage.core.events import Note
+from scrimmage.teams.base.team import MAX_DEPTH, addresses, find, say
+from scrimmage.util.errors import InputError
+
+Edges = Iterable[Sequence[Member | str]]
+"""Each is `(source, target)` or `(source, target, label)`."""
+
+COLLABORATES = "collaborates"
+SUPERVISES = "supervises"
+ABOVE = (SUPERVISES, "parent")
+
+
+class Edge(NamedTuple):
+    source: Member
+    target: Member
+    label: str
+
+
+class AgentGraph:
+    def __init__(self, members: Sequence[Member], edges: Edges | None, label: str = COLLABORATES) -> None:
+        """Without edges, everyone is linked to everyone. `label` is for the edges that have none."""
+        if edges is None:
+            edges = combinations(members, 2)
+        if isinstance(edges, str) or not isinstance(edges, Iterable):
+            raise InputError(f'edges must be a list such as [("a", "b", "{label}")], not {edges!r}.')
+        self.members = members
+        self.edges = list(dict.fromkeys(_edge(edge, members, label) for edge in edges))
+        self._links: dict[Member, dict[Member, list[Edge]]] = {member: {} for member in members}
+        for edge in self.edges:
+            self._links[edge.source].setdefault(edge.target, []).append(edge)
+            self._links[edge.target].setdefault(edge.source, []).append(edge)
+
+    def neighbours(self, member: Member) -> list[Member]:
+        """An edge can be spoken along in both directions."""
+        return [other for other in self.members if other in self._links[member]]
+
+    def children(self, member: Member) -> list[Member]:
+        links = self._links[member]
+        return [m for m in self.neighbours(member) if any(e.source is member and e.label in ABOVE for e in links[m])]
+
+    def check_connected(self, start: Member) -> None:
+        reached = {member for level in _levels(start, self.neighbours) for member in level}
+        if lost := [member.name for member in self.members if member not in reached]:
+            raise InputError(f"No path leads from {start.name!r} to {', '.join(lost)}. Add an edge, or leave them out.")
+
+    def root(self) -> Member:
+        """The top of the hierarchy, once it is sure that there is exactly one."""
+        parents: dict[Member, Member] = {}
+        for parent in self.members:
+            for child in self.children(parent):
+                if parents.setdefault(child, parent) is not parent:
+                    names = f"{parents[child].name!r} and {parent.name!r}"
+                    raise InputError(f"Both {names} supervise {child.name!r}. A tree needs one of those edges gone.")
+        roots = [member for member in self.members if member not in parents]
+        levels = [_levels(root, self.children) for root in roots]
+        below = {member for tree in levels for level in tree for member in level}
+        if path := [member for member in self.members if member not in below][:1]:
+            while path[-1] not in path[:-1]:
+                path.append(parents[path[-1]])
+            cycle = " -> ".join(member.name for member in reversed(path[path.index(path[-1]) :]))
+            raise InputError(f"A tree cannot hold the cycle {cycle}. Remove one of its edges.")
+        if len(roots) > 1:
+            lost = ", ".join(root.name for root in roots[1:])
+            raise InputError(f"No path leads down from {roots[0].name!r} to {lost}. Add a {SUPERVISES!r} edge to each.")
+        if len(levels[0]) > MAX_DEPTH:
+            raise InputError(f"A tree has at most {MAX_DEPTH} levels, not {len(levels[0])}. Flatten it.")
+        return roots[0]
+
+    def relations(self) -> str:
+        return "\n".join(map(_written, self.edges))
+
+    def put_on_record(self, protocol: str, team: TurnContext) -> bool:
+        """Log the graph as it was configured, unless an earlier turn did."""
+        if team.log.notes("graph", team.address):
+            return False
+        edges = [[edge.source.name, edge.target.name, edge.label] for edge in self.edges]
+        team.log.append(Note(sender=team.address, kind="graph", data={"protocol": protocol, "edges": edges}))
+        return True
+
+    def introduce(self, team: TurnContext, advice: str) -> None:
+        """Tell each member who its neighbours are, and nothing of the rest."""
+        for member in self.members:
+            lines = [
+                f"- {other.name} ({'; '.join(map(_written, self._links[member][other]))}) {other.description}".strip()
+                for other in self.neighbours(member)
+            ]
+            if lines:
+                text = "\n".join([f"You are {member.name}. Your neighbours:", *lines, advice])
+                say(team, SYSTEM, addresses([member], team), text)
+
+
+def _edge(edge: object, members: Sequence[Member], label: str) -> Edge:
+    if not isinstance(edge, tuple | list) or len(edge) not in (2, 3) or not all(isinstance(x, str) for x in edge[2:]):
+        raise InputError(f"{edge!r} is not an edge. Write (source, target) or (source, target, label).")
+    source, target = (find(end, members) for end in edge[:2])
+    if source is target:
+        raise InputError(f"An edge leads from {source.name!r} to itself. Remove it.")
+    return Edge(source, target, edge[2] if len(edge) == 3 else label)
+
+
+def _written(edge: Edge) -> str:
+    return f"{edge.source.name} {edge.label} {edge.target.name}"
+
+
+def _levels(start: Member, following: Callable[[Member], list[Member]]) -> list[list[Member]]:
+    levels, seen = [[start]], {start}
+    while level := list(dict.fromkeys(m for member in levels[-1] for m in following(member) if m not in seen)):
+        levels.append(level)
+        seen.update(level)
+    return levels

@@ -1,0 +1,26 @@
+"""Matching a request's words with the names and descriptions of agents and tools."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from scrimmage.util.ranking import best_matches
+
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_ENDING = re.compile(r"(?<=[a-z]{3})(?:ations?|ings?|ies|e[ds]?|y|(?<!s)s)(?![a-z])")
+_DOUBLED = re.compile(r"([a-z])\1(?![a-z])")
+_FILLERS = re.compile(
+    r"\b(?:[adimst]|about|an|and|are|at|be|but|can|could|do|for|from|have|hello|help|hi|if|in|is|it|like|me|my|need|of"
+    r"|on|or|please|some|that|the|there|this|to|want|was|with|would|you)\b"
+)
+
+
+def matching(query: str, texts: Sequence[str], most: int) -> list[int]:
+    """The indexes of the best texts by BM25, best first. "Cancelled bookings" finds `cancelBooking`."""
+    return best_matches(_stems.__wrapped__(query), [_stems(text) for text in texts], most)
+
+
+@lru_cache(maxsize=4096)
+def _stems(text: str) -> str:
+    words = _FILLERS.sub("", _HUMP.sub(" ", text).replace("_", " ").lower())
+    return _DOUBLED.sub(r"\1", _ENDING.sub("", words))

@@ -1,0 +1,109 @@
+"""Choosing the member that should answer, from names and descriptions alone."""
+
+import json
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from scrimmage.agents.agent import Agent
+from scrimmage.agents.member import Member
+from scrimmage.agents.memory.base import Memory
+from scrimmage.agents.memory.context_window import ContextWindow
+from scrimmage.agents.view import heard_in
+from scrimmage.core.addresses import SYSTEM, is_within
+from scrimmage.core.conversation import TurnContext
+from scrimmage.core.model import Model
+from scrimmage.core.tools.tool import call_function
+from scrimmage.teams.base.decisions import decide, named, one_of
+from scrimmage.teams.base.keywords import matching
+from scrimmage.teams.base.team import counted, find, free_name, listed
+from scrimmage.util.errors import InputError
+
+Choice = Member | str | None
+Router = Callable[[str, Sequence[Member]], Choice | Awaitable[Choice]]
+
+MESSAGES_SHOWN = 6
+LONGEST_MESSAGE = 2000
+WIDENING = 4
+LONGEST_LIST = 200
+
+ROUTE = """\
+Classify the user's latest message by the service that it is about. The services:
+{agents}
+- {none}: anything else, or too vague to tell
+Reply with JSON: {{"agent": its name}}."""
+# Small models choose by position and by name, and hardly read the descriptions. Large ones can overrule this.
+SUGGESTION = "A keyword search suggests {answer}. Confirm or correct that."
+NO_SUGGESTION = "Which service is it?"
+
+
+class Latest(Memory):
+    """Only the end of the conversation, so that routing costs the same however long that grows."""
+
+    async def frame(self, model: Model, turn: TurnContext, reserved: int = 0) -> ContextWindow:
+        heard, _ = heard_in(turn.log, turn.address)
+        return ContextWindow(start=max(0, len(heard) - MESSAGES_SHOWN), longest=LONGEST_MESSAGE)
+
+
+@dataclass(frozen=True)
+class Chooser:
+    members: Sequence[Member]
+    desk: Agent
+    """Whose model is asked, unless there is a router."""
+    router: Router | None
+    shortlist: int | None
+
+    def __post_init__(self) -> None:
+        if self.router is not None and not callable(self.router):
+            raise InputError(f"router= takes a function of a message and a list of agents, not {self.router!r}.")
+        if self.shortlist is not None:
+            counted("shortlist", self.shortlist)
+
+    async def __call__(self, team: TurnContext, desk: TurnContext, refused: Sequence[Member]) -> Member | None:
+        message = _latest_request(team)
+        for shown in _shortlists(message, self.members, self.shortlist) if self.shortlist else [self.members]:
+            if not (offered := [member for member in shown if member not in refused]):
+                continue
+            if self.router:
+                choice = await call_function(self.router, message, offered)
+            else:
+                choice = await self._ask(desk, message, shown, offered)
+            if choice is not None:
+                return find(choice, offered, "choice of the router")
+        return None
+
+    async def _ask(
+        self, turn: TurnContext, message: str, shown: Sequence[Member], offered: Sequence[Member]
+    ) -> Member | None:
+        """Those who refused leave the schema but stay in the list, so that the provider's cache still hits."""
+        none, refused = free_name("none", shown), ", ".join(member.name for member in shown if member not in offered)
+        answers = (json.dumps({"agent": member.name}, ensure_ascii=False) for member in _best(message, offered))
+        question = next((SUGGESTION.format(answer=answer) for answer in answers), NO_SUGGESTION)
+        return await decide(
+            self.desk,
+            turn,
+            (refused and f"It is not for: {refused}. ") + question,
+            {"agent": one_of(offered, none)},
+            lambda data: None if str(data.get("agent", "")).lower() == none else named(data.get("agent"), offered),
+            ROUTE.format(agents=listed(shown), none=none),
+        )
+
+
+def _best(message: str, members: Sequence[Member]) -> list[Member]:
+    """Those whose name or description shares a word with the message, best first."""
+    texts = [f"{member.name} {member.description}" for member in members]
+    return [members[index] for index in matching(message, texts, len(members))]
+
+
+def _shortlists(message: str, members: Sequence[Member], size: int) -> Iterator[Sequence[Member]]:
+    """The best matches, then ever longer lists of the next best, until everyone has been offered."""
+    ranked = list(dict.fromkeys([*_best(message, members), *members]))
+    while ranked:
+        yield ranked[:size]
+        ranked, size = ranked[size:], max(size, min(size * WIDENING, LONGEST_LIST))
+
+
+def _latest_request(team: TurnContext) -> str:
+    """The last thing that the team was told from outside."""
+    heard = reversed(heard_in(team.log, team.address)[0].values())
+    outside = (m for m in heard if not m.calls and m.sender != SYSTEM and not is_within(m.sender, team.address))
+    return next((message.text for message in outside), "")

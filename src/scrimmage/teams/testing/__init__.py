@@ -1,0 +1,1 @@
+"""Checks that an architecture must pass."""
