@@ -6,6 +6,7 @@ import pytest
 
 from scrimmage import Agent, get_model
 from scrimmage.core.usage import Usage
+from scrimmage.models import prices
 from scrimmage.models.price_list import day_of_prices
 from scrimmage.models.prices import Price
 from tests.support.server import completion
@@ -55,3 +56,17 @@ async def test_a_price_is_listed_given_or_unknown(serve, name, price, cost):
 def test_a_malformed_price_is_refused(price):
     with pytest.raises(ValueError, match="not a price"):
         get_model("openai:x", price=price)
+
+
+@pytest.mark.parametrize(("model", "rate"), [("gpt-4o", 2.5), ("no-such-model", None)])
+def test_the_next_process_reads_the_saved_answer_until_the_day_ends(tmp_path, monkeypatch, model, rate):
+    asked = []
+    monkeypatch.setenv("SCRIMMAGE_CACHE", str(tmp_path))
+    monkeypatch.setattr(
+        "scrimmage.models.price_list.day_of_prices", lambda *key: asked.append(key[2]) or day_of_prices(*key)
+    )
+    for day in (DAY, DAY, DAY + 1):
+        monkeypatch.setattr(prices, "_TODAY", {})
+        monkeypatch.setattr(prices.time, "time", lambda day=day: day * 86400)
+        assert getattr(prices.price_now("openai", model), "input", None) == rate
+    assert asked == [DAY, DAY + 1]

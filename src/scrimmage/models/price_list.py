@@ -1,7 +1,5 @@
-"""Reads one model's prices from genai-prices. Run as a script by `prices`, so it imports nothing of scrimmage."""
+"""Reads one model's prices from genai-prices."""
 
-import json
-import sys
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -42,7 +40,3 @@ def _above(rates: dict[str, Any], tokens: int) -> dict[str, Any]:
         return float(reached[-1] if reached else getattr(rate, "base", rate))
 
     return {name: rate_of(rate) for name, rate in rates.items() if rate is not None}
-
-
-if __name__ == "__main__":
-    print(json.dumps(day_of_prices(sys.argv[1], sys.argv[2], int(sys.argv[3]))))

@@ -1,12 +1,11 @@
 """What tokens cost."""
 
 import asyncio
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 import msgspec
@@ -59,36 +58,40 @@ _LOOKING_UP = threading.Lock()
 
 
 async def listed_price(provider: str | None, model: str, watcher: Watcher) -> Price | None:
+    """`price_now`, with the day's first look-up kept off the event loop."""
+    if (provider, model, int(time.time()) // SECONDS_PER_DAY) not in _TODAY:
+        with watcher.waiting():
+            return await asyncio.to_thread(price_now, provider, model)
+    return price_now(provider, model)
+
+
+def price_now(provider: str | None, model: str) -> Price | None:
     """The price that genai-prices lists for this moment: some providers charge less at night."""
     day, second = divmod(int(time.time()), SECONDS_PER_DAY)
-    if (provider, model, day) not in _TODAY:
-        with watcher.waiting():
-            await asyncio.to_thread(_look_up, provider, model, day)
-    slots = _TODAY[provider, model, day]
+    key = provider, model, day
+    if key not in _TODAY:
+        with _LOOKING_UP:
+            if key not in _TODAY:
+                _TODAY[key] = _look_up(*key)
+    slots = _TODAY[key]
     return slots[second // SECONDS_PER_SLOT] if slots else None
 
 
-def _look_up(provider: str | None, model: str, day: int) -> None:
-    """Importing genai-prices takes 80 MB for good, so a short-lived process does it, once a day."""
-    with _LOOKING_UP:
-        if (provider, model, day) in _TODAY:
-            return
-        saved = cache_folder() / "prices" / f"{digest(f'{sys.prefix} {provider} {model}')}.json"
-        with suppress(OSError, msgspec.MsgspecError):
-            saved_day, slots = msgspec.json.decode(saved.read_bytes(), type=tuple[int, list[Price]])
-            if saved_day == day and slots:
-                _TODAY[provider, model, day] = slots
-                return
-        script = Path(__file__).with_name("price_list.py")
-        command = [sys.executable, "-P", str(script), provider or "", model, str(day)]
-        try:
-            output = subprocess.run(command, capture_output=True, check=True, timeout=120).stdout
-            slots = msgspec.json.decode(output, type=list[Price])
-        except (OSError, subprocess.SubprocessError, msgspec.MsgspecError):
-            from scrimmage.models.price_list import day_of_prices
+def _look_up(provider: str | None, model: str, day: int) -> list[Price]:
+    """Importing genai-prices slows a start, so its answer is saved until tomorrow or until it is upgraded."""
+    library = find_spec("genai_prices")
+    assert library and library.origin
+    saved = cache_folder() / "prices" / f"{digest(f'{library.origin} {provider} {model}')}.json"
+    stamp = f"{day} {Path(library.origin).stat().st_mtime_ns}"
+    with suppress(OSError, msgspec.MsgspecError):
+        saved_stamp, slots = msgspec.json.decode(saved.read_bytes(), type=tuple[str, list[Price]])
+        if saved_stamp == stamp:
+            return slots
 
-            slots = msgspec.convert(day_of_prices(provider, model, day), list[Price])
-        _TODAY[provider, model, day] = slots
-        with suppress(OSError):
-            saved.parent.mkdir(parents=True, exist_ok=True)
-            saved.write_bytes(msgspec.json.encode([day, slots]))
+    from scrimmage.models.price_list import day_of_prices
+
+    slots = msgspec.convert(day_of_prices(provider, model, day), list[Price])
+    with suppress(OSError):
+        saved.parent.mkdir(parents=True, exist_ok=True)
+        saved.write_bytes(msgspec.json.encode([stamp, slots]))
+    return slots

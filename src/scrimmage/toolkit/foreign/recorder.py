@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Itera
 from concurrent import futures
 from contextlib import asynccontextmanager, closing, contextmanager, nullcontext
 from contextvars import ContextVar
-from functools import lru_cache, wraps
+from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import pydantic_core
@@ -19,15 +19,13 @@ from scrimmage.core.conversation import TurnContext
 from scrimmage.core.errors import ProviderError, RunStopped
 from scrimmage.core.events import Handoff, Message, ModelCall, ToolResult
 from scrimmage.core.messages import ToolCall, encodable
-from scrimmage.core.model import Watcher
 from scrimmage.core.prompt import Prompt
 from scrimmage.core.tools.tool import MAX_RESULT_CHARACTERS
 from scrimmage.core.usage import UNREPORTED, Usage
 from scrimmage.models.policy import POLICY
-from scrimmage.models.prices import SECONDS_PER_SLOT, Price, listed_price
+from scrimmage.models.prices import Price, price_now
 from scrimmage.toolkit.foreign.outages import blame
 from scrimmage.util.errors import InputError
-from scrimmage.util.event_loop import run_to_end
 
 Value = TypeVar("Value")
 Arguments = ParamSpec("Arguments")
@@ -229,7 +227,8 @@ class ForeignTurnRecorder:
     def _price_of(self, model: str) -> Price | None:
         given = (price for name, price in self._prices.items() if model in (name, name.partition(":")[2]))
         price = self._price or next(given, None)
-        return price or (_listed_price(model, int(time.time()) // SECONDS_PER_SLOT) if model else None)
+        # A hook cannot await, so a model's first look-up of the day holds up the loop.
+        return price or (price_now(None, model) if model else None)
 
     def _log_call(self, turn: TurnContext, model: str, usage: Usage, seconds: float) -> None:
         turn.conversation.meter.charge(usage, 0)
@@ -253,12 +252,6 @@ class ForeignTurnRecorder:
                 sender=sender, audience=(), call_id=call.id, tool=call.name, text=text, failed=failed, routing=routing
             )
         )
-
-
-@lru_cache(maxsize=256)
-def _listed_price(model: str, half_hour: int) -> Price | None:
-    """A hook cannot await, so a model's first look-up of the day holds up the loop."""
-    return run_to_end(listed_price(None, model, Watcher()))
 
 
 def _text(value: object) -> str:
