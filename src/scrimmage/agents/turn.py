@@ -7,7 +7,7 @@ from scrimmage.agents.call_model import call_model
 from scrimmage.agents.checks import Rejected, objection
 from scrimmage.agents.messaging import say, tell
 from scrimmage.agents.planning import plan
-from scrimmage.agents.turn_spec import Draft, TurnSpec, unfenced
+from scrimmage.agents.turn_spec import Draft, TurnSpec
 from scrimmage.core.addresses import USER
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.errors import AgentError, LimitReached
@@ -16,7 +16,7 @@ from scrimmage.core.model import Model
 from scrimmage.core.prompt import Prompt
 from scrimmage.core.tools.handoff import HandoffRequest
 
-__all__ = ["Answer", "OutOfSteps", "Outcome", "TurnSpec", "take_turn", "unfenced"]
+__all__ = ["Answer", "OutOfSteps", "Outcome", "TurnSpec", "take_turn"]
 
 # How many useless replies in a row end the run, and what they were.
 PATIENCE = {

@@ -1,6 +1,5 @@
 """What an agent works with, and how its replies become actions. Code agents differ from the others only here."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -17,6 +16,7 @@ from scrimmage.core.prompt import Prompt
 from scrimmage.core.tools.handoff import HandoffRequest
 from scrimmage.core.tools.signatures import problems
 from scrimmage.core.tools.tool import Tool
+from scrimmage.util.json_reply import json_text
 
 Fault = Literal["empty_reply", "unknown_tool", "invalid_output", "no_code"]
 
@@ -59,14 +59,9 @@ class TurnSpec:
         if not reply.text.strip():
             return "empty_reply"
         try:
-            output = self.output_type.model_validate_json(unfenced(reply.text)) if self.output_type else reply.text
+            output = self.output_type.model_validate_json(json_text(reply.text)) if self.output_type else reply.text
         except pydantic.ValidationError as error:
             say(turn, reply)
             tell(turn, f"That does not fit the schema ({problems(error)}). Answer again, with JSON alone.")
             return "invalid_output"
         return Draft(reply, output)
-
-
-def unfenced(text: str) -> str:
-    fenced = re.fullmatch(r"```(?:json)?(.*)```", text.strip(), re.DOTALL)
-    return fenced[1] if fenced else text

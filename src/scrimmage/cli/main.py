@@ -9,6 +9,7 @@ import typer
 
 from scrimmage.cli import data
 from scrimmage.util.errors import InputError, ScrimmageError
+from scrimmage.util.text import printable
 
 COMMANDS = (
     "compare",
@@ -77,6 +78,5 @@ def main(arguments: list[str] | None = None) -> int:
 
 
 def _fail(message: str, code: int) -> int:
-    text = "".join(character if character.isprintable() or character == "\n" else " " for character in message)
-    print(f"scrimmage: {text}", file=sys.stderr)
+    print(printable(f"scrimmage: {message}", " "), file=sys.stderr)
     return code

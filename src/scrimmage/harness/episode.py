@@ -20,11 +20,12 @@ from scrimmage.core.events import FinalState, Message, ModelCall
 from scrimmage.core.limits import Limits
 from scrimmage.core.log import team_usage
 from scrimmage.core.model import Model
+from scrimmage.core.tools.tool import call_function
 from scrimmage.core.usage import total
 from scrimmage.harness.record import Key, Record, Summary, prompt_was_cut, spent, split_tokens, worked_on_it
 from scrimmage.harness.scoring.assessment import assess, failure, outcome
 from scrimmage.harness.scoring.judge import Judge
-from scrimmage.harness.scoring.score import Episode, Score, call_either
+from scrimmage.harness.scoring.score import Episode, Score
 from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task
 from scrimmage.harness.users import STOP, ScriptedUser, SimulatedUser, User, stopped_too_soon
@@ -86,7 +87,7 @@ class _Play:
 
     async def _open_environment(self, stack: AsyncExitStack) -> None:
         if self._suite.environment:
-            state = await call_either(self._suite.environment, self._task)
+            state = await call_function(self._suite.environment, self._task)
             if isinstance(state, AbstractAsyncContextManager):
                 state = await stack.enter_async_context(state)
             elif isinstance(state, AbstractContextManager):

@@ -1,6 +1,5 @@
 """A run in the terminal, as it happens."""
 
-import re
 from collections.abc import Iterator
 from contextlib import aclosing
 from dataclasses import replace
@@ -18,11 +17,9 @@ from scrimmage.core.events import Event, Handoff, Message, ModelCall, Note, Retr
 from scrimmage.core.tools.tool import as_text
 from scrimmage.core.usage import Usage
 from scrimmage.util.errors import InputError
+from scrimmage.util.text import printable
 
 BRIEF = 400
-
-# Models and web pages write this text, and a terminal would obey their escape codes.
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 _Line = tuple[int, str, str, str]
 """The least verbosity that shows it, its label, its text and its label's style."""
@@ -81,8 +78,8 @@ def _styled(event: Event, label: str, body: str, style: str) -> Text:
     """Indented by how many delegations deep it happened."""
     address = event.audience[0] if isinstance(event, Message) and event.sender == SYSTEM else event.sender
     margin = "│ " * address.count("#")
-    body = _CONTROL.sub("", body).strip().replace("\n", f"\n{margin}    ")
-    return Text.assemble((margin, "dim"), (_CONTROL.sub("", f"{event.agent} {label}".strip()), style), ": ", body)
+    body = printable(body, "").strip().replace("\n", f"\n{margin}    ")
+    return Text.assemble((margin, "dim"), (printable(f"{event.agent} {label}".strip(), ""), style), ": ", body)
 
 
 def _lines(event: Event, used: Usage) -> Iterator[_Line]:

@@ -6,6 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from scrimmage.util.text import printable as printable
+
 if TYPE_CHECKING:  # They bring scipy, which `chat` and `serve` can start without.
     from scrimmage.analysis.judging import Judging
     from scrimmage.analysis.stats.cells import Cell, Metric
@@ -82,8 +84,3 @@ def judging(judge: Judging, things: str) -> str:
 def judge_problem(judge: Judging) -> str:
     why = judge.problem or "Its replies could not be read."
     return printable(f"{judge.model} gave no verdict on {judge.unanswered:,} of {judge.asked:,}. {why}")
-
-
-def printable(text: str) -> str:
-    """Without the control characters by which text from a model or a file could command a terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", "\ufffd", text)

@@ -12,6 +12,7 @@ from scrimmage.harness.scoring.pass_k import PASS
 from scrimmage.harness.task import TaskId
 from scrimmage.report import formatting
 from scrimmage.report.charts import charts, svg
+from scrimmage.util.atomic import replacing
 from scrimmage.util.errors import ScrimmageError
 
 MAX_GRID_ROWS = 1000
@@ -50,10 +51,9 @@ def write_report(comparison: Comparison) -> Path:
         task_count=len(grid),
     )
     path = comparison.folder / "report.html"
-    partial = path.with_suffix(".partial")
     try:
-        partial.write_text(page, encoding="utf-8")
-        partial.replace(path)
+        with replacing(path) as partial:
+            partial.write_text(page, encoding="utf-8")
     except OSError as error:
         raise ScrimmageError(f"Cannot write {path}: {error.strerror}. The episodes are kept.") from None
     return path

@@ -5,7 +5,6 @@ import io
 import json
 import shutil
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from scrimmage.core.events import Event, Message, ToolResult
 from scrimmage.harness.record import Summary
 from scrimmage.harness.store import Store
 from scrimmage.suites.task_file.tasks import COLUMNS, read_tasks
+from scrimmage.util.atomic import replacing
 from scrimmage.util.errors import InputError
 
 Row = dict[str, Any]
@@ -57,28 +57,26 @@ def append(path: Path, row: Row) -> None:
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         raise InputError(f"A task can be added to a file of these kinds: {', '.join(SUFFIXES)}. Give one of those.")
-    trial = path.with_name(f".adding-{path.name}")
     try:
         before = path.read_bytes() if path.exists() else b""
         earlier = read_tasks(path, scored=False) if before.strip() else []
         if any(str(task.id) == row["id"] for task in earlier):
             raise InputError(f"{path} has a task {row['id']!r} already. Give this one another name with --id.")
         before += b"\n" if before and not before.endswith(b"\n") else b""
-        trial.write_bytes(before + _written(row, suffix, before).encode())
-        try:
-            *others, added = read_tasks(trial)
-        except InputError:
-            others, added = [], None
-        if not added or len(others) != len(earlier) or len(added.messages) != len(row["input"]):
-            raise InputError(f"A row cannot be added to {path} as it is laid out. Give a new file, and copy it over.")
-        if path.exists():
-            shutil.copymode(path, trial)
-        trial.replace(path.resolve())
+        with replacing(path.resolve()) as trial:
+            trial.write_bytes(before + _written(row, suffix, before).encode())
+            try:
+                *others, added = read_tasks(trial)
+            except InputError:
+                others, added = [], None
+            if not added or len(others) != len(earlier) or len(added.messages) != len(row["input"]):
+                raise InputError(
+                    f"A row cannot be added to {path} as it is laid out. Give a new file, and copy it over."
+                )
+            if path.exists():
+                shutil.copymode(path, trial)
     except OSError as error:
         raise InputError(f"Cannot write to {path}: {error.strerror}. Give another file.") from None
-    finally:
-        with suppress(OSError):
-            trial.unlink()
 
 
 def _written(row: Row, suffix: str, before: bytes) -> str:

@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 
@@ -85,6 +86,12 @@ def test_without_a_vocabulary_it_estimates_and_says_so(retail, monkeypatch, tmp_
     assert "an estimate" in " ".join(estimated.json["assumptions"])
     exact, rough = (done.json["cells"][0]["input_tokens"] for done in (counted, estimated))
     assert exact != rough == pytest.approx(exact, rel=0.25)
+
+
+def test_without_tiktoken_it_estimates_and_names_the_extra(retail, monkeypatch):
+    monkeypatch.setitem(sys.modules, "tiktoken", None)
+    found = retail("--teams", "single", "--json").json
+    assert found["estimated"] and "scrimmage[tiktoken]" in " ".join(found["assumptions"])
 
 
 def test_an_earlier_run_is_routed_between_agents_and_no_tool_runs(cli, earlier_run):

@@ -10,7 +10,8 @@ import msgspec
 
 from scrimmage.core.errors import RunStopped
 from scrimmage.core.prompt import digest
-from scrimmage.util.paths import approvals_folder, write_whole
+from scrimmage.util.atomic import write_whole
+from scrimmage.util.paths import approvals_folder
 
 POLL_SECONDS = 0.05
 UNKNOWN = "Error: this call was approved and started, but never reported back. It may or may not have taken effect."

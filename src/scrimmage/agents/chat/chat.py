@@ -26,9 +26,9 @@ from scrimmage.core.messages import Image, encodable
 from scrimmage.core.observers import observed
 from scrimmage.core.tools.tool import Tool
 from scrimmage.core.usage import Usage
+from scrimmage.util.atomic import write_whole
 from scrimmage.util.errors import InputError
 from scrimmage.util.event_loop import run_to_end
-from scrimmage.util.paths import write_whole
 
 if TYPE_CHECKING:
     from scrimmage.agents.member import Member

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -184,7 +185,8 @@ def _priceable(name: str) -> Model | None:
 def _counting(counter: TokenCounter) -> str:
     if not counter.is_estimate:
         return f"Tokens are counted with OpenAI's {ENCODING}. Other providers' counts differ."
-    return (
-        f"Tokens are an estimate, at {CHARACTERS_PER_TOKEN} characters each, as no tokenizer vocabulary is on disk. "
-        f"To download one: python -c \"import tiktoken; tiktoken.get_encoding('{ENCODING}')\""
-    )
+    estimate = f"Tokens are an estimate, at {CHARACTERS_PER_TOKEN} characters each"
+    download = f"python -c \"import tiktoken; tiktoken.get_encoding('{ENCODING}')\""
+    if not find_spec("tiktoken"):
+        return f"{estimate}, as tiktoken is missing. To count them: pip install 'scrimmage[tiktoken]', then {download}"
+    return f"{estimate}, as no tokenizer vocabulary is on disk. To download one: {download}"

@@ -48,7 +48,7 @@ class TokenCounter:
 
 def _tokenizer() -> Callable[[str], int] | None:
     """Only with a vocabulary that is on disk: tiktoken would download a missing one, with no time-out."""
-    folder = next(filter(_holds_vocabulary, _folders()), None)
+    folder = next(filter(_holds_vocabulary, _folders()), None) if find_spec("tiktoken") else None
     if folder is None:
         return None
     import tiktoken

@@ -1,12 +1,11 @@
 """Episodes spread over the workers of a Dask scheduler."""
 
-import asyncio
 import pickle
 import threading
 import uuid
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import cache, lru_cache
+from functools import lru_cache
 from importlib import import_module
 from typing import Any
 
@@ -16,6 +15,7 @@ from scrimmage.harness.executors import lost
 from scrimmage.harness.record import Key, Record
 from scrimmage.harness.sweep import PlayEpisode
 from scrimmage.util.errors import InputError, ScrimmageError
+from scrimmage.util.event_loop import in_background
 from scrimmage.util.extras import require
 
 CONNECT_SECONDS = 10
@@ -62,21 +62,14 @@ async def dask_cluster(setup: bytes, address: str) -> AsyncIterator[PlayEpisode]
 
 def _play(sweep: bytes, key: bytes) -> bytes:
     with _PREPARING:
-        player, loop = _player(sweep), _loop()
+        player = _player(sweep)
     import_module("distributed").secede()  # An episode mostly waits, so it gives up its place in the thread pool.
     episode: Any = player(msgspec.json.decode(key, type=Key))
-    return msgspec.json.encode(asyncio.run_coroutine_threadsafe(episode, loop).result())
+    # Not on the worker's own loop, so that a tool which blocks cannot stop its heartbeat.
+    return msgspec.json.encode(in_background(episode).result())
 
 
 @lru_cache(maxsize=4)
 def _player(sweep: bytes) -> PlayEpisode:
     player: PlayEpisode = pickle.loads(sweep[16:])()
     return player
-
-
-@cache
-def _loop() -> asyncio.AbstractEventLoop:
-    """Apart from the worker's own, so that a tool which blocks cannot stop its heartbeat."""
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, daemon=True, name="scrimmage-episodes").start()
-    return loop

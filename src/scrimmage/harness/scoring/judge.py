@@ -14,6 +14,7 @@ from scrimmage.core.model import Model
 from scrimmage.core.prompt import Prompt
 from scrimmage.core.tools.signatures import schema_of
 from scrimmage.harness.users import ask_outsider
+from scrimmage.util.json_reply import json_object
 
 UNREADABLE = "judge_unreadable"
 EVIDENCE = "evidence"
@@ -97,7 +98,7 @@ class Judge:
         for _ in range(2):
             text = await self._ask(prompt, messages)
             try:
-                return shape.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+                return shape.model_validate_json(json.dumps(json_object(text)))
             except pydantic.ValidationError:
                 messages = [*messages, ChatMessage("assistant", text or "(nothing)"), ChatMessage("user", AGAIN)]
         return None

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from scrimmage.core.addresses import SYSTEM, name_of
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.events import Note
+from scrimmage.core.tools.tool import call_function
 from scrimmage.harness.scoring.evidence import rounds
-from scrimmage.harness.scoring.score import Episode, Metrics, call_either
+from scrimmage.harness.scoring.score import Episode, Metrics
 
 
 class Milestone(NamedTuple):
@@ -42,7 +43,7 @@ async def by_rule(episode: Episode, rule: Callable[[Episode], Sequence[Milestone
         for index, e in enumerate(episode.events)
         if isinstance(e, Note) and e.kind == "milestone"
     }
-    found = [placed(milestone) for milestone in await call_either(rule, episode)] if rule else []
+    found = [placed(milestone) for milestone in await call_function(rule, episode)] if rule else []
     for milestone in found:
         if milestone.event not in logged:
             episode.judge.note("milestone", milestone._asdict(), SYSTEM)

@@ -1,7 +1,5 @@
 """Scoring reads a finished episode."""
 
-import asyncio
-import inspect
 import math
 import numbers
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -12,7 +10,7 @@ from typing import Any, NamedTuple
 
 from scrimmage.core.events import Event, FinalState, Message, ToolResult
 from scrimmage.core.log import replies_to_user
-from scrimmage.core.tools.tool import awaited
+from scrimmage.core.tools.tool import call_function
 from scrimmage.harness.scoring.judge import UNREADABLE, Judge
 from scrimmage.harness.task import Task
 
@@ -106,7 +104,7 @@ async def score(episode: Episode, scorers: Sequence[Scorer]) -> Score:
 
 async def measure(episode: Episode, position: int, metric: Measure) -> Metrics:
     async def find() -> Metrics:
-        return _figures(await call_either(metric, episode))
+        return _figures(await call_function(metric, episode))
 
     figures: Metrics = await episode.kept(f"metric {position}", find)
     return figures
@@ -117,16 +115,9 @@ def _figures(metrics: Metrics) -> dict[str, float | None]:
     return {name: value if value is not None and math.isfinite(value) else None for name, value in figures.items()}
 
 
-async def call_either(function: Callable[..., Any], *arguments: Any) -> Any:
-    """Call a user's function, sync or async, without holding up the other episodes."""
-    is_async = inspect.iscoroutinefunction(function)
-    value = function(*arguments) if is_async else await asyncio.to_thread(function, *arguments)
-    return await awaited(value)
-
-
 async def _run(scorer: Scorer, episode: Episode) -> Score:
     name = getattr(scorer, "__name__", type(scorer).__name__).strip("<>")
-    given = await call_either(scorer, episode)
+    given = await call_function(scorer, episode)
     value, reason, detail, metrics = given if isinstance(given, Score) else (given, "", "", {})
     value = getattr(value, "item", lambda: value)()  # numpy's booleans are no kind of number.
     if value is not None and not (isinstance(value, numbers.Real) and 0 <= float(value) <= 1):

@@ -4,6 +4,7 @@ import shutil
 import sys
 from pathlib import Path
 
+from scrimmage.util.atomic import replacing
 from scrimmage.util.errors import InputError
 from scrimmage.util.paths import cache_folder
 
@@ -48,14 +49,13 @@ def _embedded() -> Path:
     with FileLock(target.with_suffix(".lock")):
         if not target.exists():
             print(f"Setting up the embedded model, once: {REPOSITORY}, a 705 MB download.", file=sys.stderr)
-            source, partial = target.with_suffix(".download"), target.with_suffix(".partial")
+            source = target.with_suffix(".download")
             for file in FILES:
                 _download(REPOSITORY, file, REVISION, source)
-            with Progress(console=Console(stderr=True)) as progress:
+            with replacing(target) as partial, Progress(console=Console(stderr=True)) as progress:
                 bar = progress.add_task("Converting", total=1)
                 for done in convert(source, partial):
                     progress.update(bar, completed=done)
-            partial.replace(target)
             shutil.rmtree(source)
     return target
 

@@ -1,10 +1,6 @@
 """Questions that an architecture puts to a member outside its turns, and their structured answers."""
 
-import ast
-import json
-import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from scrimmage.agents.agent import Agent
@@ -18,6 +14,7 @@ from scrimmage.core.prompt import Prompt
 from scrimmage.core.tools.tool import legal_name
 from scrimmage.teams.base.team import free_name, refuse_opaque
 from scrimmage.util.errors import InputError
+from scrimmage.util.json_reply import json_object
 
 Json = dict[str, Any]
 Decision = TypeVar("Decision")
@@ -62,7 +59,8 @@ async def decide(
     for _ in range(ATTEMPTS):
         answer = await consult(member, turn, question + correction, record(**fields), instructions)
         try:
-            data = json_in(answer)
+            if (data := json_object(answer, pick=True)) is None:
+                raise Unusable("it is not one whole JSON object.")
             decision = read(data)
         except Unusable as problem:
             data = {"answer": answer, "problem": str(problem)}
@@ -104,28 +102,3 @@ def flag(data: Json, field: str) -> bool:
     if value not in ("true", "yes", "false", "no"):
         raise Unusable(f'"{field}" must be true or false.')
     return value in ("true", "yes")
-
-
-def json_in(text: str) -> Json:
-    """The object in a reply, in spite of fences, prose around it, trailing commas or Python's quotes."""
-    for reading in _readings(text):
-        try:
-            # Through JSON once more, so that nothing reaches the log that cannot be stored.
-            value = json.loads(json.dumps(reading(), ensure_ascii=False).encode(errors="replace"))
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            continue
-        if isinstance(value, dict):
-            return value
-    raise Unusable("it is not one whole JSON object.")
-
-
-def _readings(text: str) -> Iterator[Callable[[], object]]:
-    for part in (*re.findall(r"```(?:json)?(.*?)```", text, re.DOTALL)[-1:], text):
-        body = part[max(0, part.find("{")) : part.rfind("}") + 1]
-        yield partial(_leading_json, body)
-        yield partial(_leading_json, re.sub(r",\s*([}\]])", r"\1", body))
-        yield partial(ast.literal_eval, body)
-
-
-def _leading_json(text: str) -> object:
-    return json.JSONDecoder(strict=False).raw_decode(text)[0]

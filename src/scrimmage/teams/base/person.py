@@ -16,6 +16,7 @@ from scrimmage.core.tools.tool import Tool
 from scrimmage.teams.base.team import say
 from scrimmage.teams.group_chat import PASS
 from scrimmage.util.errors import InputError
+from scrimmage.util.text import printable
 
 _TERMINAL = threading.Lock()
 
@@ -56,7 +57,7 @@ class Person(Member):
 
 def _at_the_terminal(text: str) -> str:
     with _TERMINAL:  # Agents' words must not be able to drive the terminal.
-        return input("".join(mark for mark in text if mark.isprintable() or mark in "\n\t"))
+        return input(printable(text, ""))
 
 
 async def _in_a_thread(ask: Callable[[str], str], text: str) -> str:

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.messages import ChatMessage
-from scrimmage.toolkit.foreign.loops import on_a_lasting_loop
 from scrimmage.toolkit.foreign.recorder import ForeignTurnRecorder, reported
+from scrimmage.util.event_loop import on_a_lasting_loop
 
 FAILED = "An error occurred while "
 """How the SDK begins to tell a model that a tool raised."""

@@ -15,10 +15,10 @@ from scrimmage.core.prompt import Prompt
 from scrimmage.core.tools.signatures import Signature
 from scrimmage.core.tools.tool import call_function
 from scrimmage.core.usage import Usage
-from scrimmage.toolkit.foreign.loops import on_a_lasting_loop
 from scrimmage.toolkit.foreign.member import as_dicts
 from scrimmage.toolkit.foreign.recorder import ForeignTurnRecorder
 from scrimmage.util.errors import InputError
+from scrimmage.util.event_loop import on_a_lasting_loop
 
 
 class FunctionPeer:

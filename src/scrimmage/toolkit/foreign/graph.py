@@ -13,10 +13,10 @@ from langgraph.types import Command
 
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.messages import ChatMessage
-from scrimmage.toolkit.foreign.loops import on_a_lasting_loop
 from scrimmage.toolkit.foreign.member import as_dicts
 from scrimmage.toolkit.foreign.recorder import ForeignTurnRecorder, reported
 from scrimmage.util.errors import InputError
+from scrimmage.util.event_loop import on_a_lasting_loop
 
 LENT = "scrimmage_lent"
 """Marks the metadata of our own models and tools, which log themselves."""

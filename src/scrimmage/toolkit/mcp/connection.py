@@ -1,4 +1,4 @@
-"""One connection to an MCP server. It lives on a thread of its own, since tools outlive the loops that call them."""
+"""One connection to an MCP server. It lives in the background, since tools outlive the loops that call them."""
 
 import asyncio
 import atexit
@@ -6,7 +6,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Coroutine, Mapping
 from concurrent.futures import Future
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from typing import IO, Any, TypeVar
 
@@ -16,6 +16,8 @@ from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from yarl import URL
+
+from scrimmage.util.event_loop import in_background
 
 Value = TypeVar("Value")
 
@@ -49,12 +51,11 @@ class McpConnection:
         self._address, self._timeout = address, timeout
         self._client: Future[Client] = Future()
         self._client.set_running_or_notify_cancel()  # So that one caller who gives up cannot cancel it for all.
-        self._loop = asyncio.new_event_loop()
-        self._task = self._loop.create_task(self._hold())
-        self._thread = threading.Thread(target=self._run, name="scrimmage-mcp", daemon=True)
+        self._calls: set[asyncio.Task[Any]] = set()
+        self._ended = threading.Event()
         self.is_open = True
-        self._thread.start()
         atexit.register(self.close)
+        self._task = in_background(self._run(), reserved=True)
 
     async def use(self, work: Callable[[Client], Coroutine[Any, Any, Value]]) -> Value:
         """From any loop. Raises `ConnectionError` or `TimeoutError`, or what `work` raises."""
@@ -62,7 +63,7 @@ class McpConnection:
         if not self.is_open:
             raise ConnectionError("the connection is closed")
         async with asyncio.timeout(self._timeout):
-            outcome = asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work(client), self._loop))
+            outcome = asyncio.wrap_future(in_background(self._tracked(work, client), reserved=True))
             try:
                 await asyncio.wait([outcome])
             finally:
@@ -74,19 +75,30 @@ class McpConnection:
     def hang_up(self) -> None:
         if self.is_open:
             self.is_open = False
-            with suppress(RuntimeError):  # It has just ended by itself.
-                self._loop.call_soon_threadsafe(self._task.cancel)
+            self._task.cancel()
 
     def close(self) -> None:
         self.hang_up()
-        self._thread.join(STOP_SECONDS)
+        self._ended.wait(STOP_SECONDS)
 
-    def _run(self) -> None:
-        with suppress(asyncio.CancelledError), asyncio.Runner(loop_factory=lambda: self._loop) as runner:
-            runner.get_loop().run_until_complete(self._task)
-        if not self._client.done():
-            self._client.set_exception(ConnectionError("the connection is closed"))
-        atexit.unregister(self.close)
+    async def _tracked(self, work: Callable[[Client], Coroutine[Any, Any, Value]], client: Client) -> Value:
+        if self._ended.is_set():
+            raise ConnectionError("the connection is closed")
+        call = asyncio.create_task(work(client))
+        self._calls.add(call)
+        call.add_done_callback(self._calls.discard)
+        return await call
+
+    async def _run(self) -> None:
+        try:
+            await self._hold()
+        finally:
+            for call in self._calls:
+                call.cancel()
+            if not self._client.done():
+                self._client.set_exception(ConnectionError("the connection is closed"))
+            atexit.unregister(self.close)
+            self._ended.set()
 
     async def _hold(self) -> None:
         # A server's chatter would garble the progress display, but its last words explain a failed start.
