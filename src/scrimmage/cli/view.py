@@ -14,15 +14,17 @@ def view(
     browser: Annotated[bool, Option(help="Open a browser, when run from a desktop's terminal.")] = True,
 ) -> None:
     """Browse a folder's episodes, a lane per agent. Only this machine can connect."""
+    import asyncio
     import threading
     import webbrowser
 
     from scrimmage.report.viewer.server import Viewer
 
-    with Viewer(folder, port) as viewer, suppress(KeyboardInterrupt):
+    viewer = Viewer(folder, port)
+    with viewer.socket, suppress(KeyboardInterrupt):
         print(viewer.url, flush=True)
         print("The viewer is running. Ctrl-C stops it.", file=sys.stderr)
         has_desktop = sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
         if browser and has_desktop and sys.stdout.isatty():
             threading.Thread(target=webbrowser.open, args=[viewer.url], daemon=True).start()
-        viewer.serve_forever()
+        asyncio.run(viewer.serve())

@@ -1,10 +1,10 @@
 import shutil
-import threading
 
 import pytest
 from playwright.sync_api import sync_playwright
 
 from scrimmage.report.viewer.server import Viewer
+from scrimmage.util.event_loop import in_background
 
 
 @pytest.fixture
@@ -13,14 +13,13 @@ def viewer():
     started = []
 
     def start(folder):
-        started.append(Viewer(folder, 0))
-        threading.Thread(target=started[-1].serve_forever, args=[0.01], daemon=True).start()
-        return started[-1].url
+        server = Viewer(folder, 0)
+        started.append(in_background(server.serve()))
+        return server.url
 
     yield start
-    for server in started:
-        server.shutdown()
-        server.server_close()
+    for serving in started:
+        serving.cancel()
 
 
 # Not for the session: while playwright runs, no other test can start an event loop in this thread.

@@ -115,7 +115,7 @@ def test_a_busy_default_port_is_passed_over_and_a_chosen_one_is_refused(cli, tmp
     with socket.create_server(("127.0.0.1", 0)) as busy:
         port = busy.getsockname()[1]
         monkeypatch.setattr("scrimmage.report.viewer.server.DEFAULT_PORT", port)
-        with Viewer(tmp_path) as other:
+        with (other := Viewer(tmp_path)).socket:
             assert other.socket.getsockname()[0] == "127.0.0.1" and f":{port}/" not in other.url
         done = cli("view", tmp_path, "--port", port)
     assert done.code == 2 and "another --port" in done.err

@@ -1,16 +1,14 @@
 """The viewer's web server, which only reads, and answers only this machine."""
 
+import asyncio
+import os
 import re
+import socket
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler
 from pathlib import Path
-from socketserver import ThreadingTCPServer
-from sys import platform
-from urllib.parse import parse_qsl
 
 import msgspec
+from aiohttp import web
 
 from scrimmage.harness.store import Store
 from scrimmage.report.viewer import api
@@ -31,79 +29,69 @@ _ANSWERS: dict[str, Callable[[Store, Mapping[str, str]], object]] = {
 }
 
 
-class Viewer(ThreadingTCPServer):
-    daemon_threads = True
-    allow_reuse_address = platform != "win32"  # There it would share a port that is in use.
-    request_queue_size = 64
+class Viewer:
+    """Takes its port at once, so that `url` is known before `serve` runs."""
 
     def __init__(self, folder: Path, port: int | None = None) -> None:
         with Store(folder) as store:
             self.folder = store.folder
-        super().__init__(("127.0.0.1", 0), _Handler, bind_and_activate=False)
-        for choice in (DEFAULT_PORT, 0) if port is None else (port,):
-            try:
-                self.socket.bind(("127.0.0.1", choice))
-                break
-            except OSError as error:
-                if choice != DEFAULT_PORT or port:
-                    self.server_close()
-                    raise InputError(f"Cannot use port {choice}: {error.strerror}. Give another --port.") from None
-        self.server_activate()
+        self.socket = _listening(port)
         self.url = f"http://127.0.0.1:{self.socket.getsockname()[1]}/"
 
-
-class _Handler(BaseHTTPRequestHandler):
-    server: Viewer
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-    timeout = 30
-
-    def handle(self) -> None:
-        with suppress(ConnectionError):  # The reader moved on.
-            super().handle()
-
-    def do_GET(self) -> None:
-        path, _, query = self.path.partition("?")
-        files = {f"/{file.name}": file for file in _STATIC.iterdir()} | {"/": _STATIC / "index.html"}
-        report = self.server.folder / "report.html"
-        if not _OWN_HOST.fullmatch(self.headers.get("Host", "")):
-            self._refuse(HTTPStatus.FORBIDDEN, f"The viewer answers only at {self.server.url}")
-        elif path in _ANSWERS:
-            self._answer(path, dict(parse_qsl(query)))
-        elif path in files:
-            self._send(files[path].read_bytes(), _TYPES.get(files[path].suffix, "text/plain"))
-        elif path == "/report.html" and report.is_file():
-            self._send(report.read_bytes(), "text/html", policy=_REPORT_POLICY)
-        else:
-            self._refuse(HTTPStatus.NOT_FOUND, "There is no such page.")
-
-    def _answer(self, path: str, query: Mapping[str, str]) -> None:
+    async def serve(self) -> None:
+        """Until it is cancelled."""
+        app = web.Application()
+        app.router.add_get("/{path:.*}", self._get)
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+        await runner.setup()
         try:
-            # Opened each time, so that the viewer holds nothing that a running sweep needs.
-            with Store(self.server.folder) as store:
-                body = msgspec.json.encode(_ANSWERS[path](store, query))
+            await web.SockSite(runner, self.socket).start()
+            await asyncio.Event().wait()
+        finally:
+            await runner.cleanup()
+
+    async def _get(self, request: web.Request) -> web.Response:
+        if not _OWN_HOST.fullmatch(request.headers.get("Host", "")):
+            return _refusal(403, f"The viewer answers only at {self.url}")
+        try:
+            return await asyncio.to_thread(self._read, request.path, request.query)
         except ScrimmageError as error:
-            status = HTTPStatus.NOT_FOUND if isinstance(error, InputError) else HTTPStatus.SERVICE_UNAVAILABLE
-            self._refuse(status, str(error))
-        except Exception as error:  # With no answer, the page would say that the viewer has stopped.
-            self._refuse(HTTPStatus.INTERNAL_SERVER_ERROR, f"This cannot be shown. {type(error).__name__}: {error}")
-            raise
-        else:
-            self._send(body, "application/json")
+            return _refusal(404 if isinstance(error, InputError) else 503, str(error))
+        except Exception as error:  # The page shows this reason.
+            request.app.logger.exception("The viewer failed.")
+            return _refusal(500, f"This cannot be shown. {type(error).__name__}: {error}")
 
-    def _refuse(self, status: HTTPStatus, reason: str) -> None:
-        self._send(reason.encode(errors="replace"), "text/plain", status)
+    def _read(self, path: str, query: Mapping[str, str]) -> web.Response:
+        if path in _ANSWERS:
+            # Opened each time, so that the viewer holds nothing that a running sweep needs.
+            with Store(self.folder) as store:
+                return _response(msgspec.json.encode(_ANSWERS[path](store, query)), "application/json")
+        files = {f"/{file.name}": file for file in _STATIC.iterdir()} | {"/": _STATIC / "index.html"}
+        if path in files:
+            return _response(files[path].read_bytes(), _TYPES.get(files[path].suffix, "text/plain"))
+        if path == "/report.html" and (report := self.folder / "report.html").is_file():
+            return _response(report.read_bytes(), "text/html", policy=_REPORT_POLICY)
+        return _refusal(404, "There is no such page.")
 
-    def _send(self, body: bytes, kind: str, status: HTTPStatus = HTTPStatus.OK, policy: str = _PAGE_POLICY) -> None:
-        self.send_response(status)
-        self.send_header("Content-Type", f"{kind}; charset=utf-8")
-        self.send_header("Content-Length", str(len(body)))
-        self.send_header("Content-Security-Policy", policy)
-        self.send_header("Cross-Origin-Resource-Policy", "same-origin")
-        self.send_header("X-Content-Type-Options", "nosniff")
-        self.send_header("Cache-Control", "no-store")
-        self.end_headers()
-        self.wfile.write(body)
 
-    def log_message(self, format: str, *args: object) -> None:
-        pass
+def _listening(port: int | None) -> socket.socket:
+    try:
+        return socket.create_server(("127.0.0.1", DEFAULT_PORT if port is None else port))
+    except OSError as error:
+        if port is None:
+            return _listening(0)
+        raise InputError(f"Cannot use port {port}: {os.strerror(error.errno or 0)}. Give another --port.") from None
+
+
+def _refusal(status: int, reason: str) -> web.Response:
+    return _response(reason.encode(errors="replace"), "text/plain", status)
+
+
+def _response(body: bytes, kind: str, status: int = 200, policy: str = _PAGE_POLICY) -> web.Response:
+    headers = {
+        "Content-Security-Policy": policy,
+        "Cross-Origin-Resource-Policy": "same-origin",
+        "X-Content-Type-Options": "nosniff",
+        "Cache-Control": "no-store",
+    }
+    return web.Response(body=body, status=status, content_type=kind, charset="utf-8", headers=headers)
