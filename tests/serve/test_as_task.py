@@ -55,3 +55,10 @@ def test_the_other_commands_open_the_folder(cli, traffic):
     (cell,) = cli("report", "served", "--json").json["cells"]
     assert (cell["attempted"], cell["errors"], cell["score"], cell["model_calls"]) == (2, 0, None, 6)
     assert len(cli("export", "served", "--format", "jsonl").out.splitlines()) == 2
+
+
+def test_encodings_are_never_mixed_in_one_file(cli, traffic):
+    before = "input,expected\ncafé,b\n".encode("cp1252")
+    Path("old.csv").write_bytes(before)
+    assert "Save it as UTF-8" in cli("task", "served", "anna", "--to", "old.csv", "--expected", "thé").err
+    assert Path("old.csv").read_bytes() == before

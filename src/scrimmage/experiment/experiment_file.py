@@ -7,6 +7,7 @@ from typing import Any
 from scrimmage.experiment.settings import listed
 from scrimmage.suites.catalog import SUITES
 from scrimmage.util.errors import InputError
+from scrimmage.util.text import file_text
 
 MAX_BYTES = 1 << 20
 
@@ -31,12 +32,10 @@ def _read(path: Path) -> dict[str, Any]:
             content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             raise InputError(f"{path} is over 1 MB. Tasks belong in a file of their own, named by suite.")
-        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = file_text(content, str(path))
         return {name.replace("-", "_"): value for name, value in tomllib.loads(text).items()}
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. `scrimmage init` writes an example.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
 

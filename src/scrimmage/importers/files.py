@@ -1,6 +1,7 @@
 """Finding out what a file or folder holds."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
@@ -14,6 +15,7 @@ from scrimmage.core.messages import encodable
 from scrimmage.harness.record import Key, Record
 from scrimmage.importers import chats, llmafia, who_and_when
 from scrimmage.util.errors import InputError
+from scrimmage.util.text import file_text
 
 MAX_BYTES = 500_000_000
 MAX_FILES = 100_000
@@ -70,23 +72,25 @@ def read_json(path: Path) -> Any:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB. Split it.")
-        data = path.read_bytes()
+        text = file_text(path.read_bytes(), str(path))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     place = ""
     try:
         try:
-            return _encodable(json.loads(data))
+            return _encodable(json.loads(text))
         except json.JSONDecodeError as error:
             if error.msg != "Extra data":
                 raise
         values = []
-        for number, line in enumerate(data.splitlines(), 1):
+        for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
             place = f" on line {number}"
             values += [json.loads(line)] if line.strip() else []
         return _encodable(values)
     except (ValueError, RecursionError) as error:
-        problem = getattr(error, "msg", "nested too deeply" if isinstance(error, RecursionError) else "not UTF-8")
+        problem = getattr(
+            error, "msg", "nested too deeply" if isinstance(error, RecursionError) else "a number is too large"
+        )
         place = place or (f" on line {error.lineno}" if isinstance(error, json.JSONDecodeError) else "")
         raise InputError(f"{path} is not JSON{place} ({problem}). Correct it, or move it away.") from None
 

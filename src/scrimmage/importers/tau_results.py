@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from scrimmage.util.errors import InputError
+from scrimmage.util.text import file_text
 
 RESPOND = "respond"
 """The name under which a reply can be made as if it were a tool call."""
@@ -65,8 +66,8 @@ class _Run(msgspec.Struct):
 def read_runs(path: Path) -> list[TauRun]:
     """The runs in file order. Actions that the `react` and `act` agents wrote as text are given as tool calls."""
     try:
-        # The standard parser, as it takes the byte order marks and NaNs that msgspec's refuses.
-        recorded = msgspec.convert(json.loads(path.read_bytes()), list[_Run])
+        # The standard parser, as it takes the NaNs that msgspec's refuses.
+        recorded = msgspec.convert(json.loads(file_text(path.read_bytes(), path.name)), list[_Run])
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except (ValueError, RecursionError, msgspec.ValidationError) as error:

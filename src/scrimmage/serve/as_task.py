@@ -17,6 +17,7 @@ from scrimmage.harness.store import Store
 from scrimmage.suites.task_file.tasks import COLUMNS, read_tasks
 from scrimmage.util.atomic import replacing
 from scrimmage.util.errors import InputError
+from scrimmage.util.text import decode
 
 Row = dict[str, Any]
 HEADINGS = ("id", "input", "expected", "expected_calls", "rubric")
@@ -62,9 +63,13 @@ def append(path: Path, row: Row) -> None:
         earlier = read_tasks(path, scored=False) if before.strip() else []
         if any(str(task.id) == row["id"] for task in earlier):
             raise InputError(f"{path} has a task {row['id']!r} already. Give this one another name with --id.")
+        text, encoding = decode(before) or ("", "")
+        written = _written(row, suffix, text)
+        if encoding != "utf_8" and not (encoding == "cp1252" and written.isascii()):
+            raise InputError(f"{path} is not UTF-8, so a row cannot be added to it. Save it as UTF-8.")
         before += b"\n" if before and not before.endswith(b"\n") else b""
         with replacing(path.resolve()) as trial:
-            trial.write_bytes(before + _written(row, suffix, before).encode())
+            trial.write_bytes(before + written.encode())
             try:
                 *others, added = read_tasks(trial)
             except InputError:
@@ -79,12 +84,12 @@ def append(path: Path, row: Row) -> None:
         raise InputError(f"Cannot write to {path}: {error.strerror}. Give another file.") from None
 
 
-def _written(row: Row, suffix: str, before: bytes) -> str:
+def _written(row: Row, suffix: str, before: str) -> str:
     if suffix == ".jsonl":
         return json.dumps(row, ensure_ascii=False) + "\n"
     if suffix != ".csv":
         return yaml.safe_dump([row], allow_unicode=True, sort_keys=False)
-    first = before.decode("utf-8-sig", errors="replace").strip().partition("\n")[0]
+    first = before.strip().partition("\n")[0]
     separator = max(",;\t|", key=first.count)
     headings = next(csv.reader([first], delimiter=separator)) if first else list(HEADINGS)
     places = COLUMNS.locate(headings, "The task file")

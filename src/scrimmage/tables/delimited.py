@@ -6,17 +6,17 @@ import re
 from collections.abc import Iterator
 
 from scrimmage.tables.columns import Columns
-from scrimmage.tables.encoding import decode
 from scrimmage.tables.grid import Line, find_header, likeness, rows_under
 from scrimmage.tables.limits import MAX_BYTES
 from scrimmage.tables.row import Row
+from scrimmage.tables.text import table_text
 from scrimmage.util.errors import InputError
 
 _DECLARED_SEPARATOR = re.compile(r'"?sep=([^\n"])"?[,;\t ]*\n', re.IGNORECASE)
 
 
 def read(data: bytes, source: str, columns: Columns) -> Iterator[Row]:
-    text = decode(data, source)
+    text = table_text(data, source)
     csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
     declared = _DECLARED_SEPARATOR.match(text)
     headers = {

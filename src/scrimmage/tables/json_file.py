@@ -8,17 +8,17 @@ from decimal import Decimal
 from typing import Any
 
 from scrimmage.tables.columns import Columns
-from scrimmage.tables.encoding import decode
 from scrimmage.tables.limits import MAX_DEPTH, too_deep
 from scrimmage.tables.records import rows_of
 from scrimmage.tables.row import Row, brief
+from scrimmage.tables.text import table_text
 from scrimmage.util.errors import InputError
 
 _CONTENT = re.compile(r"\S")
 
 
 def read(data: bytes, source: str, columns: Columns) -> Iterator[Row]:
-    return rows_of(documents(decode(data, source), source), source, columns)
+    return rows_of(documents(table_text(data, source), source), source, columns)
 
 
 def documents(text: str, source: str) -> Iterator[tuple[int, Any]]:

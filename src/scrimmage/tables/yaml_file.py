@@ -8,10 +8,10 @@ from typing import Any
 import yaml
 
 from scrimmage.tables.columns import Columns
-from scrimmage.tables.encoding import decode
 from scrimmage.tables.limits import MAX_DEPTH, check_size, too_deep
 from scrimmage.tables.records import DocumentRecord, rows_of
 from scrimmage.tables.row import Row, brief
+from scrimmage.tables.text import table_text
 from scrimmage.util.errors import InputError
 
 _WORDS = {"": None, "~": None, "null": None, "Null": None, "NULL": None, "true": True, "false": False}
@@ -20,7 +20,7 @@ _TAGS = {None, "!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "fl
 
 
 def read(data: bytes, source: str, columns: Columns) -> Iterator[Row]:
-    text = decode(data, source)
+    text = table_text(data, source)
     try:
         yield from rows_of(_DocumentBuilder(text, source).documents(), source, columns)
     except yaml.MarkedYAMLError as error:

@@ -1,7 +1,6 @@
 """Keyword search over the user's own documents."""
 
 import asyncio
-import codecs
 import os
 import re
 import unicodedata
@@ -11,13 +10,11 @@ from pathlib import Path
 from scrimmage.core.tools.tool import Tool
 from scrimmage.toolkit.options import require_positive
 from scrimmage.util.errors import InputError
+from scrimmage.util.ranking import KeywordIndex, words_in
+from scrimmage.util.text import file_text
 
 SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".txt")
 MAX_FILE_BYTES = 50_000_000
-
-# Chinese and Japanese have no spaces, so each character counts as a word.
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 
 
 def document_search(
@@ -30,16 +27,13 @@ def document_search(
     description: str | None = None,
 ) -> Tool:
     """The tool `search_documents(query)`, over text files, folders of them, and `texts` (a list, or by title)."""
-    import bm25s  # type: ignore[import-untyped]
-
     require_positive(max_results=max_results, passage_characters=passage_characters)
     documents = [*_read_files([paths] if isinstance(paths, str | os.PathLike) else paths), *_titled(texts)]
     passages = [(title, passage) for title, text in documents for passage in _passages(text, passage_characters)]
-    words = [_words(passage) for _, passage in passages]
-    if not any(words):
+    passages.reverse()  # Among equals, the index prefers the last.
+    index = KeywordIndex([passage for _, passage in passages], _words)
+    if index.is_empty:
         raise InputError("document_search has no text to search. Pass files or folders, or texts=[...].")
-    index = bm25s.BM25()
-    index.index(words, show_progress=False)
 
     async def search(query: str) -> str:
         """Search the documents by keyword. Returns the best passages, each under the name of its source.
@@ -47,11 +41,9 @@ def document_search(
         Args:
             query: Words that the passage itself is likely to use.
         """
-        known = [word for word in _words(query) if word in index.vocab_dict]
-        if not known:
+        best = [passages[place] for place in await asyncio.to_thread(index.best, query, max_results)]
+        if not best:
             return "No passage has any of those words. Try others."
-        scores = await asyncio.to_thread(index.get_scores, known)
-        best = [passages[place] for place in (-scores).argsort(kind="stable")[:max_results] if scores[place] > 0]
         return "\n\n".join(f"[{title}]\n{passage}" for title, passage in best)
 
     return Tool(search, name=name, description=description)
@@ -89,13 +81,9 @@ def _read(path: Path) -> str:
         raise InputError(f"Cannot read {str(path)[:200]!r}: {error.strerror}. For text itself, use texts=.") from None
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"{path} is over {MAX_FILE_BYTES / 1e6:g} MB. Split it.")
-    try:
-        text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = None
-    if text is None or "\0" in text or text.startswith("%PDF-"):
+    if data.startswith((b"%PDF-", b"PK\x03\x04")):
         raise InputError(f"{path} is not UTF-8 text. Convert it, or extract its text and pass that as texts=.")
-    return text
+    return file_text(data, str(path))
 
 
 def _passages(text: str, size: int) -> Iterator[str]:
@@ -114,7 +102,7 @@ def _passages(text: str, size: int) -> Iterator[str]:
 def _words(text: str) -> list[str]:
     """Without case, accents and English plurals."""
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
-    return [_singular(word) for word in _WORD.findall(plain)]
+    return [_singular(word) for word in words_in(plain)]
 
 
 def _singular(word: str) -> str:

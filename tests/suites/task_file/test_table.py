@@ -54,9 +54,10 @@ def test_every_way_of_saving_gives_the_same_tasks(saved, name):
     assert read_tasks(saved(SAME[name], name)) == TASKS
 
 
-def test_a_guessed_encoding_is_announced(saved, caplog):
-    read_tasks(saved(CSV.encode("cp1252")))
-    assert "Windows-1252" in caplog.text
+@pytest.mark.parametrize(("encoding", "shown"), [("cp1252", "'Café,'"), ("mac_roman", "'CafŽ,'")])
+def test_a_guessed_encoding_is_announced_with_a_word_to_check(saved, caplog, encoding, shown):
+    read_tasks(saved(CSV.encode(encoding)))
+    assert "Windows-1252" in caplog.text and shown in caplog.text
 
 
 HEAD = "input,expected\n"
@@ -75,11 +76,7 @@ REFUSED = [
     (HEAD + '"open,b\nc,d\n', "csv", "row 2: a quoted value is not closed"),
     ("'input','expected'\n'a','b'", "csv", "single quotes"),
     (HEAD + "a\0,b", "csv", "line 2: a zero byte"),
-    ((HEAD + "Привет,b").encode("cp1251"), "csv", "line 2: the text's encoding"),
-    ((HEAD + "注文はどこですか,b").encode("shift_jis"), "csv", "encoding"),
-    ((HEAD + "przesyłka,b").encode("cp1250"), "csv", "encoding"),
-    ((HEAD + "café,b").encode("mac_roman"), "csv", "encoding"),
-    (CSV.encode() + "é,b".encode("cp1252"), "csv", "line 5: the text's encoding is unknown or mixed"),
+    ((HEAD + "注文はどこですか、,b").encode("shift_jis"), "csv", "its encoding is unknown"),
     ('[{"input": "a"},\n]', "json", "Remove the comma"),
     ('{"input": "a", "expected": "b"}\n{"input": ', "jsonl", "line 2"),
     ('[{"input": "a", "input": "b"}]', "json", "'input' appears twice"),

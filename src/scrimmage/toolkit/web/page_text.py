@@ -1,6 +1,7 @@
 """A page's bytes as text or markdown."""
 
 import re
+from contextlib import suppress
 
 from bs4 import BeautifulSoup, ParserRejectedMarkup
 from bs4.dammit import EncodingDetector
@@ -8,25 +9,23 @@ from markdownify import MarkdownConverter
 from yarl import URL
 
 from scrimmage.core.errors import ToolError
-from scrimmage.toolkit.web.download import web_address
+from scrimmage.toolkit.web.download import Response, web_address
+from scrimmage.util.text import decode
 
 _UNREAD = "script, style, template, svg, iframe, nav, select, [hidden]"
 _CONVERTER = MarkdownConverter(heading_style="ATX", bullets="-", escape_underscores=False, escape_asterisks=False)
 
 
-def decode(body: bytes, charset: str | None = None) -> str:
-    body, marked = EncodingDetector.strip_byte_order_mark(body)
-    declared = marked or charset or EncodingDetector.find_declared_encoding(body, is_html=True)
+def body_text(page: Response) -> str:
+    """In the encoding that the page declares, if it declares one."""
+    body, marked = EncodingDetector.strip_byte_order_mark(page.body)
+    declared = marked or page.charset or EncodingDetector.find_declared_encoding(body, is_html=True)
     if declared and declared.lower() not in ("iso-8859-1", "latin1", "us-ascii"):  # Browsers do not trust these.
-        try:
+        with suppress(LookupError, ValueError):
             return body.decode(declared, "replace")
-        except (LookupError, ValueError):
-            pass
-    try:
-        return body.decode()
-    except UnicodeDecodeError as error:
-        cut_in_a_character = error.end == len(body) and not body[: error.start].isascii()
-        return body.decode("utf-8" if cut_in_a_character else "cp1252", "replace")
+    # A download that was cut short may end in half a character.
+    decoded = decode(body.rstrip(bytes(range(0x80, 0xC0)))[:-1] if page.cut_short and body[-1:] >= b"\x80" else body)
+    return decoded[0] if decoded else body.decode(errors="replace")
 
 
 def to_markdown(html: str, url: URL) -> str:

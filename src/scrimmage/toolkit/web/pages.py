@@ -57,9 +57,9 @@ def _is_text(content_type: str) -> bool:
 
 
 def _text(page: Response) -> str:
-    from scrimmage.toolkit.web.page_text import decode, to_markdown
+    from scrimmage.toolkit.web.page_text import body_text, to_markdown
 
-    text = decode(page.body, page.charset)
+    text = body_text(page)
     if "\0" in text[:1000]:
         raise ToolError("that is a binary file, and this tool reads only HTML and text.")
     is_html = page.content_type in _HTML or (not page.content_type and text.lstrip().startswith("<"))
