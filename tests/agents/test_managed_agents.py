@@ -8,6 +8,7 @@ from scrimmage.agents.on_demand import worker_on_demand
 from scrimmage.core.events import Message, ModelCall, ToolResult
 from scrimmage.core.usage import total
 from scrimmage.util.errors import InputError
+from tests.support.clock import LIMIT
 from tests.support.sandboxes import coder, last_seen, py, track_workers
 from tests.support.scripts import call, everything_in, flight_status, order_status, results, shop
 
@@ -67,13 +68,15 @@ async def test_a_bad_variable_name_is_the_managers_mistake_to_put_right():
     assert "identifier" in last_seen(top)
 
 
-async def test_a_slow_worker_does_not_use_up_the_snippets_time():
+async def test_a_slow_worker_does_not_use_up_the_snippets_time(let_time_pass):
     async def slowly(request):
-        await asyncio.sleep(1.2)
+        await let_time_pass()
         return "At last."
 
     slow = Agent("slow", model=ScriptedModel(slowly))
-    assert (await coder("final_answer(slow('go'))", managed_agents=[slow], timeout=1).run("go")).output == "At last."
+    assert (
+        await coder("final_answer(slow('go'))", managed_agents=[slow], timeout=LIMIT).run("go")
+    ).output == "At last."
 
 
 @pytest.mark.parametrize(
@@ -187,7 +190,8 @@ async def test_the_output_function_may_be_async():
 
 async def test_a_limit_in_one_worker_does_not_lose_the_reply_that_another_is_waiting_for():
     async def slowly(request):
-        await asyncio.sleep(0.05)
+        for _ in range(1000):  # Turns of the loop: far more than the other worker needs to reach the limit.
+            await asyncio.sleep(0)
         return "Late."
 
     workers = [clerk(), Agent("slow", model=ScriptedModel(slowly))]

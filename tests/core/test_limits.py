@@ -5,6 +5,7 @@ import pytest
 from scrimmage import Agent, Limits, RunError, ScriptedModel, teams
 from scrimmage.core.model import Reply
 from scrimmage.core.usage import UNREPORTED, Usage, total
+from tests.support.clock import LIMIT
 from tests.support.scripts import call, order_status
 
 
@@ -62,13 +63,20 @@ async def test_the_time_limit_stops_a_call_that_never_ends():
     assert caught.value.result.reason == "seconds"
 
 
-async def test_waiting_on_a_provider_is_not_counted():
+async def test_waiting_on_a_provider_is_not_counted(let_time_pass):
     async def rate_limited(request):
         with request.watcher.waiting():
-            await asyncio.sleep(1.2)
+            await let_time_pass()
         return "late"
 
-    assert (await Agent("a", model=ScriptedModel(rate_limited)).run("go", limits=Limits(seconds=1))).output == "late"
+    assert (
+        await Agent("a", model=ScriptedModel(rate_limited)).run("go", limits=Limits(seconds=LIMIT))
+    ).output == "late"
+
+
+async def test_other_time_is_counted(let_time_pass):
+    with pytest.raises(RunError, match="time limit"):
+        await Agent("a", model=ScriptedModel(lambda _: let_time_pass())).run("go", limits=Limits(seconds=LIMIT))
 
 
 def test_nonsense_limits_are_refused():

@@ -12,6 +12,7 @@ from scrimmage.agents.code.agent import CodeAgent
 from scrimmage.core.events import Note
 from scrimmage.sandbox.settings import Sandbox
 from scrimmage.util.errors import InputError
+from tests.support.clock import LIMIT
 from tests.support.sandboxes import BACKENDS, Footprints, coder, last_seen, py, track_workers
 
 
@@ -91,12 +92,16 @@ async def test_a_chat_keeps_its_worker_until_it_is_closed(footprints):
         await chat.send("three")
 
 
-async def test_a_chat_that_was_interrupted_goes_on_and_the_model_is_told_what_was_lost():
-    agent = coder("x = 1; final_answer(x)", "while True: pass", "print('back')", "final_answer(2)")
+async def test_a_chat_that_was_interrupted_goes_on_and_the_model_is_told_what_was_lost(let_time_pass):
+    async def dawdle() -> None:
+        """Take too long."""
+        await let_time_pass()
+
+    agent = coder("x = 1; final_answer(x)", "dawdle()", "print('back')", "final_answer(2)", tools=[dawdle])
     async with agent.chat() as chat:
         await chat.send("one")
         with pytest.raises(RunError, match="time limit"):
-            await chat.send("two", limits=Limits(seconds=0.3))
+            await chat.send("two", limits=Limits(seconds=LIMIT))
         await chat.send("three")
     assert "lost (x)" in last_seen(agent)
 

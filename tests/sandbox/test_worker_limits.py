@@ -5,6 +5,7 @@ import pytest
 from scrimmage.sandbox import interpreter as interpreters
 from scrimmage.sandbox.settings import Sandbox
 from scrimmage.sandbox.workspace import Workspace
+from tests.support.clock import LIMIT
 from tests.support.sandboxes import BACKENDS, track_workers
 
 
@@ -41,12 +42,12 @@ async def test_a_dead_worker_is_replaced_and_keeps_its_files_and_the_callers_var
     assert (await python.run("open('note').read(), given", 30)).output == "('hi', 5)\n"
 
 
-async def test_waiting_for_the_host_is_not_the_snippets_time(start):
+async def test_waiting_for_the_host_is_not_the_snippets_time(start, let_time_pass):
     async def slow(positional, named):
-        await asyncio.sleep(1.2)
+        await let_time_pass()
         return "done"
 
-    step = await start().run("slow()", 1, {"slow": slow})
+    step = await start().run("slow()", LIMIT, {"slow": slow})
     assert (step.output, step.error) == ("done\n", "")
 
 

@@ -13,6 +13,7 @@ from scrimmage.teams.switchboard import switchboard
 from scrimmage.teams.testing.stand_in import StandIn, stand_in_agents
 from scrimmage.toolkit import foreign_agent
 from scrimmage.util.errors import InputError
+from tests.support.clock import LIMIT
 from tests.support.scripts import call, everything_in
 from tests.support.server import failure
 
@@ -69,18 +70,19 @@ async def test_each_turn_counts_against_the_call_limit():
         await chat.send("three")
 
 
-def test_a_time_limit_cancels_it():
+async def test_a_time_limit_cancels_it(let_time_pass):
     cancelled = threading.Event()
 
     async def hang(text):
         try:
+            await let_time_pass()
             await asyncio.Event().wait()
         finally:
             cancelled.set()
 
     with pytest.raises(RunError, match="time limit") as caught:
-        foreign_agent(hang).run_sync("hi", limits=Limits(seconds=0.5))
-    assert cancelled.wait(60) and caught.value.result.usage.tokens is None
+        await foreign_agent(hang).run("hi", limits=Limits(seconds=LIMIT))
+    assert await asyncio.to_thread(cancelled.wait, 60) and caught.value.result.usage.tokens is None
 
 
 def test_an_outage_is_not_scored_and_a_crash_is_a_zero(tmp_path):

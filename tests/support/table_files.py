@@ -1,3 +1,5 @@
+"""Fixtures for tests that read tables."""
+
 import openpyxl
 import pytest
 
