@@ -3,14 +3,17 @@
 import asyncio
 import os
 import re
+import sys
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from scrimmage.core.tools.tool import Tool
 from scrimmage.toolkit.options import require_positive
 from scrimmage.util.errors import InputError
-from scrimmage.util.ranking import KeywordIndex, words_in
+from scrimmage.util.paths import read_limited
+from scrimmage.util.ranking import ranked, words_in
 from scrimmage.util.text import file_text
 
 SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".txt")
@@ -30,9 +33,9 @@ def document_search(
     require_positive(max_results=max_results, passage_characters=passage_characters)
     documents = [*_read_files([paths] if isinstance(paths, str | os.PathLike) else paths), *_titled(texts)]
     passages = [(title, passage) for title, text in documents for passage in _passages(text, passage_characters)]
-    passages.reverse()  # Among equals, the index prefers the last.
-    index = KeywordIndex([passage for _, passage in passages], _words)
-    if index.is_empty:
+    passages.reverse()  # Among equals, ranking prefers the last.
+    words = [_words(passage) for _, passage in passages]
+    if not any(words):
         raise InputError("document_search has no text to search. Pass files or folders, or texts=[...].")
 
     async def search(query: str) -> str:
@@ -41,7 +44,7 @@ def document_search(
         Args:
             query: Words that the passage itself is likely to use.
         """
-        best = [passages[place] for place in await asyncio.to_thread(index.best, query, max_results)]
+        best = [passages[place] for place in await asyncio.to_thread(ranked, _words(query), words, max_results)]
         if not best:
             return "No passage has any of those words. Try others."
         return "\n\n".join(f"[{title}]\n{passage}" for title, passage in best)
@@ -74,13 +77,7 @@ def _read_files(paths: Iterable[str | os.PathLike[str]]) -> Iterator[tuple[str, 
 
 
 def _read(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {str(path)[:200]!r}: {error.strerror}. For text itself, use texts=.") from None
-    if len(data) > MAX_FILE_BYTES:
-        raise InputError(f"{path} is over {MAX_FILE_BYTES / 1e6:g} MB. Split it.")
+    data = read_limited(path, MAX_FILE_BYTES, if_missing="For text itself, use texts=.")
     if data.startswith((b"%PDF-", b"PK\x03\x04")):
         raise InputError(f"{path} is not UTF-8 text. Convert it, or extract its text and pass that as texts=.")
     return file_text(data, str(path))
@@ -99,10 +96,10 @@ def _passages(text: str, size: int) -> Iterator[str]:
         start = end
 
 
-def _words(text: str) -> list[str]:
+def _words(text: str) -> Counter[str]:
     """Without case, accents and English plurals."""
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
-    return [_singular(word) for word in words_in(plain)]
+    return Counter(sys.intern(_singular(word)) for word in words_in(plain))
 
 
 def _singular(word: str) -> str:

@@ -1,39 +1,43 @@
-"""Finding the texts that bear on a query, by BM25 over their words."""
+"""Finding the texts that bear on a query, by BM25 over their words.
 
+A library would bring numpy and scipy, and so hold up the first reply of every team that routes by keyword.
+"""
+
+import math
 import re
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
 
-# Chinese and Japanese have no spaces, so there each character counts as a word.
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
-
-
-def words_in(text: str) -> list[str]:
-    return _WORD.findall(text.casefold())
-
-
-class KeywordIndex:
-    def __init__(self, texts: Sequence[str], words: Callable[[str], list[str]] = words_in) -> None:
-        import bm25s  # type: ignore[import-untyped]  # On first use, since it brings numpy and scipy.
-
-        documents = [words(text) for text in texts]
-        self.is_empty = not any(documents)
-        self._words, self._index = words, bm25s.BM25(dtype="float64")
-        if not self.is_empty:
-            self._index.index(documents, show_progress=False)
-
-    def best(self, query: str, most: int) -> list[int]:
-        """The places of the texts that share a word with the query, best first, and among equals last first."""
-        known = [] if self.is_empty else sorted(self._index.vocab_dict.keys() & self._words(query))
-        if not known:
-            return []
-        scores = self._index.get_scores(known)
-        return [int(place) for place in scores.argsort(kind="stable")[::-1][:most] if scores[place] > 0]
+SATURATION = 1.5
+LENGTH_WEIGHT = 0.75
 
 
 def best_matches(query: str, texts: Sequence[str], most: int) -> list[int]:
-    """`KeywordIndex.best`, with the index kept for the next query over the same texts."""
-    return _index_of(tuple(texts)).best(query, most) if texts else []
+    """The indexes of the texts that share a word with the query, best first, and among equals newest first."""
+    return ranked(_counted(query), [_counted(text) for text in texts], most)
 
 
-_index_of = lru_cache(maxsize=16)(KeywordIndex)
+def ranked(query: Counter[str], documents: Sequence[Counter[str]], most: int) -> list[int]:
+    """`best_matches`, for words that are counted already."""
+    shared = [sorted(query.keys() & document.keys()) for document in documents]
+    holders = Counter(word for words in shared for word in words)
+    rarity = {word: math.log(1 + (len(documents) - count + 0.5) / (count + 0.5)) for word, count in holders.items()}
+    usual_length = sum(document.total() for document in documents) / max(1, len(documents))
+
+    def score(index: int) -> float:
+        counts = documents[index]
+        damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * counts.total() / usual_length)
+        return sum(rarity[word] * counts[word] / (counts[word] + damping) for word in shared[index])
+
+    return sorted((i for i, words in enumerate(shared) if words), key=lambda i: (-score(i), -i))[:most]
+
+
+def words_in(text: str) -> list[str]:
+    # Chinese and Japanese have no spaces, so there each character counts as a word.
+    return re.findall(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+", text.casefold())
+
+
+@lru_cache(maxsize=2048)
+def _counted(text: str) -> Counter[str]:
+    return Counter(words_in(text))
