@@ -7,6 +7,7 @@ from typing import Any
 from scrimmage.experiment.settings import listed
 from scrimmage.suites.catalog import SUITES
 from scrimmage.util.errors import InputError
+from scrimmage.util.paths import read_limited
 from scrimmage.util.text import file_text
 
 MAX_BYTES = 1 << 20
@@ -27,15 +28,10 @@ def with_file(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def _read(path: Path) -> dict[str, Any]:
+    example, tasks = "`scrimmage init` writes an example.", "Tasks belong in a file of their own, named by suite."
+    text = file_text(read_limited(path, MAX_BYTES, if_missing=example, if_large=tasks), str(path))
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise InputError(f"{path} is over 1 MB. Tasks belong in a file of their own, named by suite.")
-        text = file_text(content, str(path))
         return {name.replace("-", "_"): value for name, value in tomllib.loads(text).items()}
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. `scrimmage init` writes an example.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
 

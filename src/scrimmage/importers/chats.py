@@ -16,7 +16,7 @@ from scrimmage.harness.record import Record
 from scrimmage.harness.stop_condition import HAND_TO_HUMAN
 from scrimmage.harness.users import STOP
 from scrimmage.importers import tau_results
-from scrimmage.importers.records import record_of
+from scrimmage.importers.records import ChatFunction, content_text, record_of
 
 TEAM = "team"
 _HANDOFF = re.compile(r"(?:transfer|handoff|delegate)_(back_)?to_(.+)")
@@ -24,13 +24,8 @@ _FAILED = re.compile(r"\s*(?:error\b|traceback\b|\{\s*\"error\"\s*:\s*[\"{t])", 
 _Whole = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
 
 
-class _ChatFunction(msgspec.Struct):
-    name: str
-    arguments: Any = None
-
-
 class _ChatCall(msgspec.Struct):
-    function: _ChatFunction
+    function: ChatFunction
     id: str | None = None
 
 
@@ -39,7 +34,7 @@ class _Entry(msgspec.Struct):
     content: Any = None
     name: str | None = None
     tool_calls: list[_ChatCall] | None = None
-    function_call: _ChatFunction | None = None
+    function_call: ChatFunction | None = None
     tool_call_id: str | None = None
 
 
@@ -93,7 +88,7 @@ def _from_tau(message: tau_results.TauMessage) -> _Entry:
     if message.calls and message.calls[0].name == tau_results.RESPOND:
         return _Entry(message.role, encodable(str((message.calls[0].arguments or {}).get("content", ""))))
     # tau-bench runs only the first call of a message.
-    calls = [_ChatCall(_ChatFunction(encodable(call.name), call.arguments)) for call in message.calls[:1]]
+    calls = [_ChatCall(ChatFunction(encodable(call.name), call.arguments)) for call in message.calls[:1]]
     return _Entry(message.role, encodable(message.content), tool_calls=calls)
 
 
@@ -102,7 +97,7 @@ def _events(entries: list[_Entry]) -> list[Event]:
     active = "assistant"
     owed: list[tuple[str | None, str, ToolCall]] = []
     for entry in entries:
-        text = _text(entry.content)
+        text = content_text(entry.content)
         if entry.role in ("user", "human", "system", "developer"):
             events.append(
                 Message(sender=USER if entry.role in ("user", "human") else SYSTEM, audience=(TEAM,), text=text)
@@ -155,12 +150,6 @@ def _handoff(call: ToolCall) -> re.Match[str] | None:
     return None if call.name == HAND_TO_HUMAN else _HANDOFF.fullmatch(call.name)
 
 
-def _call(call_id: str, function: _ChatFunction) -> ToolCall:
+def _call(call_id: str, function: ChatFunction) -> ToolCall:
     arguments = function.arguments
     return ToolCall(call_id, function.name, arguments if isinstance(arguments, str) else json.dumps(arguments or {}))
-
-
-def _text(content: Any) -> str:
-    if isinstance(content, list):
-        return "".join(str(part.get("text") or "" if isinstance(part, dict) else part) for part in content)
-    return "" if content is None else content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)

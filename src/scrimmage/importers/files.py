@@ -15,6 +15,7 @@ from scrimmage.core.messages import encodable
 from scrimmage.harness.record import Key, Record
 from scrimmage.importers import chats, llmafia, who_and_when
 from scrimmage.util.errors import InputError
+from scrimmage.util.paths import read_limited
 from scrimmage.util.text import file_text
 
 MAX_BYTES = 500_000_000
@@ -69,12 +70,7 @@ def _in_file(path: Path, folder: Path | None) -> list[Record]:
 
 def read_json(path: Path) -> Any:
     """One JSON value, or a list of them if there is one on each line."""
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB. Split it.")
-        text = file_text(path.read_bytes(), str(path))
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    text = file_text(read_limited(path, MAX_BYTES), str(path))
     place = ""
     try:
         try:

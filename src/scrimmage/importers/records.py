@@ -1,9 +1,25 @@
-"""The record of a conversation that was played elsewhere."""
+"""What importers share: the parts of a chat message, and the record of a conversation that was played elsewhere."""
+
+import json
+from typing import Any
+
+import msgspec
 
 from scrimmage.core.events import Event, Message
 from scrimmage.core.usage import Usage
 from scrimmage.harness.record import Record, Summary
 from scrimmage.harness.task import TaskId
+
+
+class ChatFunction(msgspec.Struct):
+    name: str
+    arguments: Any = None
+
+
+def content_text(content: Any) -> str:
+    if isinstance(content, list):
+        return "".join(str(part.get("text") or "" if isinstance(part, dict) else part) for part in content)
+    return "" if content is None else content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
 
 
 def record_of(events: list[Event], team: str, task: TaskId, score: float | None, trial: int = 0) -> Record:

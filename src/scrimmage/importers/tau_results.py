@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from scrimmage.importers.records import ChatFunction, content_text
 from scrimmage.util.errors import InputError
 from scrimmage.util.text import file_text
 
@@ -40,13 +41,8 @@ class TauRun:
     """The names of the gold actions as recorded: a clue to the domain, never used in scoring."""
 
 
-class _Function(msgspec.Struct):
-    name: str
-    arguments: Any = None
-
-
 class _ToolCall(msgspec.Struct):
-    function: _Function | None = None
+    function: ChatFunction | None = None
 
 
 class _Message(msgspec.Struct):
@@ -86,13 +82,7 @@ def read_runs(path: Path) -> list[TauRun]:
 def _message(message: _Message) -> TauMessage:
     functions = [call.function for call in message.tool_calls or () if call.function]
     calls = tuple(TauCall(function.name, _json_object(function.arguments)) for function in functions)
-    return TauMessage(message.role, _text(message.content), calls)
-
-
-def _text(content: Any) -> str:
-    if isinstance(content, list):
-        return "".join(_text(part.get("text") if isinstance(part, dict) else part) for part in content)
-    return "" if content is None else str(content)
+    return TauMessage(message.role, content_text(message.content), calls)
 
 
 def _json_object(value: Any) -> dict[str, Any] | None:

@@ -8,6 +8,7 @@ from scrimmage.tables import limits
 from scrimmage.tables.columns import Columns
 from scrimmage.tables.row import Row
 from scrimmage.util.errors import InputError
+from scrimmage.util.paths import read_limited
 
 FORMATS = {
     ".csv": "delimited",
@@ -28,12 +29,7 @@ def read_table(path: Path, columns: Columns, suffixes: Sequence[str]) -> list[Ro
     suffix = path.suffix.lower()
     if suffix not in suffixes:
         raise InputError(f"Cannot read {columns.subject} from {path.name}. Save it as one of: {', '.join(suffixes)}.")
-    try:
-        with path.open("rb") as file:
-            data = file.read(limits.MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    limits.check_size(path.name, size=len(data))
+    data = read_limited(path, limits.MAX_BYTES)
     reader = import_module(f"{__package__}.{FORMATS[suffix]}")
     rows = list(reader.read(data, path.name, columns))
     if not rows:
