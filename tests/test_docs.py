@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md")])
+PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/**/*.md")])
 RUNNER = """
 import ast, asyncio, inspect, pathlib
 code = compile(pathlib.Path("page.py").read_text("utf-8"), "page.py", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)

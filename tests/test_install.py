@@ -51,7 +51,7 @@ def test_the_tutorial_works(source, tmp_path, openai_server):
     openai_server(tracker)
     there = {"cwd": work, "env": os.environ | {"PATH": f"{tmp_path}/env/bin:{os.environ['PATH']}", "PYTHONPATH": ""}}
 
-    blocks = re.findall(r"^```sh\n(.*?)^```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL | re.MULTILINE)
+    blocks = re.findall(r"^```sh\n(.*?)^```", (ROOT / "docs/start/tutorial.md").read_text(), re.DOTALL | re.MULTILINE)
     script = re.sub(r"scrimmage (compare|chat) .*", r"\g<0> --model openai:gpt-4o-mini", "".join(blocks))
     output = run("sh", "-ec", script, **there)
     assert "The data cannot say" in output

@@ -26,7 +26,7 @@ _SWITCHES = ("keep_models", "last_turn", "stop_early", "floor", "progress", "cac
 
 @dataclass(frozen=True, kw_only=True)
 class Experiment:
-    """docs/compare.md describes each setting."""
+    """docs/comparing/compare.md describes each setting."""
 
     suite: Any = "helpdesk"
     split: str | None = None

@@ -21,7 +21,7 @@ def get_model(
         base_url: Instead of the provider's address, or the one in its variable, such as `OPENAI_BASE_URL`.
         api_key: Instead of the key in the provider's variable.
         stream: Stream replies on the wire even when nobody is reading them as they come.
-        **settings: `price`, `retries`, `timeout`, `headers` and `ca_bundle` are described in docs/models.md.
+        **settings: `price`, `retries`, `timeout`, `headers` and `ca_bundle` are described in docs/agents/models.md.
             Anything else, such as `temperature`, is sent with each request.
     """
     if isinstance(model, Model):

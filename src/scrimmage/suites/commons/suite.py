@@ -24,7 +24,7 @@ reply with a few words and no call. Nobody else sees that reply."""
 
 
 def commons(agents: int = 6, rounds: int = 6, worlds: int = 100) -> Suite:
-    """docs/commons.md describes each option."""
+    """docs/suites/commons.md describes each option."""
     ranges = {
         "agents": (agents, FEWEST_AGENTS, MOST_AGENTS),
         "rounds": (rounds, 2, MOST_ROUNDS),

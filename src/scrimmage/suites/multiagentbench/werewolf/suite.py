@@ -50,7 +50,7 @@ def werewolf(
     played: int | None = None,
     positions: int = 100,
 ) -> Suite:
-    """docs/mab-werewolf.md describes each option."""
+    """docs/suites/mab-werewolf.md describes each option."""
     ranges = {"days": (days, 1, MOST_DAYS), "positions": (positions, 1, MOST_POSITIONS)}
     for option, (value, least, most) in (ranges | {"played": (played or 0, 0, MOST_PLAYED)}).items():
         if not least <= value <= most:
