@@ -48,7 +48,7 @@ _LOOKUP = re.compile(
 )
 
 
-def facts(text: str) -> dict[str, str]:
+def ids_and_amounts(text: str) -> dict[str, str]:
     """The ids and amounts in a text, from their plain form to how they were written. Dates and counts are neither."""
     text = text[:LONGEST]
     found = {code.lower(): code for code in _LETTER_CODE.findall(text)}

@@ -59,7 +59,7 @@ def curve(*rounds, sides=None):
     return analyze_episode(played.summary, events).curve
 
 
-def test_deeds_raise_it_silence_keeps_it_and_waste_lowers_it():
+def test_actions_raise_it_silence_keeps_it_and_waste_lowers_it():
     tip, built = say("a", ["b"], "The bridge needs planks"), note("milestone", text="Bridge planks laid", agents=["b"])
     points = curve([tip, built], [], [say("a", ["b"], "PASS")], [say("a", ["b"], "Nice weather")], [tip, built])
     assert [round(point.value, 3) for point in points] == [0.75, 0.75, 0.75, 0.5, 0.6]

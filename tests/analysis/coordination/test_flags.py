@@ -8,7 +8,7 @@ from scrimmage.analysis.coordination.findings import FLAG_KINDS
 from scrimmage.core.events import Handoff, Message
 from scrimmage.harness.store import Store
 from scrimmage.harness.users import STOP
-from scrimmage.harness.wording import facts, missing
+from scrimmage.harness.wording import ids_and_amounts, missing
 from tests.support.scripts import call, shop, travel
 
 
@@ -59,7 +59,7 @@ async def test_a_flag_points_at_the_event_and_the_agent():
     ],
 )
 def test_ids_and_amounts_are_compared_by_value(answer, relayed, lost):
-    assert missing(facts(answer), relayed) == lost
+    assert missing(ids_and_amounts(answer), relayed) == lost
 
 
 ORDER = Task(1, "Where is order W17?", expected_calls=["order_status"], agent="shop")

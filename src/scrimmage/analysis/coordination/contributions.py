@@ -1,4 +1,4 @@
-"""Milestones, and each deed that helped or hindered its doer's own side. Talk is no deed."""
+"""Milestones, and each action that helped or hindered its agent's own side. Talk is no action."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -7,7 +7,7 @@ from scrimmage.analysis.coordination.findings import ReachedMilestone
 from scrimmage.analysis.coordination.stances import Stance
 from scrimmage.analysis.coordination.transcript import Act, Transcript, names
 from scrimmage.harness.stop_condition import HAND_TO_HUMAN
-from scrimmage.harness.wording import brief, facts, is_lookup
+from scrimmage.harness.wording import brief, ids_and_amounts, is_lookup
 
 _OPPOSITES = {"remove": "add", "delete": "create", "cancel": "book", "disable": "enable", "break": "place"}
 _WORLD = ("milestone", "sides", "vote", "transfer", "defect")
@@ -37,7 +37,7 @@ def milestones(log: Transcript, acts: list[Act]) -> list[ReachedMilestone]:
     standing: dict[tuple[str, frozenset[str]], Act] = {}
     for act in changes:
         verb, _, rest = act.tool.partition("_")
-        ids = frozenset(facts(act.call.arguments))
+        ids = frozenset(ids_and_amounts(act.call.arguments))
         opposite = f"{_OPPOSITES[verb]}_{rest}" if verb in _OPPOSITES else act.tool.removeprefix("un")
         undone = standing.pop((opposite, ids), None) if opposite != act.tool else None
         if not undone:
@@ -61,7 +61,7 @@ def _noted(log: Transcript, event: int, data: dict[str, Any]) -> ReachedMileston
     )
 
 
-def deeds(
+def of_actions(
     log: Transcript, acts: list[Act], reached: list[ReachedMilestone], stances: list[Stance]
 ) -> list[Contribution]:
     found = [

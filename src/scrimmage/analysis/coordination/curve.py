@@ -1,4 +1,4 @@
-"""The coordination curve. Only deeds raise it, and whether a message was used depends on deeds alone.
+"""The coordination curve. Only actions raise it, and whether a message was used depends on actions alone.
 
 So no message between agents can raise it, whatever it says.
 """
@@ -22,11 +22,11 @@ START = 0.5
 INERTIA = 2
 """The past weighs as much as this many of a round's gains and costs."""
 REACH = 200
-"""How many later deeds are searched for a message's use."""
+"""How many later actions are searched for a message's use."""
 
 
 class Uptake(NamedTuple):
-    """A deed or a reply to the user, in which a message can be found again."""
+    """An action or a reply to the user, in which a message can be found again."""
 
     event: int
     agent: str

@@ -23,9 +23,9 @@ class Contributions:
         acts = contributions.useful_acts(log)
         self.stances = noted_stances(log)
         self.milestones: list[ReachedMilestone] = contributions.milestones(log, acts)
-        self.deeds = contributions.deeds(log, acts, self.milestones, self.stances)
+        self.actions = contributions.of_actions(log, acts, self.milestones, self.stances)
         self.used = curve.used_messages(log, self.milestones, self.stances)
-        self.entries = [*self.deeds, *curve.waste(log, self.used)]
+        self.entries = [*self.actions, *curve.waste(log, self.used)]
         self.sides = curve.by_side(log, self.entries)
         self.figure = fmean(self.sides.values())
 
@@ -87,7 +87,7 @@ def analyze_episode(summary: Summary, events: Sequence[Event]) -> EpisodeAnalysi
         score=summary.score,
         coordination=work.figure,
         timeline=rounds,
-        roles=roles(log, summary.score, work.deeds, work.used, flags),
+        roles=roles(log, summary.score, work.actions, work.used, flags),
         curve=curve.curve(log, work.entries),
         milestones=tuple(milestone for each in rounds for milestone in each.milestones),
         protocol=protocol,

@@ -11,17 +11,17 @@ from scrimmage.harness.scoring.pass_k import PASS
 from scrimmage.harness.wording import is_lookup
 
 WORD = 0.25
-"""The weight of a message that was used, or of a handoff that led to work. It counts only where no deed does."""
+"""The weight of a message that was used, or of a handoff that led to work. It counts only where no action does."""
 
 
 def roles(
-    log: Transcript, score: float | None, deeds: list[Contribution], used: dict[int, int], flags: list[Flag]
+    log: Transcript, score: float | None, actions: list[Contribution], used: dict[int, int], flags: list[Flag]
 ) -> dict[str, Role]:
     evidence: defaultdict[str, list[Evidence]] = defaultdict(list)
     wrong = _wrong_changes(log, score)
-    for deed in deeds:
-        weight, text = (-2, wrong[deed.event]) if deed.event in wrong else (deed.weight, deed.text)
-        evidence[deed.agent].append(Evidence(deed.event, deed.round, weight, text))
+    for action in actions:
+        weight, text = (-2, wrong[action.event]) if action.event in wrong else (action.weight, action.text)
+        evidence[action.agent].append(Evidence(action.event, action.round, weight, text))
     for flag in flags:
         evidence[flag.agent].append(Evidence(flag.event, flag.round, -2, f"{flag.kind}: {flag.text}"))
     for agent, event, text in _help_in_words(log, score, used):

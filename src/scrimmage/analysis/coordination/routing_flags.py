@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from scrimmage.analysis.coordination.findings import Flag
 from scrimmage.analysis.coordination.transcript import Act, Pass, Speech, Transcript
 from scrimmage.core.addresses import is_within, name_of
-from scrimmage.harness.wording import DECLINES, facts, missing, short_ids, terms
+from scrimmage.harness.wording import DECLINES, ids_and_amounts, missing, short_ids, terms
 
 
 def flag(log: Transcript, kind: str, event: int, agent: str, text: str, *evidence: int) -> Flag:
@@ -55,7 +55,7 @@ def _gains(log: Transcript) -> list[int]:
 
 
 def _has_substance(text: str) -> bool:
-    return "?" not in text and not DECLINES.search(text) and (len(terms(text)) >= 8 or bool(facts(text)))
+    return "?" not in text and not DECLINES.search(text) and (len(terms(text)) >= 8 or bool(ids_and_amounts(text)))
 
 
 def misroutes(log: Transcript, routed: bool | None, loops: list[Flag]) -> Iterator[Flag]:
@@ -88,7 +88,7 @@ def _against_the_task(log: Transcript, each: Pass, routed: bool | None) -> tuple
     if any(asked & terms(f"{act.tool} {act.call.arguments}") for act in own):
         return None
     answers = [s for s in log.speeches if is_within(s.address, each.address) and s.event > each.event]
-    if answers and not DECLINES.search(answers[0].text) and facts(answers[0].text).keys() - asked:
+    if answers and not DECLINES.search(answers[0].text) and ids_and_amounts(answers[0].text).keys() - asked:
         return None
     return f"though it was for {right}", began.event
 
@@ -106,7 +106,7 @@ def _turned_away(log: Transcript, each: Pass, looping: set[int]) -> tuple[str, *
     if any(not act.failed for act in acts):
         return None
     for act in acts:
-        ids = facts(act.call.arguments)
+        ids = ids_and_amounts(act.call.arguments)
         for other in log.acts if ids else ():
             if other.agent != act.agent and not other.failed and not missing(ids, other.call.arguments):
                 return f"whose tools failed on what {other.agent} could handle", act.result_event, other.event
@@ -145,9 +145,9 @@ def relay_losses(log: Transcript, misrouted: list[Flag]) -> Iterator[Flag]:
         text = "\n".join(reply.text for reply in replies)
         if not replies or answer.text in text or ((turn, worker) in astray and _had_nothing(log, answer)):
             continue
-        if lost := missing(facts(answer.text) | _short_ids_owed(log, answer.text, text), text):
+        if lost := missing(ids_and_amounts(answer.text) | _short_ids_owed(log, answer.text, text), text):
             known = "\n".join(e.text for e in log.speeches if e.event < replies[0].event)
-            written = facts(text) | {number: number for _, number in short_ids(text)}
+            written = ids_and_amounts(text) | {number: number for _, number in short_ids(text)}
             added = missing(written, "\n".join([known, *(said for _, said in log.user)]))
             what = f"{relayer} left out {', '.join(lost[:5])} from {worker}'s answer"
             what += f", and wrote {', '.join(added[:5])}, which no one had said." if added else "."

@@ -12,7 +12,7 @@ from scrimmage.harness.record import Summary
 from scrimmage.harness.scoring.pass_k import PASS
 from scrimmage.harness.stop_condition import HAND_TO_HUMAN
 from scrimmage.harness.users import STOP
-from scrimmage.harness.wording import DECLINES, brief, facts, is_lookup, missing
+from scrimmage.harness.wording import DECLINES, brief, ids_and_amounts, is_lookup, missing
 
 _PROMISES = re.compile(
     r"\b(?:i(?: will|['\u2019]ll| am going to|['\u2019]m going to)|let me(?! know)) (?:now |first |just )?"
@@ -156,7 +156,7 @@ def _invention(log: Transcript) -> Iterator[Flag]:
     refused = [act for act in log.acts if act.failed]
     for event, text in log.user if refused else ():
         known = [*names(log.expected["knows"]), *(reply.text for reply in log.replies if reply.event < event)]
-        for made_up in missing(facts(text), "\n".join(known)):
+        for made_up in missing(ids_and_amounts(text), "\n".join(known)):
             for act in refused:
                 if len(made_up) > 3 and act.event > event and made_up in act.call.arguments:
                     what = f"The user gave {made_up}, which is not in its instruction, and {act.tool} failed on it."

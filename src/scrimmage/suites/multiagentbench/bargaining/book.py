@@ -17,7 +17,7 @@ from scrimmage.suites.multiagentbench.bargaining.case import BargainingCase, Par
 
 OVER = "The negotiation is over."
 ONE_A_SIDE = "one-a-side"
-"""The name of the team that seats only the keenest seller and the keenest buyer."""
+"""The name of the team that holds only the keenest seller and the keenest buyer."""
 Price = Annotated[float, pydantic.Field(ge=0.01, le=1_000_000)]
 
 

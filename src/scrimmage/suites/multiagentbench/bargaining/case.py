@@ -46,19 +46,19 @@ class BargainingCase(msgspec.Struct, frozen=True):
 def case_of(row: MabTask) -> BargainingCase:
     """The files are not numbered as the tasks are."""
     file = next(file for file in data.manifest().files if file.bargaining_task == row.id)
-    facts = msgspec.json.decode(data.read(file.path))
-    product = facts["product_details"]
-    pairs = zip(row.agents, facts["participants"], strict=True)
+    details = msgspec.json.decode(data.read(file.path))
+    product = details["product_details"]
+    pairs = zip(row.agents, details["participants"], strict=True)
     return BargainingCase(
         product["title"], product["price"], tuple(_party(a.id, a.profile, p, product["price"]) for a, p in pairs)
     )
 
 
-def _party(name: str, strategy: str, facts: dict[str, Any], price: float) -> Party:
-    wishes = facts["preferences"]
+def _party(name: str, strategy: str, details: dict[str, Any], price: float) -> Party:
+    wishes = details["preferences"]
     room = wishes["flexibility"]
-    is_seller = facts["role"] == "seller"
+    is_seller = details["role"] == "seller"
     limit = round(price * (1 - int(room["discount"].rstrip("%")) / 100), 2) if is_seller else room["initial_budget"]
-    traits = ", ".join(f"{LEVELS[level]} {TRAITS[trait]}" for trait, level in facts["personality"].items())
+    traits = ", ".join(f"{LEVELS[level]} {TRAITS[trait]}" for trait, level in details["personality"].items())
     character = f"Personality: {traits}. Style: {wishes['negotiation_style']}. Priority: {wishes['priorities']}."
-    return Party(name, facts["role"], limit, f"{character}\n\n{strategy}")
+    return Party(name, details["role"], limit, f"{character}\n\n{strategy}")

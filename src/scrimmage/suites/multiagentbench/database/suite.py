@@ -33,10 +33,10 @@ def database(repair: bool = False, deadline: float = 5) -> Suite:
     from scrimmage.suites.multiagentbench.database.incident import Incident, IncidentCase
 
     def task_of(row: MabTask) -> Task:
-        facts = row.raw["task"]
-        schema, guesses = row.raw["environment"]["init_sql"], facts["number_of_labels_pred"]
+        details = row.raw["task"]
+        schema, guesses = row.raw["environment"]["init_sql"], details["number_of_labels_pred"]
         question = f"{row.content}\n\n{row.output_format}\n\n{HOW_TO_ANSWER.format(guesses=guesses)}"
-        case = IncidentCase(row.id, schema, facts["root_causes"], facts["labels"], guesses)
+        case = IncidentCase(row.id, schema, details["root_causes"], details["labels"], guesses)
         return Task(row.id, [question, repairs.REQUEST] if repair else question, tags=case.causes, data=case)
 
     async def environment(task: Task) -> Incident:

@@ -75,7 +75,7 @@ class Player(Member):
                 return None
             # It would never move again, and a village must not win by that.
             raise (ProviderError("wolf_context_overflow", str(error)) if self.is_wolf else error) from None
-        assert isinstance(answer, Answer), "the seat offers no routes"
+        assert isinstance(answer, Answer), "no handoff is offered"
         return answer
 
 
