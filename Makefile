@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-bridge lint
+.PHONY: demo test test-bridge lint docs
 
 demo: .venv/.plain
 	$(BIN)/scrimmage compare
@@ -14,11 +14,15 @@ test-bridge: .venv/.dev
 	cd tests_bridge && npm install --no-package-lock --no-audit --no-fund
 	$(BIN)/pytest tests_bridge
 
-lint: .venv/.dev
+lint: .venv/.dev docs
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The manual as a site, in site/. A broken link, or a page that the nav lacks, fails it.
+docs: .venv/.dev
+	$(BIN)/mkdocs build --strict
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "scrimmage needs Python 3.11 or later. Name one: make PYTHON=python3.12")'

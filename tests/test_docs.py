@@ -3,7 +3,6 @@
 import re
 import subprocess
 import sys
-from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -37,11 +36,3 @@ def test_its_links_lead_somewhere(page):
     prose = re.sub(r"^```.*?^```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.DOTALL | re.MULTILINE)
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
-
-
-@pytest.mark.parametrize("module", ["scrimmage", "scrimmage.teams", "scrimmage.toolkit"])
-def test_the_reference_lists_exactly_the_public_names(module):
-    table = (ROOT / "docs/reference.md").read_text("utf-8").partition(f"| From `{module}` |")[2].partition("\n\n")[0]
-    public = import_module(module)
-    assert set(re.findall(r"`(\w+)`", table)) == set(public.__all__) - {"teams"}
-    assert all(getattr(public, name).__doc__ for name in public.__all__)

@@ -1,0 +1,93 @@
+site_name: scrimmage
+use_directory_urls: false
+hooks: [docs/hooks.py]
+exclude_docs: |
+  hooks.py
+  __pycache__/
+
+theme:
+  name: material
+  font: false
+  features: [navigation.footer, content.code.copy]
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+markdown_extensions:
+  - toc:
+      permalink: true
+  - pymdownx.highlight
+  - pymdownx.superfences:
+      custom_fences:
+        - name: mermaid
+          class: mermaid
+          format: !!python/name:pymdownx.superfences.fence_code_format
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            filters: public
+            merge_init_into_class: true
+            separate_signature: true
+            show_signature_annotations: true
+            show_root_toc_entry: false
+            show_source: false
+            docstring_section_style: list
+            line_length: 88
+
+nav:
+  - Home: index.md
+  - Starting:
+      - Tutorial: start/tutorial.md
+      - Coming from another library: start/coming-from.md
+  - Agents:
+      - agents/agents.md
+      - agents/models.md
+      - agents/code-agents.md
+      - agents/managed-agents.md
+      - agents/memory.md
+      - agents/toolkit.md
+      - agents/bring-your-own.md
+  - Teams:
+      - teams/architectures.md
+      - teams/switchboard.md
+      - teams/hub.md
+  - Comparing:
+      - comparing/compare.md
+      - comparing/task-files.md
+      - comparing/verdict.md
+      - comparing/forecast.md
+      - comparing/results.md
+      - comparing/judges.md
+  - Suites:
+      - suites/suites.md
+      - suites/tau-bench.md
+      - suites/multiagentbench.md
+      - suites/mab-database.md
+      - suites/mab-minecraft.md
+      - suites/mab-werewolf.md
+      - suites/commons.md
+  - Finding out why:
+      - failures/coordination.md
+      - failures/what-if.md
+      - failures/calibrate.md
+  - Shipping:
+      - shipping/serve.md
+      - shipping/conversations.md
+      - shipping/tracing.md
+  - Reference:
+      - Modules, commands and settings: reference.md
+      - scrimmage: api/scrimmage.md
+      - scrimmage.teams: api/teams.md
+      - scrimmage.teams.base: api/teams-base.md
+      - scrimmage.toolkit: api/toolkit.md
+  - The project:
+      - project/measurements.md
+      - project/contributing.md
