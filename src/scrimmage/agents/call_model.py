@@ -1,26 +1,38 @@
 """The one place where a model is called, and so where usage is recorded and limits are held."""
 
 import time
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from functools import partial
+
+from msgspec.structs import replace
 
 from scrimmage.agents.approvals.journal import JOURNAL, once
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.errors import ProviderError
-from scrimmage.core.events import ModelCall, Retry, TextDelta
-from scrimmage.core.messages import ChatMessage
+from scrimmage.core.events import ModelCall, Purpose, Retry, TextDelta
+from scrimmage.core.messages import ChatMessage, encodable
 from scrimmage.core.model import Model, Reply, Request, Watcher
 from scrimmage.core.prompt import Prompt
+from scrimmage.core.tools.tool import Tool
 from scrimmage.core.usage import Usage
 from scrimmage.util.errors import InputError
 
 
 async def call_model(
-    model: Model, turn: TurnContext, prompt: Prompt, messages: list[ChatMessage], to_user: bool = False
+    model: Model,
+    turn: TurnContext,
+    prompt: Prompt,
+    messages: list[ChatMessage],
+    to_user: bool = False,
+    *,
+    purpose: Purpose = "turn",
+    tools: Mapping[str, Tool] = {},
 ) -> Reply:
-    """`to_user`: unless the reply calls tools, the user gets it as it is."""
+    """`to_user`: unless the reply calls tools, the user gets it as it is. `tools`: those that the prompt offers."""
     if JOURNAL.get():  # Comes back here with no lane.
-        return await once(turn, "a model's reply", partial(call_model, model, turn, prompt, messages, to_user), Reply)
+        call = partial(call_model, model, turn, prompt, messages, to_user, purpose=purpose, tools=tools)
+        return await once(turn, "a model's reply", call, Reply)
     conversation = turn.conversation
     meter = conversation.meter
     if meter.limits_cost and not await model.is_priced():
@@ -28,7 +40,7 @@ async def call_model(
     meter.admit_call()
     settings = {} if turn.role in ("user", "judge") else conversation.settings
     request = Request(prompt, messages, settings, conversation.trial)
-    request.watcher = recorder = CallRecorder(model, turn, prompt, request.characters, to_user)
+    request.watcher = recorder = CallRecorder(model, turn, request, to_user, purpose, tools)
     meter.count_calls(+1)
     try:
         reply = await model.complete(request)
@@ -41,8 +53,20 @@ async def call_model(
 
 
 class CallRecorder(Watcher):
-    def __init__(self, model: Model, turn: TurnContext, prompt: Prompt, characters: int, to_user: bool) -> None:
-        self._model, self.turn, self._prompt, self._characters = model, turn, prompt, characters
+    """Logs one call. A model that stands in for the real one learns from it whose call it is, and what for."""
+
+    def __init__(
+        self,
+        model: Model,
+        turn: TurnContext,
+        request: Request,
+        to_user: bool,
+        purpose: Purpose,
+        tools: Mapping[str, Tool],
+    ) -> None:
+        self.turn, self.purpose, self.tools = turn, purpose, tools
+        self._model, self._prompt, self._characters = model, request.prompt, request.characters
+        self._settings = dict(request.settings)
         self._seen = len(turn.log.events)
         self._started = time.monotonic()
         if listener := turn.log.listener:
@@ -74,6 +98,9 @@ class CallRecorder(Watcher):
                 characters=self._characters,
                 finish=reply.finish,
                 replayed=reply.replayed,
+                reply=reply if reply.text.isascii() else replace(reply, text=encodable(reply.text)),
+                purpose=self.purpose,
+                settings=self._settings,
             )
         )
         self._started = now

@@ -1,18 +1,26 @@
 """The typed events of a conversation's log."""
 
-from typing import Any, Literal
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, TypeGuard
 
 from msgspec import Struct
+from typing_extensions import TypeVar
 
 from scrimmage.core.addresses import USER, Audience, name_of
 from scrimmage.core.errors import Status
 from scrimmage.core.messages import Image, Private, ToolCall
+from scrimmage.core.model import Reply
 from scrimmage.core.usage import Usage
 
 Role = Literal["worker", "coordinator", "user", "judge"]
+Purpose = Literal["turn", "decision", "question", "plan", "memory", "check"]
+Data = TypeVar("Data", default=Any)
 
 
 class BaseEvent(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=True):
+    """What every event has."""
+
     sender: str
     """The address of whoever caused the event."""
 
@@ -56,11 +64,14 @@ class ToolResult(BaseEvent, frozen=True, kw_only=True):
 
 
 class Handoff(BaseEvent, frozen=True, kw_only=True):
+    """The conversation passes from the sender to another member."""
+
     to: str
+    """The address of the member that takes over."""
 
 
 class ModelCall(BaseEvent, frozen=True, kw_only=True):
-    """One reply from a model, with enough to rebuild the request: see `agents.view`."""
+    """One reply from a model, with enough to rebuild the request that it answered."""
 
     model: str
     role: Role
@@ -76,6 +87,13 @@ class ModelCall(BaseEvent, frozen=True, kw_only=True):
     finish: str = "stop"
     replayed: bool = False
     """It came from the response cache, so its cost was not paid again."""
+    reply: Reply | None = None
+    """What the model answered. None for an agent of another library, and in a log that version 0.1 wrote."""
+    purpose: Purpose | None = None
+    """Why it was asked: a step of its turn, an architecture's decision on who works next or another question,
+    its own plan, its memory, or a check of an answer. None where `reply` is."""
+    settings: dict[str, Any] = {}
+    """Those that the request carried, such as a suite's temperature."""
 
     @property
     def by_team(self) -> bool:
@@ -103,14 +121,17 @@ class Round(BaseEvent, frozen=True, kw_only=True):
     number: int
 
 
-class Note(BaseEvent, frozen=True, kw_only=True):
+class Note(BaseEvent, Generic[Data], frozen=True, kw_only=True):
     """Something kept on the record that is not said to anyone, such as a summary or a saved file's name."""
 
     kind: str
-    data: Any = None
+    data: Data = None  # type: ignore[assignment]
+    """JSON, of the type that its `NoteKind` declares."""
 
 
 class RunEnded(BaseEvent, frozen=True, kw_only=True):
+    """The last event of a run, with how and why it ended."""
+
     status: Status
     reason: str = ""
     detail: str = ""
@@ -123,3 +144,27 @@ class FinalState(BaseEvent, frozen=True, kw_only=True):
 
 
 Event = Message | ToolResult | Handoff | ModelCall | Retry | TextDelta | Round | Note | RunEnded | FinalState
+"""Any entry of a log."""
+
+
+@dataclass(frozen=True)
+class NoteKind(Generic[Data]):
+    """A kind of note and the type of its data, as in `VOTE = NoteKind[Vote]("vote")`.
+
+    Args:
+        name: The `kind` of its notes. Their data is stored as JSON, so declare it with a `TypedDict` or a plain type.
+    """
+
+    name: str
+
+    def note(self, sender: str, data: Data) -> Note[Data]:
+        """A note of this kind from the address `sender`, to append to a log."""
+        return Note(sender=sender, kind=self.name, data=data)
+
+    def matches(self, event: object) -> TypeGuard[Note[Data]]:
+        """Whether the event is a note of this kind. If so, a type checker knows its `data`."""
+        return type(event) is Note and event.kind == self.name
+
+    def read(self, events: Iterable[Event], sender: str | None = None) -> list[Data]:
+        """The data of this kind's notes among the events, oldest first. With `sender`, only that address's."""
+        return [e.data for e in events if type(e) is Note and e.kind == self.name and sender in (None, e.sender)]

@@ -24,7 +24,6 @@ from scrimmage.core.limits import Budget, Limits, Meter
 from scrimmage.core.log import Log, team_usage
 from scrimmage.core.messages import Image, encodable
 from scrimmage.core.observers import observed
-from scrimmage.core.tools.tool import Tool
 from scrimmage.core.usage import Usage
 from scrimmage.util.atomic import write_whole
 from scrimmage.util.errors import InputError
@@ -219,8 +218,7 @@ class Chat:
                 if notice:
                     code_workspace.put_on_record(self._conversation, turn.address, variables or {})
                     tell(turn, notice)
-                may_pause = self._conversation.attended and Tool.any_needs_approval
-                return await self._run(Journal() if may_pause else None, limits, start)
+                return await self._run(Journal() if self._conversation.attended else None, limits, start)
 
     async def _resume(self, refusals: Mapping[str, str | None], limits: Limits | None, listener: Listener) -> Result:
         conversation = self._conversation

@@ -30,8 +30,14 @@ class HandoffTool(Tool):
         parameters: dict[str, Any],
         exclusive: bool,
         result: Literal["shared", "hidden", "deferred"],
+        target: str = "",
+        purpose: Literal["handoff", "forward", "search"] = "handoff",
     ) -> None:
         super().__init__(function, name=name, description=description, parameters=parameters)
+        self.target = target
+        self.purpose = purpose
+        """What a forecast calls it for: to pass the conversation on, to send a member's answer on unchanged, or to
+        search for tools."""
         self.exclusive = exclusive
         """It cannot be taken together with another handoff of the same reply."""
         self.result = result

@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from functools import partial
-from typing import Any, ClassVar, Literal, TypedDict, Unpack, overload
+from typing import Any, Literal, TypedDict, Unpack, overload
 
 import pydantic_core
 
@@ -42,12 +42,12 @@ class Tool:
     """
 
     routing = False
+    target = ""
+    """For a routing tool that always leads to one member, that member's name."""
     owner = ""
     """The agent it came from, when that is not the one holding it now."""
     approval: NeedsApproval = False
     unattended: Unattended = None
-    any_needs_approval: ClassVar[bool] = False
-    """Until one does, runs keep no journal. Asking the team instead would miss tools that its code brings in."""
 
     def __init__(
         self,
@@ -83,7 +83,6 @@ class Tool:
         if approval and self.routing:
             raise InputError(f"{self.name!r} only passes work on. Ask for approval on the tools that do the work.")
         self.approval, self.unattended = approval, unattended
-        Tool.any_needs_approval |= bool(approval)
 
     async def needs_approval(self, arguments: dict[str, Any]) -> bool:
         """Nobody is asked about arguments that the tool would refuse."""

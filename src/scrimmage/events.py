@@ -1,0 +1,35 @@
+"""The events of a log, and the kinds of note with the types of their data."""
+
+from scrimmage.core import notes
+from scrimmage.core.events import (
+    BaseEvent,
+    Event,
+    FinalState,
+    Handoff,
+    Message,
+    ModelCall,
+    Note,
+    NoteKind,
+    Retry,
+    Round,
+    RunEnded,
+    TextDelta,
+    ToolResult,
+)
+
+__all__ = [
+    "BaseEvent",
+    "Event",
+    "FinalState",
+    "Handoff",
+    "Message",
+    "ModelCall",
+    "Note",
+    "NoteKind",
+    "Retry",
+    "Round",
+    "RunEnded",
+    "TextDelta",
+    "ToolResult",
+    "notes",
+]
