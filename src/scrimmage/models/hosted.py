@@ -13,7 +13,7 @@ from scrimmage.core.prompt import digest
 from scrimmage.models.endpoint import Endpoint
 from scrimmage.models.faults import Fault
 from scrimmage.models.providers import PROVIDERS
-from scrimmage.models.quirks import Quirk
+from scrimmage.models.quirks import Quirk, known_quirks
 from scrimmage.models.remote import RemoteModel
 from scrimmage.models.wires.anthropic import AnthropicFormat
 from scrimmage.models.wires.base import Wire, exchange
@@ -36,7 +36,8 @@ class HostedModel(RemoteModel):
         self._provider_name, self._model = provider, model
         self._provider = row = PROVIDERS[provider]
         listed_as = (row.prices, model) if row.prices else None
-        super().__init__(f"{provider}:{model}", listed_as=listed_as, quirks=row.quirks, **options)
+        name = f"{provider}:{model}"
+        super().__init__(name, listed_as=listed_as, quirks=known_quirks(name), **options)
         self.key_variable = row.key_variable
         self._base_url, self._api_key, self._ca_bundle = base_url, api_key, ca_bundle
         self._headers = dict(headers or {})

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from scrimmage.models.quirks import Quirk
-
 
 @dataclass(frozen=True)
 class Provider:
@@ -13,49 +11,32 @@ class Provider:
     key_variable: str
     prices: str | None
     """Its id in genai-prices."""
-    quirks: tuple[Quirk, ...] = (Quirk.SCHEMA_BLOCKS_TOOLS,)
     needs_key: bool = True
     wire: Literal["openai", "anthropic"] = "openai"
 
 
-_SCHEMA = Quirk.SCHEMA_BLOCKS_TOOLS
-
 PROVIDERS = {
-    "openai": Provider("https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY", "openai", ()),
+    "openai": Provider("https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY", "openai"),
     "anthropic": Provider(
         "https://api.anthropic.com",
         "ANTHROPIC_BASE_URL",
         "ANTHROPIC_API_KEY",
         "anthropic",
-        (Quirk.NO_TEMPERATURE,),
         wire="anthropic",
     ),
-    "azure": Provider("", "AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY", "azure", ()),
+    "azure": Provider("", "AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY", "azure"),
     "gemini": Provider(
         "https://generativelanguage.googleapis.com/v1beta/openai",
         "GEMINI_BASE_URL",
         "GEMINI_API_KEY",
         "google",
-        (_SCHEMA, Quirk.WANTS_SIGNATURES),
     ),
     "together": Provider("https://api.together.ai/v1", "TOGETHER_BASE_URL", "TOGETHER_API_KEY", "together"),
     "huggingface": Provider("https://router.huggingface.co/v1", "HUGGINGFACE_BASE_URL", "HF_TOKEN", "huggingface"),
     "openrouter": Provider("https://openrouter.ai/api/v1", "OPENROUTER_BASE_URL", "OPENROUTER_API_KEY", "openrouter"),
     "groq": Provider("https://api.groq.com/openai/v1", "GROQ_BASE_URL", "GROQ_API_KEY", "groq"),
-    "mistral": Provider(
-        "https://api.mistral.ai/v1",
-        "MISTRAL_BASE_URL",
-        "MISTRAL_API_KEY",
-        "mistral",
-        (_SCHEMA, Quirk.SHORT_CALL_IDS, Quirk.NO_USER_AFTER_TOOL, Quirk.NO_STREAM_OPTIONS),
-    ),
-    "deepseek": Provider(
-        "https://api.deepseek.com/v1",
-        "DEEPSEEK_BASE_URL",
-        "DEEPSEEK_API_KEY",
-        "deepseek",
-        (Quirk.WANTS_REASONING_BACK, Quirk.NO_RESPONSE_FORMAT),
-    ),
+    "mistral": Provider("https://api.mistral.ai/v1", "MISTRAL_BASE_URL", "MISTRAL_API_KEY", "mistral"),
+    "deepseek": Provider("https://api.deepseek.com/v1", "DEEPSEEK_BASE_URL", "DEEPSEEK_API_KEY", "deepseek"),
     "ollama": Provider("http://127.0.0.1:11434/v1", "OLLAMA_BASE_URL", "OLLAMA_API_KEY", None, needs_key=False),
     "vllm": Provider("http://127.0.0.1:8000/v1", "VLLM_BASE_URL", "VLLM_API_KEY", None, needs_key=False),
 }

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from scrimmage.core.messages import ChatMessage, ToolCall
-from scrimmage.core.model import Reply, Request
+from scrimmage.core.model import Reply, Request, Watcher
 from scrimmage.core.prompt import Prompt, digest
 from scrimmage.models.faults import Fault
 from scrimmage.models.quirks import Quirk
@@ -52,26 +52,52 @@ class Wire(ABC):
     def assembler(self, on_text: OnText) -> Assembler: ...
 
     def settings_for(self, request: Request, quirks: frozenset[Quirk]) -> Json:
-        """A suite's temperature gives way to a server that takes none. The user's own never does."""
-        suggested = {
-            k: v for k, v in request.settings.items() if k != "temperature" or Quirk.NO_TEMPERATURE not in quirks
-        }
-        return {key: value for key, value in (suggested | dict(self.settings)).items() if value is not None}
+        """The run's settings, under the model's own. The run's seed is left to formats that take one."""
+        settings = {**request.settings, "seed": None}
+        chosen = settings.pop("user_temperature", None)
+        if Quirk.NO_TEMPERATURE in quirks:
+            settings["temperature"] = None
+        elif Quirk.DEFAULT_TEMPERATURE_ADVISED in quirks:
+            settings["temperature"] = chosen
+        return {key: value for key, value in (settings | dict(self.settings)).items() if value is not None}
 
 
 async def exchange(
     endpoint: "Endpoint", wire: Wire, request: Request, quirks: frozenset[Quirk], *, stream: bool
 ) -> Reply:
     body = msgspec.json.encode(wire.encode(request, quirks, stream=stream))
-    assembler = wire.assembler(request.watcher.on_text)
+    shown = ShownText(request.watcher)
+    assembler = wire.assembler(shown.on_text)
     try:
         whole = await endpoint.post(body, assembler.feed)
         reply = wire.decode(assembler.body() if whole is None else whole, request)
     except MISSHAPEN as error:
         raise Fault(0, f"the reply has an unexpected shape ({type(error).__name__}: {error})") from None
-    if whole is not None and reply.text and request.watcher.on_text:
-        request.watcher.on_text(reply.text)
+    shown.complete(reply.text)
     return reply
+
+
+class ShownText:
+    """What a reader has been shown of a reply so far."""
+
+    def __init__(self, watcher: Watcher) -> None:
+        self._watcher = watcher
+        self._pieces: list[str] = []
+        self.on_text: OnText = self._show if watcher.on_text else None
+
+    def complete(self, text: str) -> None:
+        """Show what was held back or never streamed, and take back what turned out not to be the reply's text."""
+        shown = "".join(self._pieces)
+        if not text.startswith(shown) and text.strip() != shown.strip():
+            self._watcher.retrying("the text so far was not part of the reply", 0)
+            shown = ""
+        if text.startswith(shown):
+            self._show(text[len(shown) :])
+
+    def _show(self, text: str) -> None:
+        if text and self._watcher.on_text:
+            self._pieces.append(text)
+            self._watcher.on_text(text)
 
 
 class CallIds(dict[str, str]):

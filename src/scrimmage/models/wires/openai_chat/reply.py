@@ -12,7 +12,7 @@ from scrimmage.models.faults import Fault
 from scrimmage.models.wires.base import Json, count
 
 CALL_FIELDS = ("id", "index", "type", "function", "name", "arguments")
-OPAQUE_FIELDS = ("reasoning_details", "extra_content", "thinking_blocks")
+OPAQUE_FIELDS = ("reasoning_details", "extra_content", "thinking_blocks", "reasoning_items")
 _CUT_SHORT = ("length", "max_tokens", "model_length", "max_output_tokens")
 _SERVER_GAVE_UP = ("error", "abort", "insufficient_system_resource", "network_error")
 
