@@ -6,15 +6,20 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from scrimmage import teams
     from scrimmage.agents.agent import Agent
-    from scrimmage.agents.chat.result import Result, RunError
+    from scrimmage.agents.chat.chat import Chat, Result, RunError
     from scrimmage.agents.code.agent import CodeAgent
     from scrimmage.agents.model_check import model_check
     from scrimmage.agents.on_demand import worker_on_demand
-    from scrimmage.analysis.stats.verdict import verdict
+    from scrimmage.analysis.comparison import Comparison
+    from scrimmage.analysis.stats.verdict import Verdict, verdict
     from scrimmage.core.conversation import Context
-    from scrimmage.core.errors import ToolError
+    from scrimmage.core.errors import ProviderError, ToolError
     from scrimmage.core.limits import Limits
-    from scrimmage.core.tools.tool import Tool, tool
+    from scrimmage.core.messages import ToolCall
+    from scrimmage.core.model import Model, Reply, Request
+    from scrimmage.core.tools.decorator import tool
+    from scrimmage.core.tools.tool import Tool
+    from scrimmage.core.usage import Usage
     from scrimmage.experiment.compare import compare
     from scrimmage.experiment.rejudge import rejudge
     from scrimmage.harness.scoring.coordination import Milestone, coordination
@@ -27,33 +32,46 @@ if TYPE_CHECKING:
     from scrimmage.report.console import watch
     from scrimmage.sandbox.settings import Sandbox
     from scrimmage.teams.base.hub import Hub
+    from scrimmage.teams.base.team import Team
+    from scrimmage.util.errors import InputError
 
 # Imported on first use, so that `scrimmage --help` loads none of them.
 _HOMES = {
     "Agent": "agents.agent",
+    "Chat": "agents.chat.chat",
     "CodeAgent": "agents.code.agent",
+    "Comparison": "analysis.comparison",
     "Context": "core.conversation",
     "Episode": "harness.scoring.score",
     "Hub": "teams.base.hub",
+    "InputError": "util.errors",
     "Limits": "core.limits",
     "Lineup": "harness.suite",
     "Milestone": "harness.scoring.coordination",
-    "Result": "agents.chat.result",
-    "RunError": "agents.chat.result",
+    "Model": "core.model",
+    "ProviderError": "core.errors",
+    "Reply": "core.model",
+    "Request": "core.model",
+    "Result": "agents.chat.chat",
+    "RunError": "agents.chat.chat",
     "Sandbox": "sandbox.settings",
     "Score": "harness.scoring.score",
     "ScriptedModel": "models.scripted",
     "Suite": "harness.suite",
     "Task": "harness.task",
+    "Team": "teams.base.team",
     "Tool": "core.tools.tool",
+    "ToolCall": "core.messages",
     "ToolError": "core.errors",
+    "Usage": "core.usage",
+    "Verdict": "analysis.stats.verdict",
     "compare": "experiment.compare",
     "compare_state": "harness.scoring.state_diff",
     "coordination": "harness.scoring.coordination",
     "get_model": "models.registry",
     "model_check": "agents.model_check",
     "rejudge": "experiment.rejudge",
-    "tool": "core.tools.tool",
+    "tool": "core.tools.decorator",
     "verdict": "analysis.stats.verdict",
     "watch": "report.console",
     "worker_on_demand": "agents.on_demand",
@@ -61,13 +79,20 @@ _HOMES = {
 
 __all__ = [
     "Agent",
+    "Chat",
     "CodeAgent",
+    "Comparison",
     "Context",
     "Episode",
     "Hub",
+    "InputError",
     "Limits",
     "Lineup",
     "Milestone",
+    "Model",
+    "ProviderError",
+    "Reply",
+    "Request",
     "Result",
     "RunError",
     "Sandbox",
@@ -75,8 +100,12 @@ __all__ = [
     "ScriptedModel",
     "Suite",
     "Task",
+    "Team",
     "Tool",
+    "ToolCall",
     "ToolError",
+    "Usage",
+    "Verdict",
     "compare",
     "compare_state",
     "coordination",

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from scrimmage.agents.approvals.approval import when_approved
-from scrimmage.agents.approvals.journal import JOURNAL, Paused, in_lane, once, split
+from scrimmage.agents.approvals.journal import JOURNAL, Paused, once, split, with_journal
 from scrimmage.agents.approvals.ledger import CompletedCall
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.errors import LimitReached, RunStopped, ToolError
@@ -32,12 +32,12 @@ _Answer = str | HandoffRequest | _Failure
 
 
 async def run_calls(turn: TurnContext, tools: Mapping[str, Tool], calls: tuple[ToolCall, ...]) -> list[HandoffRequest]:
-    """Run the calls together, or one by one under a referee. Results are logged in the order of the calls."""
+    """Run the calls together, or one by one if `after_tool_call` is set. Results are logged in order."""
     batch = _Batch(turn, tools)
-    referee = turn.conversation.referee
-    together = len(calls) > 1 and not referee
-    lanes = zip(calls, split(turn, len(calls)), strict=True) if together else ()
-    tasks = {call.id: asyncio.create_task(in_lane(journal, batch.execute, call)) for call, journal in lanes}
+    after_call = turn.conversation.after_tool_call
+    together = len(calls) > 1 and not after_call
+    journals = zip(calls, split(turn, len(calls)), strict=True) if together else ()
+    tasks = {call.id: asyncio.create_task(with_journal(journal, batch.execute, call)) for call, journal in journals}
     paused = False
     try:
         for call in calls:
@@ -46,8 +46,8 @@ async def run_calls(turn: TurnContext, tools: Mapping[str, Tool], calls: tuple[T
             except Paused:  # The others finish first, so that none is cut off and all requests come out together.
                 paused = True
                 continue
-            if referee and result:
-                referee(result)
+            if after_call and result:
+                after_call(result)
     except BaseException as error:
         try:
             # Other workers stop at their next model call, and replies that were paid for belong in the log.
@@ -65,7 +65,7 @@ async def run_calls(turn: TurnContext, tools: Mapping[str, Tool], calls: tuple[T
 async def run_for_code(turn: TurnContext, tool: Tool, call: ToolCall, arguments: dict[str, Any]) -> Any:
     """Run a call that a snippet made, and return the value itself, or raise `ToolError`.
 
-    It is logged and refereed like any other call, but no model sees it, unless an architecture has yet to answer it.
+    It is logged like any other call, but no model sees it, unless an architecture has yet to answer it.
     """
     from scrimmage.sandbox.guest.values import loads
     from scrimmage.sandbox.interpreter import pack
@@ -94,8 +94,8 @@ async def run_for_code(turn: TurnContext, tool: Tool, call: ToolCall, arguments:
         raise
     if not (deferred and live):
         result = turn.log.append(answer(text=done.text, failed=done.failed, packed=done.packed))
-        if referee := turn.conversation.referee:
-            referee(result)
+        if after_call := turn.conversation.after_tool_call:
+            after_call(result)
     if done.failed:
         raise ToolError(done.text.removeprefix("Error: "))
     return live[0] if live else loads(done.packed) if done.packed else done.text

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import FrozenInstanceError
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import pydantic
 from msgspec.structs import replace
@@ -24,7 +24,7 @@ from scrimmage.core.tools.tool import Tool, name_tools
 from scrimmage.models.registry import get_model
 from scrimmage.util.errors import InputError
 
-MAX_KITS = 32
+MAX_CACHED_SPECS = 32
 MAX_DEPTH = 32
 
 Tools = Iterable[Tool | Callable[..., Any]]
@@ -131,16 +131,16 @@ class Agent(Member):
             raise InputError(f'{self.name!r} has no model. Pass model="local" or another to it, or to its team.')
         if turn.model is None:  # Agents that it calls as tools may have no model of their own.
             turn = replace(turn, model=model)
-        return await take_turn(model, self._spec(turn.handoffs), turn)
+        return await take_turn(model, self._spec(cast("tuple[HandoffTool, ...]", turn.handoffs)), turn)
 
     def _spec(self, handoffs: tuple[HandoffTool, ...]) -> TurnSpec:
         if handoffs not in self._specs:
-            if len(self._specs) >= MAX_KITS:  # A program that builds teams for ever must not grow for ever.
+            if len(self._specs) >= MAX_CACHED_SPECS:  # A program that builds teams for ever must not grow for ever.
                 self._specs.clear()
-            self._specs[handoffs] = self._new_kit(handoffs)
+            self._specs[handoffs] = self._new_spec(handoffs)
         return self._specs[handoffs]
 
-    def _new_kit(self, handoffs: tuple[HandoffTool, ...]) -> TurnSpec:
+    def _new_spec(self, handoffs: tuple[HandoffTool, ...]) -> TurnSpec:
         tools = name_tools([(self.name, item) for item in self.all_tools] + [("team", handoff) for handoff in handoffs])
         schemas = tuple(ToolSchema(name, item.description, item.parameters) for name, item in tools.items())
         prompt = Prompt(self.instructions, schemas, schema_of(self.output_type) if self.output_type else None)

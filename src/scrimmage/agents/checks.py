@@ -8,8 +8,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from scrimmage.agents import workspace as code_workspace
 from scrimmage.agents.approvals.journal import once
-from scrimmage.agents.code import workspace as code_workspace
 from scrimmage.agents.view import view
 from scrimmage.core.conversation import Context, TurnContext
 from scrimmage.core.errors import RunStopped, Status, ToolError

@@ -1,21 +1,18 @@
 """An agent or a team, called as a tool."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from scrimmage.agents.chat.result import Result
+from scrimmage.agents import workspace as code_workspace
+from scrimmage.agents.chat.chat import Result
 from scrimmage.agents.checks import Rejected
-from scrimmage.agents.code import workspace as code_workspace
-from scrimmage.agents.turn import Answer, OutOfSteps
+from scrimmage.agents.turn import Answer, OutOfSteps, TurnTaker
 from scrimmage.core.addresses import address_of, is_within
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.errors import ToolError
 from scrimmage.core.events import Event, Message, ToolResult
 from scrimmage.core.tools.tool import Tool, as_text, awaited, legal_name
 from scrimmage.util.errors import InputError
-
-if TYPE_CHECKING:
-    from scrimmage.agents.member import Member
 
 Filter = Callable[[Event], object]
 MAX_PROGRESS_LINE = 2000
@@ -45,7 +42,7 @@ class Delegation(Tool):
 
     def __init__(
         self,
-        member: "Member",
+        member: TurnTaker,
         name: str | None = None,
         description: str | None = None,
         arguments: Callable[..., Any] | None = None,
@@ -60,7 +57,7 @@ class Delegation(Tool):
         for option, function in (("output", output), ("progress", progress)):
             if function is not None and not callable(function):
                 raise InputError(f"{option}= takes a function, not {function!r}.")
-        self.member = member
+        self.member, self.target = member, member.name
         self._output, self._progress = output, progress
 
     def same_as(self, other: Tool) -> bool:
@@ -72,14 +69,14 @@ class Delegation(Tool):
         return await delegate(self.member, turn, as_text(task), values, self._output, self._progress)
 
 
-def managed(member: "Member") -> Delegation:
+def managed(member: TurnTaker) -> Delegation:
     """A name that code can call is kept as it is, capitals included."""
     callable_as_it_is = member.name.isidentifier() and member.name.isascii() and len(member.name) <= 64
     return Delegation(member, member.name if callable_as_it_is else None, arguments=_task_with_values)
 
 
 async def delegate(
-    member: "Member",
+    member: TurnTaker,
     turn: TurnContext,
     task: str,
     values: Mapping[str, Any],
@@ -99,7 +96,7 @@ async def delegate(
         answer = await member.take_turn(
             TurnContext(conversation=conversation, address=thread, reply_to=(), model=turn.model)
         )
-        assert isinstance(answer, Answer), "a fresh thread offers no routes"
+        assert isinstance(answer, Answer), "a fresh thread offers no handoffs"
         if not (output or progress):
             return answer.output
         events = [event for event in turn.log.events[start + 1 :] if _on_thread(event, thread)]
@@ -118,7 +115,7 @@ async def delegate(
     return "\n".join([*lines, f"{member.name} answered: {as_text(value)}"])
 
 
-def _hand_over(member: "Member", turn: TurnContext, thread: str, values: Mapping[str, Any]) -> str:
+def _hand_over(member: TurnTaker, turn: TurnContext, thread: str, values: Mapping[str, Any]) -> str:
     if not member.takes_variables():
         return f"Values for this task: {as_text(values)}"
     try:

@@ -9,13 +9,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from scrimmage.agents.approvals.journal import once
-from scrimmage.agents.chat.chat import Chat, Images
-from scrimmage.agents.chat.result import Result
+from scrimmage.agents.chat.chat import Chat, Images, Result
 from scrimmage.agents.chat.saved import read
-from scrimmage.agents.code.workspace import Variables
 from scrimmage.agents.delegation import Delegation, Filter
 from scrimmage.agents.turn import Answer, Outcome
-from scrimmage.agents.visualize import draw
+from scrimmage.agents.visualize import TreeNode, draw
+from scrimmage.agents.workspace import Variables
 from scrimmage.core.conversation import Conversation, TurnContext
 from scrimmage.core.events import Event, Message
 from scrimmage.core.limits import Limits
@@ -38,7 +37,7 @@ class Member(ABC):
 
     @abstractmethod
     async def take_turn(self, turn: TurnContext) -> Outcome:
-        """Work until there is a reply, or until one of the seat's routes is taken."""
+        """Work until there is a reply, or until one of the turn's handoffs is taken."""
 
     @abstractmethod
     def outline(self) -> tuple[str, "list[Member | Tool]"]:
@@ -139,7 +138,19 @@ class Member(ABC):
 
     def visualize(self, format: Literal["text", "mermaid"] = "text") -> str:
         """The tree of teams, agents, models, tools and imports."""
-        return draw(self, format)
+        return draw(_node(self), format)
+
+
+def _node(part: Member | Tool) -> TreeNode:
+    if isinstance(part, Tool):
+        signature = f"{part.name}({', '.join(part.parameters.get('properties', ()))})"
+        if not (isinstance(part, Delegation) and isinstance(part.member, Member)):
+            return TreeNode(signature, part.description)
+        worker = _node(part.member)
+        return worker._replace(label=f"{signature} runs {worker.label}")
+    kind, parts = part.outline()
+    label = f"{part.name} ({kind}{f', {part.model.name}' if part.model else ''})"
+    return TreeNode(label, part.description, (*map(TreeNode, part.details()), *map(_node, parts)), is_member=True)
 
 
 def _only_once(

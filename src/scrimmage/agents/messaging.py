@@ -1,4 +1,4 @@
-"""Putting an agent's words, and ours to it, in the log."""
+"""Logging an agent's messages, and the system's messages to it."""
 
 from scrimmage.core.addresses import SYSTEM, Audience
 from scrimmage.core.conversation import TurnContext

@@ -46,15 +46,15 @@ def model_check(
     ) -> bool:
         turn, conversation = context.turn, context.turn.conversation
         judge = conversation.model if conversation.replace_models else own or turn.model
-        assert judge, "a check's seat has the agent's model"
+        assert judge, "a check's turn has the agent's model"
         heard = "\n\n".join(message.text for message in memory if message.role == "user")
         text = f"What the agent was told:\n{_cut(heard)}\n\nIts answer:\n{_cut(as_text(answer))}"
         pictures = (_picture(image, files),) if image else ()
         thread = f"{address_of('reviewer', turn.address)}#{len(turn.log.events)}"
         turn.log.append(Message(sender=turn.address, audience=(thread,), text=text, images=pictures, is_task=True))
-        desk = TurnContext(conversation=conversation, address=thread, reply_to=(), role=turn.role)
-        reply = await call_model(judge, desk, prompt, view(turn.log.events, thread))
-        say(desk, reply)
+        review_turn = TurnContext(conversation=conversation, address=thread, reply_to=(), role=turn.role)
+        reply = await call_model(judge, review_turn, prompt, view(turn.log.events, thread))
+        say(review_turn, reply)
         if not _PASSED.fullmatch(reply.text.strip().rpartition("\n")[2]):
             raise ToolError(reply.text.strip() or "the reviewer gave no verdict.")
         return True

@@ -1,7 +1,9 @@
-"""The turn, which is the only loop: call the model, run its actions, and end in a reply or a transfer."""
+"""The turn, which is the only loop: call the model, run its actions, and end in a reply or a handoff."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
+from typing import Protocol
 
 from scrimmage.agents.call_model import call_model
 from scrimmage.agents.checks import Rejected, objection
@@ -40,6 +42,18 @@ class Answer:
 
 
 Outcome = Answer | list[HandoffRequest]
+
+
+class TurnTaker(Protocol):
+    """What chats and delegation need of a `Member`, which is itself built on them."""
+
+    name: str
+    description: str
+    opaque: bool
+
+    async def take_turn(self, turn: TurnContext) -> Outcome: ...
+    def walk(self) -> "Iterator[TurnTaker]": ...
+    def takes_variables(self) -> bool: ...
 
 
 class OutOfSteps(LimitReached):

@@ -35,7 +35,7 @@ Progress = Draft | list[HandoffRequest] | Fault | None
 
 @dataclass(frozen=True)
 class TurnSpec:
-    """What an agent works with in one kind of seat."""
+    """What an agent works with when it is offered one set of handoffs."""
 
     prompt: Prompt
     tools: Mapping[str, Tool]

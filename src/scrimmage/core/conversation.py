@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from msgspec import Struct
 
@@ -11,9 +11,6 @@ from scrimmage.core.events import Role, ToolResult
 from scrimmage.core.limits import Meter
 from scrimmage.core.log import Log
 from scrimmage.core.model import Model
-
-if TYPE_CHECKING:
-    from scrimmage.core.tools.handoff import HandoffTool
 
 State = TypeVar("State")
 
@@ -32,10 +29,17 @@ class Conversation:
     """Use `model` even for agents that have their own."""
     settings: Mapping[str, Any] = field(default_factory=dict)
     trial: int = 0
-    referee: Callable[[ToolResult], None] | None = None
-    """Sees each result before the next call starts, and may end the run with a `Halt`."""
+    after_tool_call: Callable[[ToolResult], None] | None = None
+    """Sees each result before the next call starts, and may end the run by raising `RunStopped`."""
     attended: bool = False
     """There is someone to decide on approvals, so a run may pause."""
+
+
+class OfferedHandoff(Protocol):
+    """A `HandoffTool`, as this module knows it: tools depend on the turn, and not the other way round."""
+
+    name: str
+    exclusive: bool
 
 
 class TurnContext(Struct, frozen=True, kw_only=True):
@@ -46,7 +50,7 @@ class TurnContext(Struct, frozen=True, kw_only=True):
     reply_to: Audience
     overheard_by: Audience = ()
     """Who, besides the member, sees its tool calls."""
-    handoffs: "tuple[HandoffTool, ...]" = ()
+    handoffs: tuple[OfferedHandoff, ...] = ()
     """The ways it may end its turn other than by replying."""
     model: Model | None = None
     role: Role = "worker"

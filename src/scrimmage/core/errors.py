@@ -31,7 +31,12 @@ class LimitReached(RunStopped):
 
 
 class ProviderError(RunStopped):
-    """The model's server failed, which says nothing about the team."""
+    """The model's server failed. That says nothing about the team, so the episode is left unscored.
+
+    Args:
+        reason: A short, stable name for the cause, such as `server_error`, which reports count.
+        message: What happened, in a sentence.
+    """
 
     status: Status = "provider_error"
 

@@ -44,7 +44,10 @@ class Image(Struct, frozen=True):
 
 
 class ToolCall(Struct, frozen=True, omit_defaults=True):
+    """A model's request to run one tool, such as `ToolCall("1", "add", '{"a": 1, "b": 2}')`."""
+
     id: str
+    """Matches the call to its result. An empty or repeated one is replaced."""
     name: str
     arguments: str
     """Exactly what the model wrote, which need not be JSON."""

@@ -14,13 +14,24 @@ from scrimmage.core.usage import UNREPORTED, Usage
 
 
 class Reply(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What a model answers to one request.
+
+    Args:
+        text: What it wrote.
+        calls: The tools that it calls.
+        usage: The tokens that it used. Left out, they and the cost are unknown.
+        private: Reasoning, and fields that only its provider gets back.
+        origin: The provider that `private` belongs to.
+        finish: Why it stopped: `length` when the reply was cut short.
+        replayed: It came from the response cache.
+    """
+
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
     usage: Usage = UNREPORTED
     private: Private | None = None
     origin: str = ""
     finish: str = "stop"
-    """`length` when the reply was cut short."""
     replayed: bool = False
 
     @property
@@ -46,10 +57,21 @@ class Watcher:
 
 @dataclass(slots=True)
 class Request:
+    """What a model is asked.
+
+    Args:
+        prompt: The `instructions`, the `tools` (each with a `name`, a `description` and a JSON schema in
+            `parameters`), and the `output_schema` that the answer must fit, if any.
+        messages: The history. Each has a `role` (`user`, `assistant` or `tool`), `text` and `images`. An assistant's
+            may have `calls`, and a tool's has the `call_id` that it answers.
+        settings: Suggested by a suite, such as its temperature. The model's own settings win.
+        trial: The number of the episode's trial, which can serve as a seed.
+        watcher: When its `on_text` is set, call that with each piece of text to stream the reply.
+    """
+
     prompt: Prompt
     messages: list[ChatMessage]
     settings: Mapping[str, Any] = field(default_factory=dict)
-    """Suggested by a suite, such as its temperature. The model's own settings win."""
     trial: int = 0
     watcher: Watcher = field(default_factory=Watcher)
 
@@ -72,7 +94,10 @@ class Request:
 
 
 class Model(ABC):
+    """A language model. For one of your own, subclass this, set `name` and write `complete`."""
+
     name: str
+    """What logs and reports call it, and what `--price` knows it by."""
     concurrency: int | None = None
     """How many calls it can serve at once, when that is known to be few."""
 

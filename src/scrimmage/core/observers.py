@@ -1,4 +1,4 @@
-"""Those who follow every run in the process, such as a tracer. They do not turn on streaming."""
+"""Observers of every run in the process, such as a tracer. They do not turn on streaming."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

@@ -9,6 +9,8 @@ Number = TypeVar("Number", int, float)
 
 
 class Usage(Struct, frozen=True, kw_only=True):
+    """The calls, tokens and cost of one model call or of several. An unknown figure is None, never zero."""
+
     model_calls: int = 0
     input_tokens: int | None = 0
     """All input, cache reads and cache writes included."""

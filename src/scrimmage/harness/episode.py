@@ -9,9 +9,8 @@ from typing import Any
 import msgspec
 import pydantic
 
-from scrimmage.agents.chat.chat import Chat
-from scrimmage.agents.chat.result import RunError
-from scrimmage.agents.code import workspace as code_workspace
+from scrimmage.agents import workspace as code_workspace
+from scrimmage.agents.chat.chat import Chat, RunError
 from scrimmage.agents.member import Member
 from scrimmage.core.addresses import SYSTEM, USER
 from scrimmage.core.conversation import Conversation
@@ -63,7 +62,7 @@ class _Play:
             replace_models=config.replace_models,
             settings=config.settings,
             trial=key.trial,
-            referee=self._referee.after_call if self._referee else None,
+            after_tool_call=self._referee.after_call if self._referee else None,
         )
         self._log = self._conversation.log
         self._output: Any = None

@@ -9,8 +9,7 @@ from rich.console import Console
 from rich.text import Text
 
 from scrimmage.agents.actions import INTERRUPTED
-from scrimmage.agents.chat.chat import Chat
-from scrimmage.agents.chat.result import Result
+from scrimmage.agents.chat.chat import Chat, Result
 from scrimmage.agents.member import Member
 from scrimmage.core.addresses import SYSTEM, USER, name_of
 from scrimmage.core.events import Event, Handoff, Message, ModelCall, Note, Retry, Round, RunEnded, ToolResult

@@ -6,7 +6,7 @@ import time
 from collections.abc import AsyncGenerator, Sequence
 
 from scrimmage.agents.approvals.approval import Approval
-from scrimmage.agents.chat.result import Result
+from scrimmage.agents.chat.chat import Result
 from scrimmage.core.events import Event, ModelCall, Retry, TextDelta
 from scrimmage.core.log import replies_to_user
 from scrimmage.core.tools.tool import as_text

@@ -17,8 +17,7 @@ import msgspec
 from msgspec.structs import replace
 
 from scrimmage.agents.approvals.approval import pending
-from scrimmage.agents.chat.chat import Chat
-from scrimmage.agents.chat.result import Result, RunError
+from scrimmage.agents.chat.chat import Chat, Result, RunError
 from scrimmage.agents.chat.saved import Saved
 from scrimmage.core.addresses import USER, address_of
 from scrimmage.core.events import Event, Message

@@ -1,6 +1,6 @@
 """The hand-to-a-human tool, for suites that bring none of their own."""
 
-from scrimmage.core.tools.tool import tool
+from scrimmage.core.tools.decorator import tool
 
 
 @tool

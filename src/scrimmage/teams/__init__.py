@@ -1,7 +1,7 @@
 """The architectures. Each builds a team from the same list of agents."""
 
+from scrimmage.agents.cognitive import cognitive
 from scrimmage.agents.memory.bounded import BoundedMemory
-from scrimmage.agents.memory.cognitive import cognitive
 from scrimmage.teams.as_tools import as_tools
 from scrimmage.teams.base.person import person
 from scrimmage.teams.chain import chain

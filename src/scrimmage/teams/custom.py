@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Awaitable, Callable, Iterable
 
-from scrimmage.agents.chat.result import Result
+from scrimmage.agents.chat.chat import Result
 from scrimmage.agents.member import Member
 from scrimmage.agents.turn import Answer, Outcome
 from scrimmage.core.addresses import address_of

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from scrimmage.agents.code.workspace import workspace_of
+from scrimmage.agents.workspace import workspace_of
 from scrimmage.core.conversation import Context
 from scrimmage.core.errors import ToolError
 from scrimmage.core.tools.tool import Tool

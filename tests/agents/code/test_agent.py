@@ -156,7 +156,7 @@ async def test_scorers_see_the_calls_but_not_the_snippet_and_the_model_sees_only
 
 async def test_the_referee_stops_a_loop_of_calls():
     agent = coder("while True:\n    try: order_status('1')\n    except BaseException: pass", tools=[order_status])
-    async with Chat(agent, Conversation(referee=StopCondition(max_steps=3).after_call)) as chat:
+    async with Chat(agent, Conversation(after_tool_call=StopCondition(max_steps=3).after_call)) as chat:
         with pytest.raises(RunError, match="within 3 steps"):
             await chat.send("go")
     assert len(Episode(None, chat.events, None, None).calls) == 3

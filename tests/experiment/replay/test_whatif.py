@@ -4,8 +4,8 @@ import random
 import pytest
 
 from scrimmage import Agent, ScriptedModel, Suite, Task, compare, teams
+from scrimmage.agents.cognitive import cognitive
 from scrimmage.agents.memory.bounded import BoundedMemory
-from scrimmage.agents.memory.cognitive import cognitive
 from scrimmage.core.errors import AgentError, ProviderError
 from scrimmage.experiment.replay.whatif import steps, whatif
 from scrimmage.harness.store import Store

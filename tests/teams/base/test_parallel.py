@@ -51,7 +51,7 @@ async def test_under_a_referee_branches_run_one_after_another():
 
     model = ScriptedModel(lambda r: "Done." if len(r.messages) > 1 else call("work", name=r.instructions))
     team = teams.fanout([Agent(name, instructions=name, tools=[work]) for name in "ab"], model=model)
-    await Chat(team, Conversation(referee=lambda result: None)).send("Go.")
+    await Chat(team, Conversation(after_tool_call=lambda result: None)).send("Go.")
     await team.run("Go.")
     assert "".join(steps) == "aabb" + "abab"
 

@@ -1,4 +1,4 @@
-"""Calls that wait for a person's word."""
+"""Tool calls that need a person's approval."""
 
 import json
 import secrets
@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from scrimmage.agents.approvals import ledger
-from scrimmage.agents.approvals.journal import JOURNAL, JournalStep, in_lane
+from scrimmage.agents.approvals.journal import JOURNAL, JournalStep, with_journal
 from scrimmage.agents.approvals.ledger import CompletedCall
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.events import Event, Note, RunEnded
@@ -76,7 +76,7 @@ async def when_approved(
     else:
         await journal.replay.caught_up()
         refusal = journal.replay.refusals[key]
-        entry = await in_lane(None, decide, turn, turn.address, data, work if refusal is None else refusal)
+        entry = await with_journal(None, decide, turn, turn.address, data, work if refusal is None else refusal)
     journal.add(JournalStep(step.who, step.what, {"id": key, "entry": entry}))
     return entry.done
 

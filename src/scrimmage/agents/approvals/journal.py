@@ -36,12 +36,12 @@ class JournalStep(msgspec.Struct, omit_defaults=True):
     value: Any = None
     events: list[Event] = []
     """What it logged, which is logged again when the value is given back."""
-    lanes: list[list["JournalStep"]] = []
+    branches: list[list["JournalStep"]] = msgspec.field(default_factory=list, name="lanes")
     failure: tuple[str, str, str] | None = None
 
 
 class Replay:
-    """Nothing new happens in any lane until all have caught up, so a resume that fails has changed nothing."""
+    """Nothing new happens in any branch until all have caught up, so a resume that fails has changed nothing."""
 
     def __init__(
         self, steps: list[JournalStep], refusals: Mapping[str, str | None], when_caught_up: Callable[[], None]
@@ -71,7 +71,7 @@ class Replay:
 
 
 class Journal:
-    """Steps that happen one after the other. Work that runs side by side has a lane each."""
+    """Steps that happen one after the other. Work that runs side by side has a journal each."""
 
     __slots__ = ("_earlier", "_parent", "_steps", "is_paused", "replay")
 
@@ -104,9 +104,9 @@ class Journal:
     def split(self, who: str, count: int) -> "list[Journal]":
         what = f"{count} things to do at once"
         step = self.recall(who, what)
-        lanes = [Journal(earlier, self.replay, self) for earlier in (step.lanes if step else [[]] * count)]
-        self._steps.append((JournalStep(who, what), lanes))
-        return lanes
+        branches = [Journal(earlier, self.replay, self) for earlier in (step.branches if step else [[]] * count)]
+        self._steps.append((JournalStep(who, what), branches))
+        return branches
 
     def pause(self) -> NoReturn:
         self.is_paused = True
@@ -125,7 +125,7 @@ class Journal:
         steps = []
         for entry in self._steps:
             if len(entry) == 2:
-                steps.append(replace(entry[0], lanes=[journal.steps() for journal in entry[1]]))
+                steps.append(replace(entry[0], branches=[journal.steps() for journal in entry[1]]))
             else:
                 step, log, start, end = entry
                 own = [e for e in log.events[start:end] if is_within(e.sender, step.who)] if log else step.events
@@ -144,7 +144,7 @@ async def once(
 
     Args:
         kind: The type of its value.
-        alone: Nothing else logs in the seat's name meanwhile, so what is logged belongs to this step.
+        alone: Nothing else logs in the agent's name meanwhile, so what is logged belongs to this step.
     """
     journal = JOURNAL.get()
     if journal is None:
@@ -176,7 +176,7 @@ def split(turn: TurnContext, count: int) -> Sequence[Journal | None]:
     return journal.split(turn.address, count) if journal else [None] * count
 
 
-async def in_lane(journal: Journal | None, work: Callable[..., Awaitable[Value]], *arguments: Any) -> Value:
+async def with_journal(journal: Journal | None, work: Callable[..., Awaitable[Value]], *arguments: Any) -> Value:
     token = JOURNAL.set(journal)
     try:
         value = await work(*arguments)
@@ -220,4 +220,4 @@ def unnumbered(address: str) -> str:
 
 
 def _count(steps: list[JournalStep]) -> int:
-    return sum(1 + sum(map(_count, step.lanes)) for step in steps)
+    return sum(1 + sum(map(_count, step.branches)) for step in steps)

@@ -1,36 +1,34 @@
-"""A conversation of several turns with an agent or a team."""
+"""A conversation with an agent or a team, and the result of each of its runs."""
 
 import asyncio
 import dataclasses
 from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable, Mapping
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
+from scrimmage.agents import workspace as code_workspace
 from scrimmage.agents.approvals import approval as approvals
 from scrimmage.agents.approvals.approval import Approval
 from scrimmage.agents.approvals.journal import Diverged, Journal, Replay
 from scrimmage.agents.approvals.resumed_log import ResumedLog
-from scrimmage.agents.chat.result import Result, RunError
 from scrimmage.agents.chat.run import give_up_pause, run
 from scrimmage.agents.chat.saved import Files, Saved, plain_part, within_room
-from scrimmage.agents.code import workspace as code_workspace
-from scrimmage.agents.code.workspace import Variables
 from scrimmage.agents.messaging import tell
+from scrimmage.agents.turn import TurnTaker
+from scrimmage.agents.workspace import Variables
 from scrimmage.core.addresses import USER, address_of, name_of
 from scrimmage.core.conversation import Conversation, TurnContext
+from scrimmage.core.errors import Status
 from scrimmage.core.events import Event, Message, Note, ToolResult
 from scrimmage.core.limits import Budget, Limits, Meter
-from scrimmage.core.log import Log, team_usage
+from scrimmage.core.log import Log, team_usage, usage_by_agent
 from scrimmage.core.messages import Image, encodable
 from scrimmage.core.observers import observed
 from scrimmage.core.usage import Usage
 from scrimmage.util.atomic import write_whole
-from scrimmage.util.errors import InputError
+from scrimmage.util.errors import InputError, ScrimmageError
 from scrimmage.util.event_loop import run_to_end
-
-if TYPE_CHECKING:
-    from scrimmage.agents.member import Member
 
 Images = Iterable[bytes | str | Path]
 Approved = bool | Iterable[Approval | str]
@@ -39,15 +37,56 @@ Listener = Callable[[Event], None] | None
 LOST = "lost"
 
 
-class Chat:
-    """Made by `team.chat()` or `team.restore(...)`. Messages sent at the same time are answered one after the other.
+@dataclasses.dataclass(frozen=True)
+class Result:
+    """How one run ended: its answer, its status, its events and what it used."""
 
+    output: Any
+    """The answer: text, an instance of the agent's `output_type`, or what code gave. None unless the status is ok."""
+    status: Status
+    events: list[Event] = dataclasses.field(repr=False)
+    """What this run or `send` added to the log."""
+    reason: str = ""
+    """A short name for the cause of a failure, such as `handoff_loop`, or `max_steps` for a forced answer."""
+    variables: dict[str, Any] = dataclasses.field(default_factory=dict, repr=False, compare=False)
+    """Copies of the code agents' variables: JSON values, tables, images and figures."""
+    files: dict[str, bytes] = dataclasses.field(default_factory=dict, repr=False)
+    """What the conversation's work folder held, by relative path."""
+    approvals: tuple[Approval, ...] = ()
+    """When it is paused, the calls that wait for a decision."""
+    chat: "Chat | None" = dataclasses.field(default=None, repr=False, compare=False)
+    """When it is paused, the chat to resume or save."""
+
+    @cached_property
+    def usage(self) -> Usage:
+        return team_usage(self.events)
+
+    @cached_property
+    def usage_by_agent(self) -> dict[str, Usage]:
+        return usage_by_agent(self.events)
+
+
+class RunError(ScrimmageError):
+    """A run that did not end in an answer. `result` keeps everything up to that point."""
+
+    def __init__(self, message: str, result: Result) -> None:
+        super().__init__(message)
+        self.result = result
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self), self.result)
+
+
+class Chat:
+    """A conversation of several messages, made by `team.chat()` or `team.restore(...)`.
+
+    Messages sent at the same time are answered one after the other.
     Close it, or use `async with`, to end its code agents' workers. Otherwise they last until it is collected.
     """
 
     def __init__(
         self,
-        member: "Member",
+        member: TurnTaker,
         conversation: Conversation,
         limits: Limits | None = None,
         *,
@@ -71,7 +110,7 @@ class Chat:
         """What could not be brought back, in words. The sandbox is rebuilt, and adds to this, with the next run."""
 
     @classmethod
-    def restored(cls, member: "Member", saved: Saved, conversation: Conversation, context: Any = None) -> Self:
+    def restored(cls, member: TurnTaker, saved: Saved, conversation: Conversation, context: Any = None) -> Self:
         if saved.team != member.name:
             raise InputError(f"This chat was with {saved.team!r}, not {member.name!r}. Restore it with that one.")
         conversation.log, conversation.state = Log(saved.events, saved.prompts), saved.state
@@ -250,13 +289,12 @@ class Chat:
         budgets = [self._budget] if self._budget else []
         if limits or not budgets:
             budgets.append(Budget(limits or Limits()))
-        try:
-            self.result = await run(self._member, self._turn, journal, budgets, start)
-        except RunError as error:
-            self.result = error.result
-            raise
-        if self.result.status == "paused":
-            self.result = dataclasses.replace(self.result, chat=self)
+        end = await run(self._member, self._turn, journal, budgets, start)
+        self.result = Result(end.output, end.status, end.events, end.reason, *end.workspace or ({}, {}))
+        if end.error:
+            raise RunError(end.detail, self.result) from end.error.__cause__
+        if end.status == "paused":
+            self.result = dataclasses.replace(self.result, approvals=tuple(self.approvals), chat=self)
         return self.result
 
     def _check_open(self) -> None:
@@ -275,7 +313,7 @@ class Chat:
         return self._files if self._files is not None else {**workspace.folder.files()} if workspace else {}
 
     async def _rebuild(self, files: Files, events: list[Event]) -> None:
-        from scrimmage.agents.code.restore import rebuild
+        from scrimmage.agents.chat.restore import rebuild
 
         # Code writes its files again, and would append twice to one that was there. Commands are not run again.
         by_code = _uses_code(events) and not any(isinstance(e, ToolResult) and e.tool == "shell" for e in events)
@@ -283,7 +321,7 @@ class Chat:
 
     def _check_files(self) -> None:
         if self._files is not None:
-            from scrimmage.agents.code.restore import changed_files
+            from scrimmage.agents.chat.restore import changed_files
 
             self._lose(changed_files(self._conversation, self._files))
             self._files = None

@@ -1,34 +1,41 @@
-"""One run of a conversation: the team's turn, and how its ending goes on the record."""
+"""One run of a conversation: the team's turn, and how its ending is logged."""
 
 import asyncio
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import Any, NamedTuple
 
 import msgspec
 
+from scrimmage.agents import workspace as code_workspace
 from scrimmage.agents.actions import INTERRUPTED, NOT_RUN
 from scrimmage.agents.approvals import approval as approvals
-from scrimmage.agents.approvals.journal import Journal, Paused, in_lane
+from scrimmage.agents.approvals.journal import Journal, Paused, with_journal
 from scrimmage.agents.approvals.ledger import CompletedCall
 from scrimmage.agents.approvals.resumed_log import PAUSE, Pause, ResumedLog
-from scrimmage.agents.chat.result import Result, RunError
-from scrimmage.agents.code import workspace as code_workspace
-from scrimmage.agents.turn import Answer
+from scrimmage.agents.turn import Answer, TurnTaker
 from scrimmage.core.addresses import name_of
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.errors import LimitReached, RunStopped, Status
 from scrimmage.core.events import Event, Handoff, Message, ModelCall, Note, RunEnded, ToolResult
 from scrimmage.core.limits import Budget
 
-if TYPE_CHECKING:
-    from scrimmage.agents.member import Member
-
 MOVED_ON = "The user sent another message instead."
 
 
+class Ending(NamedTuple):
+    status: Status
+    events: list[Event]
+    reason: str = ""
+    output: Any = None
+    workspace: tuple[dict[str, Any], dict[str, bytes]] | None = None
+    """Its variables and its files."""
+    error: RunStopped | None = None
+    detail: str = ""
+
+
 async def run(
-    member: "Member", turn: TurnContext, journal: Journal | None, budgets: list[Budget], start: int
-) -> Result:
+    member: TurnTaker, turn: TurnContext, journal: Journal | None, budgets: list[Budget], start: int
+) -> Ending:
     """`start` is where the events of the result begin."""
     log, conversation, turn_start = turn.log, turn.conversation, len(turn.log.events)
 
@@ -47,21 +54,21 @@ async def run(
 
     try:
         async with conversation.meter.running(budgets):
-            answer = await in_lane(journal, member.take_turn, turn)
-        assert isinstance(answer, Answer), "the outermost seat offers no routes"
+            answer = await with_journal(journal, member.take_turn, turn)
+        assert isinstance(answer, Answer), "the outermost turn offers no handoffs"
         kept = await code_workspace.collect(conversation, turn.address, answer.message.sender)
     except Paused:
-        return Result(None, "paused", end("paused"), approvals=tuple(approvals.pending(log.events)))
-    except RunStopped as halt:
-        reason, detail = _explain(halt, log.events[start:])
-        events = end(halt.status, reason, detail)
+        return Ending("paused", end("paused"))
+    except RunStopped as error:
+        reason, detail = _explain(error, log.events[start:])
+        events = end(error.status, reason, detail)
         kept = await code_workspace.collect(conversation, turn.address, "")
-        raise RunError(detail, Result(None, halt.status, events, reason, *kept)) from halt.__cause__
+        return Ending(error.status, events, reason, None, kept, error, detail)
     except asyncio.CancelledError:
         end("cancelled")
         raise
     reason = "max_steps" if answer.forced else ""
-    return Result(answer.output, "ok", end("ok", reason), reason, *kept)
+    return Ending("ok", end("ok", reason), reason, answer.output, kept)
 
 
 async def give_up_pause(turn: TurnContext) -> None:
@@ -91,9 +98,9 @@ def answer_the_rest(turn: TurnContext, start: int, known: Mapping[str, Completed
             )
 
 
-def _explain(halt: RunStopped, events: list[Event]) -> tuple[str, str]:
-    """The halt's reason and message, unless a limit only put an end to agents going round in a circle."""
-    if isinstance(halt, LimitReached):
+def _explain(error: RunStopped, events: list[Event]) -> tuple[str, str]:
+    """The error's reason and message, unless a limit only put an end to agents going round in a circle."""
+    if isinstance(error, LimitReached):
         hops: list[tuple[str, str]] = []
         calls = [0]  # Before the first hop, and after each.
         for event in events:
@@ -107,5 +114,5 @@ def _explain(halt: RunStopped, events: list[Event]) -> tuple[str, str]:
                 path = [name_of(address) for hop in hops[-length:] for address in hop]
                 names = [name for index, name in enumerate(path) if not index or name != path[index - 1]]
                 cycle = names if names[0] == names[-1] else [*names, names[0]]
-                return "handoff_loop", f"{halt} The agents were handing off in a loop: {' -> '.join(cycle)}."
-    return halt.reason, str(halt)
+                return "handoff_loop", f"{error} The agents were handing off in a loop: {' -> '.join(cycle)}."
+    return error.reason, str(error)

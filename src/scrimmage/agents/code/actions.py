@@ -12,9 +12,9 @@ from msgspec.structs import replace
 from scrimmage.agents.actions import run_for_code
 from scrimmage.agents.approvals.journal import Paused, once
 from scrimmage.agents.code.blocks import find_code, stated_answer
-from scrimmage.agents.code.workspace import workspace_of
 from scrimmage.agents.messaging import say, tell
 from scrimmage.agents.turn_spec import Draft, Fault, Progress, TurnSpec
+from scrimmage.agents.workspace import workspace_of
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.errors import ToolError
 from scrimmage.core.events import Note

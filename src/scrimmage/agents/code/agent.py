@@ -74,8 +74,8 @@ class CodeAgent(Agent):
         isolation.choose(self.sandbox.isolation)  # Refuse before a model is paid.
         return await super().take_turn(turn)
 
-    def _new_kit(self, handoffs: tuple[HandoffTool, ...]) -> TurnSpec:
-        plain = super()._new_kit(handoffs)
+    def _new_spec(self, handoffs: tuple[HandoffTool, ...]) -> TurnSpec:
+        plain = super()._new_spec(handoffs)
         tools = as_functions(plain.tools)
         imports = self.imports()
         prompt = Prompt(code_instructions(self.instructions, tools, imports, plain.prompt.output_schema))

@@ -79,7 +79,7 @@ def _stub(name: str, tool: Tool) -> str:
 
 
 def _returns(tool: Tool) -> str:
-    """Only built-in types arrive as they left. The function of a tool that routes is not what gives its result."""
+    """Only built-in types arrive as they left. A routing tool's result does not come from its function."""
     annotation = inspect.signature(tool.function).return_annotation
     text = annotation if isinstance(annotation, str) else inspect.formatannotation(annotation)
     plain = text.partition("[")[0] in (*_TYPES.values(), "bytes")

@@ -1,6 +1,6 @@
 """What an agent recalls of a conversation."""
 
-from scrimmage.agents.memory.context_window import WHOLE, ContextWindow, framed
+from scrimmage.agents.memory.context_window import WHOLE, ContextWindow, history_in
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.messages import ChatMessage
 from scrimmage.core.model import Model
@@ -10,9 +10,9 @@ class Memory:
     """Recalls all that the agent heard. A memory holds no state: it derives everything from the log."""
 
     async def recall(self, model: Model, turn: TurnContext) -> list[ChatMessage]:
-        return framed(turn, await self.frame(model, turn))
+        return history_in(turn, await self.window(model, turn))
 
-    async def frame(self, model: Model, turn: TurnContext, reserved: int = 0) -> ContextWindow:
+    async def window(self, model: Model, turn: TurnContext, reserved: int = 0) -> ContextWindow:
         """What to show of the conversation, leaving room for `reserved` more characters."""
         return WHOLE
 

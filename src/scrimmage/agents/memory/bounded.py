@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from scrimmage.agents.call_model import call_model
 from scrimmage.agents.memory.base import Memory
-from scrimmage.agents.memory.context_window import WHOLE, ContextWindow, framed, joined, shortened
+from scrimmage.agents.memory.context_window import WHOLE, ContextWindow, history_in, joined, shortened
 from scrimmage.agents.view import heard_in
 from scrimmage.core.addresses import USER, known_as
 from scrimmage.core.conversation import TurnContext
@@ -53,7 +53,7 @@ class BoundedMemory(Memory):
         if not isinstance(self.retrieve, int) or self.retrieve < 0:
             raise InputError(f"retrieve={self.retrieve!r} is not a number of messages. Give 0 or more.")
 
-    async def frame(self, model: Model, turn: TurnContext, reserved: int = 0) -> ContextWindow:
+    async def window(self, model: Model, turn: TurnContext, reserved: int = 0) -> ContextWindow:
         heard, results = heard_in(turn.log, turn.address)
         messages = list(heard.values())
         sizes = [_size(message, results, turn.address) for message in messages]
@@ -94,8 +94,8 @@ class BoundedMemory(Memory):
 
 async def _summarised(model: Model, turn: TurnContext, part: ContextWindow, so_far: str, characters: int) -> str:
     before = so_far and f"[system]: The summary so far:\n{so_far}"
-    frame = replace(part, before=before, after=SUMMARISE.format(words=characters // 8))
-    reply = await call_model(model, turn, NOTE_TAKER, framed(turn, frame))
+    window = replace(part, before=before, after=SUMMARISE.format(words=characters // 8))
+    reply = await call_model(model, turn, NOTE_TAKER, history_in(turn, window))
     return reply.text.strip() or so_far
 
 

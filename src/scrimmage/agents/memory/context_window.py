@@ -30,19 +30,19 @@ class ContextWindow(msgspec.Struct, frozen=True, omit_defaults=True):
 WHOLE = ContextWindow()
 
 
-def framed(turn: TurnContext, frame: ContextWindow) -> list[ChatMessage]:
-    """The history for the request that the seat is about to make."""
-    if frame == WHOLE:
+def history_in(turn: TurnContext, window: ContextWindow) -> list[ChatMessage]:
+    """The history for the request that the agent is about to make."""
+    if window == WHOLE:
         messages, results = heard_in(turn.log, turn.address, turn.tools_since)
         return enclosed(compose(messages.values(), results, turn.address))
-    turn.log.append(Note(sender=turn.address, kind=FRAME, data=msgspec.to_builtins(frame)))
-    return _history(heard_in(turn.log, turn.address), turn.address, turn.tools_since, frame)
+    turn.log.append(Note(sender=turn.address, kind=FRAME, data=msgspec.to_builtins(window)))
+    return _history(heard_in(turn.log, turn.address), turn.address, turn.tools_since, window)
 
 
 def rebuild(events: Sequence[Event], call: ModelCall) -> list[ChatMessage]:
     """The history that was sent with a logged call."""
     earlier = events[: call.seen]
-    # A frame is logged just before its request. One that is followed by anything else was never answered.
+    # A window is logged just before its request. One that is followed by anything else was never answered.
     last = next((e for e in reversed(earlier) if e.sender == call.sender or isinstance(e, RunEnded)), None)
     if isinstance(last, Note) and last.kind == FRAME:
         return _history(heard_among(earlier, call.sender), call.sender, call.tools_since, ContextWindow(**last.data))
@@ -65,18 +65,18 @@ def _gap(characters: int) -> str:
     return f" [{characters} characters left out] "
 
 
-def _history(heard: Heard, address: str, tools_since: int, frame: ContextWindow) -> list[ChatMessage]:
+def _history(heard: Heard, address: str, tools_since: int, window: ContextWindow) -> list[ChatMessage]:
     messages, results = heard
-    chosen = list(messages.items())[frame.start : frame.stop]
+    chosen = list(messages.items())[window.start : window.stop]
     shown = [message for position, message in chosen if not message.calls or position >= tools_since]
-    if longest := frame.longest:
+    if longest := window.longest:
         shown = [replace(message, text=shortened(message.text, longest)) for message in shown]
         results = {key: replace(result, text=shortened(result.text, longest)) for key, result in results.items()}
     history = compose(shown, results, address)
-    if frame.before:
+    if window.before:
         first = history.pop(0) if history and history[0].role == "user" else ChatMessage("user", "")
-        history.insert(0, replace(first, text=joined(frame.before, first.text)))
-    if frame.after:
+        history.insert(0, replace(first, text=joined(window.before, first.text)))
+    if window.after:
         last = history.pop() if history and history[-1].role == "user" else ChatMessage("user", "")
-        history.append(replace(last, text=joined(last.text, frame.after)))
+        history.append(replace(last, text=joined(last.text, window.after)))
     return enclosed(history)

@@ -15,7 +15,10 @@ __all__ = ["Pair", "Verdict", "verdict"]
 
 @dataclass(frozen=True)
 class Verdict:
+    """Which team wins, as `verdict` returns it."""
+
     pairs: tuple[Pair, ...]
+    """Every two teams compared, at each level of distractors."""
     summary: str
     """One plain sentence: what to ship, or that the data cannot say."""
 

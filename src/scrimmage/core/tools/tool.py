@@ -2,7 +2,6 @@
 
 import asyncio
 import contextvars
-import copy
 import inspect
 import re
 import reprlib
@@ -10,7 +9,7 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from functools import partial
-from typing import Any, Literal, TypedDict, Unpack, overload
+from typing import Any, Literal
 
 import pydantic_core
 
@@ -63,7 +62,7 @@ class Tool:
             raise InputError(f"A tool must be a function, not {function!r}. For an agent, use agent.as_tool().")
         inner = function.func if isinstance(function, partial) else function
         self.function = function
-        self.name: str = _checked_name(name or str(getattr(inner, "__name__", type(inner).__name__)))
+        self.name: str = checked_name(name or str(getattr(inner, "__name__", type(inner).__name__)))
         signature = Signature(function, self.name)
         self._context_parameters = signature.context
         self._is_async = inspect.iscoroutinefunction(inner) or inspect.iscoroutinefunction(type(inner).__call__)
@@ -73,9 +72,9 @@ class Tool:
             documented, parameters = signature.describe()
         self.description = documented if description is None else description
         self.parameters = parameters
-        self._guard(approval, unattended)
+        self.set_approval(approval, unattended)
 
-    def _guard(self, approval: NeedsApproval, unattended: Unattended) -> None:
+    def set_approval(self, approval: NeedsApproval, unattended: Unattended) -> None:
         if not (isinstance(approval, bool) or callable(approval)):
             raise InputError(f"approval= takes True, False or a function of the arguments, not {approval!r}.")
         if unattended not in (None, "run", "refuse"):
@@ -108,38 +107,6 @@ class Tool:
         if self._is_async:
             return await self.function(**arguments)
         return await _off_the_loop(partial(self.function, **arguments))
-
-
-class _Options(TypedDict, total=False):
-    name: str | None
-    description: str | None
-    approval: NeedsApproval
-    unattended: Unattended
-
-
-@overload
-def tool(function: Callable[..., Any], /, **options: Unpack[_Options]) -> Tool: ...
-@overload
-def tool(**options: Unpack[_Options]) -> Callable[[Callable[..., Any]], Tool]: ...
-def tool(
-    function: Callable[..., Any] | None = None, /, **options: Unpack[_Options]
-) -> Tool | Callable[[Callable[..., Any]], Tool]:
-    """Make a tool of a typed function: `@tool`, or `@tool(name=, description=, approval=, unattended=)`.
-
-    Given a tool, such as an MCP server's, it makes a copy with those options changed.
-    """
-    if function is None:
-        return partial(tool, **options)
-    from scrimmage.core.tools.foreign import comes_from, tool_of
-
-    is_foreign = comes_from(function, "langchain_core", "BaseTool") or comes_from(function, "smolagents", "Tool")
-    if not (is_foreign or isinstance(function, Tool)):
-        return Tool(function, **options)
-    changed = copy.copy(tool_of(function))
-    changed.name = _checked_name(options.get("name") or changed.name)
-    changed.description = options.get("description") or changed.description
-    changed._guard(options.get("approval", changed.approval), options.get("unattended", changed.unattended))
-    return changed
 
 
 async def call_function(function: Callable[..., Any], /, *positional: Any, **named: Any) -> Any:
@@ -198,7 +165,7 @@ def name_tools(owned: Iterable[tuple[str, Tool]]) -> dict[str, Tool]:
     return named
 
 
-def _checked_name(name: str) -> str:
+def checked_name(name: str) -> str:
     if not re.fullmatch(rf"[A-Za-z0-9_-]{{1,{MAX_NAME_LENGTH}}}", name):
         raise InputError(
             f"{name!r} cannot name a tool: providers take up to {MAX_NAME_LENGTH} ASCII letters, digits, "

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from scrimmage.agents.agent import Agent
-from scrimmage.agents.chat.chat import Chat
-from scrimmage.agents.chat.result import RunError
+from scrimmage.agents.chat.chat import Chat, RunError
 from scrimmage.agents.member import Member
 from scrimmage.analysis.stats.intervals import Interval, mean_interval
 from scrimmage.core.conversation import Context, Conversation

@@ -8,7 +8,7 @@ from pydantic import Field
 from scrimmage.core.addresses import name_of
 from scrimmage.core.conversation import Context
 from scrimmage.core.errors import ToolError
-from scrimmage.core.tools.tool import tool
+from scrimmage.core.tools.decorator import tool
 from scrimmage.suites.commons.setting import COINS
 from scrimmage.suites.commons.world import CommonsWorld, Group, Offer
 

@@ -7,7 +7,7 @@ from scrimmage.agents.agent import Agent
 from scrimmage.agents.call_model import call_model
 from scrimmage.agents.member import Member
 from scrimmage.agents.memory.base import Memory
-from scrimmage.agents.memory.context_window import framed, shortened
+from scrimmage.agents.memory.context_window import history_in, shortened
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.events import Note
 from scrimmage.core.prompt import Prompt
@@ -41,9 +41,9 @@ async def consult(
         raise InputError(f'{member.name!r} has no model. Pass model="local" or another to it, or to its team.')
     agent = member if isinstance(member, Agent) else Agent(member.name, instructions=member.description)
     question = f"[system]: {question}"
-    frame = await (agent.memory or Memory()).without_reasoning().frame(model, turn, len(question))
+    frame = await (agent.memory or Memory()).without_reasoning().window(model, turn, len(question))
     prompt = Prompt(instructions or agent.instructions, (), schema)
-    return (await call_model(model, turn, prompt, framed(turn, frame.ending_with(question)))).text
+    return (await call_model(model, turn, prompt, history_in(turn, frame.ending_with(question)))).text
 
 
 async def decide(

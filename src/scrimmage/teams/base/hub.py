@@ -7,8 +7,8 @@ from typing import Any, Self
 
 from msgspec.structs import replace
 
-from scrimmage.agents.chat.result import Result
-from scrimmage.agents.code import workspace as code_workspace
+from scrimmage.agents import workspace as code_workspace
+from scrimmage.agents.chat.chat import Result
 from scrimmage.agents.member import Member
 from scrimmage.agents.turn import Answer
 from scrimmage.core.addresses import SYSTEM, USER, Audience, address_of

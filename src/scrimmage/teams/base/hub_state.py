@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 from scrimmage.agents.approvals.journal import JOURNAL
-from scrimmage.agents.chat.result import Result, RunError
+from scrimmage.agents.chat.chat import Result, RunError
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.errors import RunStopped
 from scrimmage.core.events import RunEnded

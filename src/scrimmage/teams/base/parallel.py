@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from scrimmage.agents.approvals.journal import Paused, in_lane, split
+from scrimmage.agents.approvals.journal import Paused, split, with_journal
 from scrimmage.core.branch import BranchLog
 from scrimmage.core.conversation import TurnContext
 
@@ -22,7 +22,7 @@ async def together(
 
     When one raises, the others still finish, since a reply that was paid for belongs in the log.
     """
-    if len(items) < 2 or turn.conversation.referee:  # A referee counts steps on one shared environment.
+    if len(items) < 2 or turn.conversation.after_tool_call:  # A referee counts steps on one shared environment.
         return [await work(item, turn) for item in items]
 
     async def run(item: Item, branch: BranchLog) -> Value:
@@ -30,7 +30,7 @@ async def together(
 
     branches = [BranchLog(turn.log, number) for number in range(len(items))]
     parts = zip(split(turn, len(items)), items, branches, strict=True)
-    tasks = [asyncio.create_task(in_lane(journal, run, item, branch)) for journal, item, branch in parts]
+    tasks = [asyncio.create_task(with_journal(journal, run, item, branch)) for journal, item, branch in parts]
     try:
         for branch, task in zip(branches, tasks, strict=True):
             branch.publish()

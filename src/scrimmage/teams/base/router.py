@@ -39,7 +39,7 @@ NO_SUGGESTION = "Which service is it?"
 class Latest(Memory):
     """Only the end of the conversation, so that routing costs the same however long that grows."""
 
-    async def frame(self, model: Model, turn: TurnContext, reserved: int = 0) -> ContextWindow:
+    async def window(self, model: Model, turn: TurnContext, reserved: int = 0) -> ContextWindow:
         heard, _ = heard_in(turn.log, turn.address)
         return ContextWindow(start=max(0, len(heard) - MESSAGES_SHOWN), longest=LONGEST_MESSAGE)
 

@@ -10,12 +10,11 @@ from scrimmage.agents.checks import Rejected
 from scrimmage.agents.member import Member
 from scrimmage.agents.turn import Answer, Outcome, OutOfSteps
 from scrimmage.core.addresses import SYSTEM, Audience, address_of, name_of
-from scrimmage.core.conversation import TurnContext
+from scrimmage.core.conversation import OfferedHandoff, TurnContext
 from scrimmage.core.errors import AgentError, RunStopped
 from scrimmage.core.events import Message, Note, Role
 from scrimmage.core.messages import encodable
 from scrimmage.core.model import Model
-from scrimmage.core.tools.handoff import HandoffTool
 from scrimmage.core.tools.tool import Tool, legal_name
 from scrimmage.models.registry import get_model
 from scrimmage.util.errors import InputError
@@ -76,7 +75,7 @@ def turn_for(
     *,
     reply_to: Audience,
     overheard_by: Audience = (),
-    handoffs: tuple[HandoffTool, ...] = (),
+    handoffs: tuple[OfferedHandoff, ...] = (),
     role: Role = "worker",
     tools_since: int = 0,
 ) -> TurnContext:

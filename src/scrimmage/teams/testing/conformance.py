@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from msgspec.structs import replace
 
-from scrimmage.agents.chat.result import RunError
+from scrimmage.agents.chat.chat import RunError
 from scrimmage.agents.member import Member
 from scrimmage.agents.memory.context_window import rebuild
 from scrimmage.core.events import Event, Message, ModelCall, RunEnded, TextDelta, ToolResult

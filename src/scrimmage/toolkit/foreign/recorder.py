@@ -116,7 +116,7 @@ class ForeignTurnRecorder:
     @asynccontextmanager
     async def refereed(self) -> AsyncIterator[None]:
         """Under a referee tools run one by one, and none starts once it has ended the episode."""
-        async with self._tool_lock if self.turn.conversation.referee else nullcontext():
+        async with self._tool_lock if self.turn.conversation.after_tool_call else nullcontext():
             with self._guard():
                 yield
 
@@ -176,7 +176,7 @@ class ForeignTurnRecorder:
     def tool_ended(self, key: object, value: object, *, failed: bool = False, routing: bool = False) -> None:
         if key in self._open_calls:
             result = self._log_result(key, _text(value), failed, routing)
-            if referee := self.turn.conversation.referee:
+            if referee := self.turn.conversation.after_tool_call:
                 referee(result)
 
     @_hook

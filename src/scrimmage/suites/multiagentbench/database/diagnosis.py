@@ -5,7 +5,7 @@ from itertools import takewhile
 from scrimmage.core.conversation import Context
 from scrimmage.core.errors import ToolError
 from scrimmage.core.log import replies_to_user
-from scrimmage.core.tools.tool import tool
+from scrimmage.core.tools.decorator import tool
 from scrimmage.harness.scoring.score import Episode, Score
 from scrimmage.suites.multiagentbench.database.guesses import read_guesses
 from scrimmage.suites.multiagentbench.database.incident import Incident, IncidentCase

@@ -6,7 +6,7 @@ from scrimmage.core.addresses import USER
 from scrimmage.core.conversation import Context
 from scrimmage.core.errors import ToolError
 from scrimmage.core.events import Event, Message
-from scrimmage.core.tools.tool import tool
+from scrimmage.core.tools.decorator import tool
 from scrimmage.harness.scoring.milestones import reach
 from scrimmage.harness.scoring.score import Episode, Metrics
 from scrimmage.suites.multiagentbench.database.incident import Incident

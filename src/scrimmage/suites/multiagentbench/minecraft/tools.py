@@ -8,7 +8,7 @@ from pydantic import Field
 
 from scrimmage.core.conversation import Context
 from scrimmage.core.errors import ToolError
-from scrimmage.core.tools.tool import tool
+from scrimmage.core.tools.decorator import tool
 from scrimmage.suites.multiagentbench.minecraft.site import Site
 from scrimmage.suites.multiagentbench.minecraft.world import CHEST, MinecraftPlayer, World, listed
 

@@ -3,22 +3,28 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, Protocol, runtime_checkable
 
-from scrimmage.agents.code import workspace as code_workspace
+from scrimmage.agents import workspace as code_workspace
+from scrimmage.agents.turn import TurnTaker
 from scrimmage.core.addresses import SYSTEM, name_of
 from scrimmage.core.conversation import Conversation
 from scrimmage.core.errors import ToolError
 from scrimmage.core.events import Event, Message, Note, ToolResult
 from scrimmage.sandbox.guest import values
 from scrimmage.sandbox.interpreter import Function, StopSnippet
+from scrimmage.sandbox.settings import Sandbox
 from scrimmage.sandbox.workspace import Workspace
 
-if TYPE_CHECKING:
-    from scrimmage.agents.code.agent import CodeAgent
-    from scrimmage.agents.member import Member
-
 UNSURE = "This conversation was restored, and your variables may be missing or changed. Check before you rely on them."
+
+
+@runtime_checkable
+class _CodeWriter(Protocol):
+    sandbox: Sandbox
+    timeout: float
+
+    def imports(self) -> tuple[str, ...]: ...
 
 
 @dataclass
@@ -30,7 +36,7 @@ class _LoggedSnippet:
     outcome: dict[str, Any] | None = None
 
 
-async def rebuild(member: "Member", conversation: Conversation, files: Mapping[str, bytes | None]) -> list[str]:
+async def rebuild(member: TurnTaker, conversation: Conversation, files: Mapping[str, bytes | None]) -> list[str]:
     """Start a new workspace that holds the files, and say what could not be brought back."""
     await code_workspace.close(conversation)
     workspace, events = code_workspace.workspace_of(conversation), conversation.log.events
@@ -38,7 +44,7 @@ async def rebuild(member: "Member", conversation: Conversation, files: Mapping[s
     snippets = [item for item in history if isinstance(item, _LoggedSnippet)]
     _seed(workspace, files)
     last = {snippet.address: snippet for snippet in snippets}
-    coders = {inner.name: cast("CodeAgent", inner) for inner in member.walk() if inner.writes_code}
+    coders = {inner.name: inner for inner in member.walk() if isinstance(inner, _CodeWriter)}
     lost: dict[str, str] = {}
     for item in history:
         if isinstance(item, Note):
@@ -91,7 +97,7 @@ def _history(events: Sequence[Event]) -> Iterator[_LoggedSnippet | Note]:
                 snippet.results.append(event)
 
 
-async def _run_again(snippet: _LoggedSnippet, agent: "CodeAgent | None", workspace: Workspace) -> str:
+async def _run_again(snippet: _LoggedSnippet, agent: _CodeWriter | None, workspace: Workspace) -> str:
     """What went wrong, if anything."""
     if agent is None:
         return "are lost, since no code agent has that name now"

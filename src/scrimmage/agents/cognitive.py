@@ -6,7 +6,7 @@ from typing import Literal
 from scrimmage.agents.agent import Agent
 from scrimmage.agents.call_model import call_model
 from scrimmage.agents.memory.base import Memory
-from scrimmage.agents.memory.context_window import ContextWindow, framed, joined, shortened
+from scrimmage.agents.memory.context_window import ContextWindow, history_in, joined, shortened
 from scrimmage.agents.memory.shared import board_tools
 from scrimmage.agents.view import heard_in
 from scrimmage.core.conversation import TurnContext
@@ -19,7 +19,7 @@ LONGEST_THOUGHT = 1200
 
 
 @dataclass(frozen=True)
-class Faculty:
+class PrivateQuestion:
     """A private question that an agent answers before it acts."""
 
     kind: str
@@ -31,11 +31,13 @@ class Faculty:
 
 
 STYLES = {
-    "cot": Faculty("thought", "Work out, step by step, what is needed and how to do it.", "Your reasoning", "turn"),
-    "react": Faculty(
+    "cot": PrivateQuestion(
+        "thought", "Work out, step by step, what is needed and how to do it.", "Your reasoning", "turn"
+    ),
+    "react": PrivateQuestion(
         "thought", "What have you just learned, and what is the one best thing to do next?", "Your reasoning", "step"
     ),
-    "reflexion": Faculty(
+    "reflexion": PrivateQuestion(
         "reflection",
         "Judge your last attempt by what came of it. List the lessons to keep, old and new.",
         "Your lessons so far",
@@ -43,7 +45,7 @@ STYLES = {
         lasting=True,
     ),
 }
-PICTURE = Faculty(
+PICTURE = PrivateQuestion(
     "picture",
     "For each of the others, write one line: what they know, what they want, and how far you can rely on them.",
     "Your picture of the others",
@@ -76,12 +78,12 @@ def cognitive(
     if not isinstance(persona, str) or not isinstance(shared_memory, str | None):
         raise InputError('persona and shared_memory must be text, as in shared_memory="team".')
     instructions = joined(persona, agent.instructions)
-    faculties = (*([PICTURE] if neighbours else []), *([STYLES[reasoning]] if reasoning else []))
+    questions = (*([PICTURE] if neighbours else []), *([STYLES[reasoning]] if reasoning else []))
     memory = agent.memory
-    if faculties:
+    if questions:
         tools = "".join(f"\n- {tool.name}: {tool.description}" for tool in agent.tools)
         prompt = Prompt(joined(instructions, tools and f"When you act, you will have these tools:{tools}"))
-        memory = Mind((memory or Memory()).without_reasoning(), faculties, prompt)
+        memory = Mind((memory or Memory()).without_reasoning(), questions, prompt)
     board = board_tools(shared_memory) if shared_memory else ()
     return agent.replace(instructions=instructions, tools=(*agent.tools, *board), memory=memory)
 
@@ -89,38 +91,38 @@ def cognitive(
 @dataclass(frozen=True)
 class Mind(Memory):
     memory: Memory
-    faculties: tuple[Faculty, ...]
+    questions: tuple[PrivateQuestion, ...]
     prompt: Prompt
 
     def without_reasoning(self) -> Memory:
         return self.memory
 
-    async def frame(self, model: Model, turn: TurnContext, reserved: int = 0) -> ContextWindow:
+    async def window(self, model: Model, turn: TurnContext, reserved: int = 0) -> ContextWindow:
         heard = list(heard_in(turn.log, turn.address)[0].values())
-        for faculty in self.faculties:
-            thoughts = turn.log.notes(faculty.kind, turn.address)
+        for step in self.questions:
+            thoughts = turn.log.notes(step.kind, turn.address)
             already = thoughts and thoughts[-1]["heard"] == len(heard)
-            if not already and _is_due(faculty, heard, turn.address):
-                text = await self._think(faculty, model, turn)
-                turn.log.append(Note(sender=turn.address, kind=faculty.kind, data={"heard": len(heard), "text": text}))
-        in_mind = joined(*(_in_mind(faculty, turn) for faculty in self.faculties))
-        return (await self.memory.frame(model, turn, reserved + len(in_mind))).ending_with(in_mind)
+            if not already and _is_due(step, heard, turn.address):
+                text = await self._think(step, model, turn)
+                turn.log.append(Note(sender=turn.address, kind=step.kind, data={"heard": len(heard), "text": text}))
+        in_mind = joined(*(_in_mind(step, turn) for step in self.questions))
+        return (await self.memory.window(model, turn, reserved + len(in_mind))).ending_with(in_mind)
 
-    async def _think(self, faculty: Faculty, model: Model, turn: TurnContext) -> str:
-        known = (_in_mind(other, turn) for other in self.faculties if other.lasting)
-        question = joined(*known, IN_PRIVATE.format(question=faculty.question))
-        frame = (await self.memory.frame(model, turn, len(question))).ending_with(question)
-        return (await call_model(model, turn, self.prompt, framed(turn, frame))).text.strip()
+    async def _think(self, step: PrivateQuestion, model: Model, turn: TurnContext) -> str:
+        known = (_in_mind(other, turn) for other in self.questions if other.lasting)
+        question = joined(*known, IN_PRIVATE.format(question=step.question))
+        window = (await self.memory.window(model, turn, len(question))).ending_with(question)
+        return (await call_model(model, turn, self.prompt, history_in(turn, window))).text.strip()
 
 
-def _is_due(faculty: Faculty, heard: list[Message], address: str) -> bool:
+def _is_due(step: PrivateQuestion, heard: list[Message], address: str) -> bool:
     in_mid_turn = bool(heard and heard[-1].calls and heard[-1].sender == address)
-    if faculty.when == "step" or in_mid_turn:
-        return faculty.when == "step"
-    return faculty.when == "turn" or any(message.sender == address for message in heard)
+    if step.when == "step" or in_mid_turn:
+        return step.when == "step"
+    return step.when == "turn" or any(message.sender == address for message in heard)
 
 
-def _in_mind(faculty: Faculty, turn: TurnContext) -> str:
-    texts = [thought["text"] for thought in turn.log.notes(faculty.kind, turn.address)]
-    text = next(filter(None, reversed(texts if faculty.lasting else texts[-1:])), "")
-    return text and f"[system]: {faculty.heading}, known only to you:\n{shortened(text, LONGEST_THOUGHT)}"
+def _in_mind(step: PrivateQuestion, turn: TurnContext) -> str:
+    texts = [thought["text"] for thought in turn.log.notes(step.kind, turn.address)]
+    text = next(filter(None, reversed(texts if step.lasting else texts[-1:])), "")
+    return text and f"[system]: {step.heading}, known only to you:\n{shortened(text, LONGEST_THOUGHT)}"

@@ -1,0 +1,39 @@
+"""The `@tool` decorator."""
+
+import copy
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypedDict, Unpack, overload
+
+from scrimmage.core.tools.foreign import comes_from, tool_of
+from scrimmage.core.tools.tool import NeedsApproval, Tool, Unattended, checked_name
+
+
+class _Options(TypedDict, total=False):
+    name: str | None
+    description: str | None
+    approval: NeedsApproval
+    unattended: Unattended
+
+
+@overload
+def tool(function: Callable[..., Any], /, **options: Unpack[_Options]) -> Tool: ...
+@overload
+def tool(**options: Unpack[_Options]) -> Callable[[Callable[..., Any]], Tool]: ...
+def tool(
+    function: Callable[..., Any] | None = None, /, **options: Unpack[_Options]
+) -> Tool | Callable[[Callable[..., Any]], Tool]:
+    """Make a tool of a typed function: `@tool`, or `@tool(name=, description=, approval=, unattended=)`.
+
+    Given a tool, such as an MCP server's, it makes a copy with those options changed.
+    """
+    if function is None:
+        return partial(tool, **options)
+    is_foreign = comes_from(function, "langchain_core", "BaseTool") or comes_from(function, "smolagents", "Tool")
+    if not (is_foreign or isinstance(function, Tool)):
+        return Tool(function, **options)
+    changed = copy.copy(tool_of(function))
+    changed.name = checked_name(options.get("name") or changed.name)
+    changed.description = options.get("description") or changed.description
+    changed.set_approval(options.get("approval", changed.approval), options.get("unattended", changed.unattended))
+    return changed
