@@ -18,13 +18,17 @@ from scrimmage.core.errors import AccessRefused
 from scrimmage.core.messages import encodable
 from scrimmage.models.faults import Fault
 from scrimmage.util.errors import InputError
+from scrimmage.util.secrets import shorten
+from scrimmage.util.tls import tls_context
 
 MAX_REPLY_BYTES = 64 << 20
 CONNECT_SECONDS = 15
+KEEP_ALIVE_TYPES = ("ping", "keepalive", "keep_alive", "heartbeat")
 END_OF_STREAM = {"type": "[DONE]"}
 _FIRST_HALF = re.compile(rb'(?<!\\)\\ud[89ab][0-9a-f]{2}(?=")', re.IGNORECASE)
 _SECOND_HALF = re.compile(rb'"(?=\\ud[c-f][0-9a-f]{2})', re.IGNORECASE)
 
+_CONNECT_TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=CONNECT_SECONDS)
 _SESSIONS: dict[asyncio.AbstractEventLoop, tuple[aiohttp.ClientSession, AsyncGenerator[None]]] = {}
 
 
@@ -34,29 +38,37 @@ class Endpoint:
     ) -> None:
         self.url = url
         self._headers = {"Content-Type": "application/json", "User-Agent": "scrimmage", **headers}
-        self._timeout = aiohttp.ClientTimeout(total=None, sock_connect=CONNECT_SECONDS, sock_read=timeout)
+        self._timeout = timeout
         self._proxy = None if direct else _proxy_for(url)
-        self._tls: ssl.SSLContext | bool = _tls_context(ca_bundle) if url.scheme == "https" else True
+        self._tls: ssl.SSLContext | bool = tls_context(ca_bundle) if url.scheme == "https" else True
 
     async def post(self, body: bytes, on_event: Callable[[Any], None]) -> Any:
         """The reply's JSON, or None when it came as events, which go to `on_event`. Raises `Fault`."""
-        session = await _session()
+        session, loop = await _session(), asyncio.get_running_loop()
+        deadline = asyncio.timeout(self._timeout)
+
+        def progressed() -> None:
+            if self._timeout and not deadline.expired():
+                deadline.reschedule(loop.time() + self._timeout)
+
         try:
-            async with session.post(
+            async with deadline, session.post(
                 self.url,
                 data=body,
                 headers=self._headers,
                 proxy=self._proxy,
                 ssl=self._tls,
-                timeout=self._timeout,
+                timeout=_CONNECT_TIMEOUT,
                 allow_redirects=False,  # A redirect would carry the key elsewhere.
             ) as response:
-                return await _read(response, on_event)
+                return await _read(response, on_event, progressed)
         except aiohttp.ClientConnectorCertificateError as error:
             raise AccessRefused("certificate", self._untrusted(error.certificate_error)) from None
         except aiohttp.ClientHttpProxyError as error:
             raise Fault(error.status, "the proxy refused the connection") from None
         except (aiohttp.ClientError, OSError) as error:
+            if deadline.expired():
+                raise Fault(0, f"the server sent no part of a reply for {self._timeout:g} s") from None
             raise Fault(0, f"{type(error).__name__}: {error}") from None
 
     async def check(self) -> None:
@@ -83,7 +95,8 @@ class Endpoint:
         return f"The certificate of {self.url.host} is not trusted ({why}). Point SSL_CERT_FILE at your CA bundle."
 
 
-async def _read(response: aiohttp.ClientResponse, on_event: Callable[[Any], None]) -> Any:
+async def _read(response: aiohttp.ClientResponse, on_event: Callable[[Any], None], progressed: Callable[[], None]) -> Any:
+    """`progressed` is called for each piece of the reply. Padding and keep-alives are none."""
     chunks = _bounded(response)
     if not 200 <= response.status < 300:
         raise Fault.from_response(response.status, b"".join([chunk async for chunk in chunks]), response.headers)
@@ -93,11 +106,18 @@ async def _read(response: aiohttp.ClientResponse, on_event: Callable[[Any], None
         if start := chunk.removeprefix(b"\xef\xbb\xbf").lstrip():
             break
     if start[:1] in (b"{", b"[", b"<", b""):
-        return _decode(b"".join([start, *[chunk async for chunk in chunks]]))
+        pieces = [start]
+        async for chunk in chunks:
+            pieces.append(chunk)
+            if not chunk.isspace():
+                progressed()
+        return _decode(b"".join(pieces))
     events = _EventParser(on_event)
-    events.feed(start)
+    if events.feed(start):
+        progressed()
     async for chunk in chunks:
-        events.feed(chunk)
+        if events.feed(chunk):
+            progressed()
         if events.ended:
             break
     events.feed(b"\n\n")
@@ -120,7 +140,9 @@ class _EventParser:
         self._data = self._half = b""
         self._is_ping = self.ended = False
 
-    def feed(self, chunk: bytes) -> None:
+    def feed(self, chunk: bytes) -> bool:
+        """Whether the chunk brought more than keep-alives."""
+        has_news = False
         *lines, self._rest = (self._rest + chunk).split(b"\n")
         for line in lines:
             field, _, value = line.strip().partition(b":")
@@ -138,6 +160,7 @@ class _EventParser:
                 except Fault:
                     continue
                 self._data = b""
+                has_news = has_news or not _is_keep_alive(event)
                 self._on_event(event)
             elif field == b"error":
                 raise Fault.from_error_field(_decode(value))
@@ -145,6 +168,7 @@ class _EventParser:
                 self._is_ping = False
                 if self._data.strip():
                     raise Fault(0, "an event of the stream is not JSON")
+        return has_news
 
     def _rejoined(self, data: bytes) -> bytes:
         """Servers that count in UTF-16 can end one event with half an emoji, and start the next with the rest."""
@@ -152,6 +176,17 @@ class _EventParser:
         first = _FIRST_HALF.search(data)
         self._half = first[0] if first else b""
         return _FIRST_HALF.sub(b"", data, 1)
+
+
+def _is_keep_alive(event: Any) -> bool:
+    match event:
+        case {"choices": [{"delta": dict(delta)} as choice]}:
+            return not (choice.get("finish_reason") or any(value for key, value in delta.items() if key != "role"))
+        case {"choices": []}:
+            return not event.get("usage")
+        case {"type": kind}:
+            return kind in KEEP_ALIVE_TYPES
+    return not event
 
 
 def _decode(body: bytes) -> Any:
@@ -163,7 +198,7 @@ def _decode(body: bytes) -> Any:
         value = json.loads(body.decode(errors="replace"), strict=False)
         return json.loads(encodable(json.dumps(value, ensure_ascii=False)))
     except (ValueError, RecursionError):
-        raise Fault(0, f"the reply is not JSON: {body[:80]!r}") from None
+        raise Fault(0, f"the reply is not JSON: {shorten(body[:400].decode(errors='replace'), 80)!r}") from None
 
 
 async def _session() -> aiohttp.ClientSession:
@@ -195,14 +230,3 @@ def _proxy_for(url: URL) -> URL | None:
         if address.scheme in ("http", "https") and address.host:
             return address
     raise InputError(f"The proxy set for {url.scheme} is not an http:// or https:// address. Fix it, or set NO_PROXY.")
-
-
-def _tls_context(ca_bundle: str | None) -> ssl.SSLContext:
-    context = ssl.create_default_context()
-    variables = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
-    for bundle in dict.fromkeys(filter(None, [ca_bundle, *map(os.environ.get, variables)])):
-        try:
-            context.load_verify_locations(bundle)
-        except OSError as error:
-            raise InputError(f"Cannot use the CA bundle {bundle}: {error.strerror}. Give a PEM file.") from None
-    return context

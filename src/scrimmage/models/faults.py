@@ -9,6 +9,7 @@ from typing import Any
 
 from scrimmage.core.errors import AccessRefused, AgentError, ProviderError, RunStopped
 from scrimmage.core.usage import Usage
+from scrimmage.util.secrets import shorten
 
 _OVERFLOW = re.compile(
     r"context.?(length|size|window|limit)|prompt (is )?too long|maximum (context|prompt)|max_model_len|"
@@ -22,7 +23,18 @@ _TOO_MANY_TOOLS = re.compile(
     r"(maximum|at most|more than).{0,30} (tools|function decl)",
     re.IGNORECASE | re.DOTALL,
 )
-_NO_CREDIT = re.compile(r"insufficient.(quota|balance|credit)|credit balance|billing_hard_limit", re.IGNORECASE)
+_NO_CREDIT = re.compile(r"insufficient.(quota|balance|credit)|credit.balance|billing_hard_limit", re.IGNORECASE)
+# Codes from the OpenAI SDK's errors, and words from Anthropic's page on rate limits and OpenRouter's on keys.
+_SPEND_CAP = re.compile(
+    r"spend(ing)?.(limit|cap)|usage_limit|API usage limits|monthly.{0,20}(limit|quota)|key limit exceeded|"
+    r"budget.{0,10}exceeded|exceeded.{0,20}budget",
+    re.IGNORECASE,
+)
+# Gemini's quotaId, Groq's and OpenAI's "per day (TPD)", and OpenRouter's "free-models-per-day".
+_DAILY_QUOTA = re.compile(r"per.?day|daily.{0,20}(quota|limit)", re.IGNORECASE)
+# Groq answers 413 and OpenAI 429 to one request that is larger than the plan allows in a whole minute.
+_OVER_THE_PLAN = re.compile(r"too large.{0,200}(tokens per min|\b[IO]?TPM\b)", re.IGNORECASE)
+_CODES = re.compile(r"""["'](?:quotaId|error_code)["']: ?["']([\w-]{1,100})""")
 _BAD_KEY = re.compile(r"api.?key.{0,12}(not valid|invalid|expired)|(invalid|incorrect).(x-)?api.?key", re.IGNORECASE)
 _FLAGGED = re.compile(r"moderation|flagged|content.(filter|policy)|guardrail", re.IGNORECASE)
 _STATUS_BY_TYPE = {"rate_limit_error": 429, "rate_limit_exceeded": 429, "authentication_error": 401}
@@ -34,6 +46,8 @@ class Fault(Exception):
     def __init__(
         self, status: int, message: str, *, retry_after: float | None = None, usage: Usage | None = None
     ) -> None:
+        # The codes that tell a spent account from a rate limit come late in a body, where shortening would lose them.
+        message = " ".join([*dict.fromkeys(_CODES.findall(message)), message])
         super().__init__(f"HTTP {status}: {message}" if status else message)
         self.status = status
         self.retry_after = retry_after
@@ -44,7 +58,7 @@ class Fault(Exception):
         try:
             message = _describe(json.loads(body))
         except (ValueError, RecursionError):
-            message = re.sub(r"<[^<>]*>", " ", body[:4000].decode(errors="replace"))
+            message = re.sub(r"<[^<>]*>", " ", shorten(body[:8000].decode(errors="replace"), 4000))
         return cls(status, " ".join(message.split()) or "no message", retry_after=_retry_after(headers, message))
 
     @classmethod
@@ -66,6 +80,13 @@ class Fault(Exception):
     def verdict(self, model: str, key_variable: str) -> RunStopped | None:
         """The error that ends the call, or None when trying again may help."""
         text, status = str(self), self.status
+        if _OVER_THE_PLAN.search(text):
+            advice = "Raise the plan's limit on tokens per minute."
+            return ProviderError("plan_limit", f"The request is larger than your plan for {model} allows. {advice} ({text})")
+        if status != 401 and _SPEND_CAP.search(text):
+            return AccessRefused("no_credit", f"The account for {model} has reached its spend cap. Raise it. ({text})")
+        if status in (0, 403, 413, 429) and _DAILY_QUOTA.search(text):
+            return AccessRefused("no_credit", f"The daily quota for {model} is used up. Go on tomorrow. ({text})")
         if status == 401 or (status == 403 and not _FLAGGED.search(text)) or (status == 400 and _BAD_KEY.search(text)):
             return AccessRefused("key_refused", f"The key for {model} was refused. Check {key_variable}. ({text})")
         if status == 402 or _NO_CREDIT.search(text):
@@ -89,8 +110,10 @@ def _describe(error: Any, depth: int = 0) -> str:
         return " ".join(_describe(item, depth + 1) for item in error[:8])
     if isinstance(error, dict) and depth < 8:
         keys = ("error", "errors", "message", "detail", "msg", "loc", "metadata", "raw", "code", "type", "param")
-        return " ".join(_describe(error[key], depth + 1) for key in keys if error.get(key)) or str(error)[:2000]
-    return str(error)[:2000]
+        words = [_describe(error[key], depth + 1) for key in keys if error.get(key)]
+        if words:
+            return " ".join([*_CODES.findall(str(error.get("details"))), *words])
+    return shorten(str(error), 2000)
 
 
 def _retry_after(headers: Mapping[str, str], message: str) -> float | None:

@@ -3,12 +3,10 @@
 import asyncio
 import base64
 import json
-import ssl
 import uuid
 from collections.abc import Iterable, Mapping
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
 import httpx
@@ -20,11 +18,12 @@ from yarl import URL
 
 from scrimmage.core.errors import AgentError, ProviderError
 from scrimmage.core.messages import ChatMessage, Image
-from scrimmage.models.hosted import hide
 from scrimmage.toolkit.foreign.member import as_one_text
 from scrimmage.toolkit.foreign.outages import blame
 from scrimmage.toolkit.foreign.recorder import ForeignTurnRecorder
 from scrimmage.util.errors import InputError
+from scrimmage.util.secrets import hide, secrets_in
+from scrimmage.util.tls import tls_context
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.05, 1.0
 CANCEL_SECONDS = 2
@@ -54,14 +53,14 @@ class A2APeer:
         message.context_id, message.task_id = context, task
         work = _Work(context)
         try:
-            async with httpx.AsyncClient(headers=self._headers, timeout=self._timeout, verify=_tls()) as http:
+            async with httpx.AsyncClient(headers=self._headers, timeout=self._timeout, verify=tls_context()) as http:
                 await work.follow(await self._client(http, is_new_task=not task), message)
             return work.answer(f"The A2A agent at {self._origin}"), (work.context, work.task * (work.state == ASKING))
         except (A2AError, ValueError, ProviderError, AgentError) as error:
             halt = blame(error, f"the A2A agent at {self._origin}")
             if getattr(halt, "reason", "") == "crash":  # The protocol broke down, which says nothing of the agent.
                 halt = ProviderError("bad_reply", f"The A2A agent at {self._origin} could not be used. ({error})")
-            hide(halt, [self._url.password, *self._url.query.values(), *self._headers.values()])
+            hide(halt, [*secrets_in(str(self._url)), *self._headers.values()])
             raise halt from None
 
     async def _client(self, http: httpx.AsyncClient, is_new_task: bool) -> Client:
@@ -146,9 +145,3 @@ def _other(part: Part) -> str:
 def _part(image: Image) -> Part:
     head, is_inline, data = image.url.removeprefix("data:").partition(";base64,")
     return Part(raw=base64.b64decode(data), media_type=head) if is_inline else Part(url=image.url)
-
-
-@cache
-def _tls() -> ssl.SSLContext:
-    """Reading the certificates costs more than a whole turn."""
-    return httpx.create_ssl_context()

@@ -1,15 +1,13 @@
 """Whose fault an exception from a foreign agent is."""
 
-import os
-import re
 from collections.abc import Iterator
 
 from scrimmage.agents.turn import OutOfSteps
 from scrimmage.core.errors import AgentError, ProviderError, RunStopped
 from scrimmage.core.messages import encodable
 from scrimmage.models.faults import Fault
-from scrimmage.models.hosted import hide
 from scrimmage.util.errors import InputError
+from scrimmage.util.secrets import environment_secrets, hide
 
 # By class name, so that no client library is imported: the providers' SDKs, httpx, aiohttp, requests and botocore.
 NO_REPLY = {
@@ -23,7 +21,6 @@ NO_REPLY = {
     "URLError",
 }
 OWN_BOUNDS = {"GraphRecursionError", "MaxTurnsExceeded"}
-KEY_SHAPED = re.compile(r"\b(?:sk-|hf_|gsk_|xai-|AIza|Bearer )[\w-]{8,}")
 
 
 def blame(error: BaseException, name: str) -> RunStopped | InputError:
@@ -32,7 +29,7 @@ def blame(error: BaseException, name: str) -> RunStopped | InputError:
     halt = next(filter(None, (_verdict(cause, name) for cause in causes)), None)
     halt = halt or AgentError("crash", f"{name} failed with {type(error).__name__}: {error}")
     if halt not in causes:
-        hide(halt, _secrets(str(halt)))
+        hide(halt, environment_secrets())
         halt.args = (encodable(str(halt)),)
     return halt
 
@@ -65,9 +62,3 @@ def _causes(error: BaseException) -> Iterator[BaseException]:
         yield each
         inner = each.exceptions if isinstance(each, BaseExceptionGroup) else [each.__cause__]
         seen += [cause for cause in inner if cause and cause not in seen]
-
-
-def _secrets(text: str) -> list[str | None]:
-    """We never hold their key. It is known by its shape, or by being in the environment."""
-    named = [value for name, value in os.environ.items() if name.upper().endswith(("KEY", "TOKEN", "SECRET"))]
-    return [*named, *KEY_SHAPED.findall(text)]

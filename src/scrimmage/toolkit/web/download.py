@@ -12,6 +12,7 @@ from yarl import URL
 
 from scrimmage.core.errors import ToolError
 from scrimmage.toolkit.web.public_addresses import PublicAddressCheck
+from scrimmage.util.tls import tls_context
 
 MAX_REDIRECTS = 10
 _REDIRECTS = (301, 302, 303, 307, 308)
@@ -52,7 +53,8 @@ async def send(
     """One request. A redirect is not followed, as it would carry a key elsewhere."""
     guard = PublicAddressCheck()
     connector = aiohttp.TCPConnector(
-        resolver=aiohttp.ThreadedResolver(), socket_factory=None if allow_private else guard.open_socket
+        resolver=aiohttp.ThreadedResolver(), socket_factory=None if allow_private else guard.open_socket,
+        ssl=tls_context() if url.scheme == "https" else True,
     )
     # A proxy would choose the address itself, out of the guard's sight.
     proxy = _proxy_for(url) if allow_private else None
