@@ -52,15 +52,18 @@ class Endpoint:
                 deadline.reschedule(loop.time() + self._timeout)
 
         try:
-            async with deadline, session.post(
-                self.url,
-                data=body,
-                headers=self._headers,
-                proxy=self._proxy,
-                ssl=self._tls,
-                timeout=_CONNECT_TIMEOUT,
-                allow_redirects=False,  # A redirect would carry the key elsewhere.
-            ) as response:
+            async with (
+                deadline,
+                session.post(
+                    self.url,
+                    data=body,
+                    headers=self._headers,
+                    proxy=self._proxy,
+                    ssl=self._tls,
+                    timeout=_CONNECT_TIMEOUT,
+                    allow_redirects=False,  # A redirect would carry the key elsewhere.
+                ) as response,
+            ):
                 return await _read(response, on_event, progressed)
         except aiohttp.ClientConnectorCertificateError as error:
             raise AccessRefused("certificate", self._untrusted(error.certificate_error)) from None
@@ -95,7 +98,9 @@ class Endpoint:
         return f"The certificate of {self.url.host} is not trusted ({why}). Point SSL_CERT_FILE at your CA bundle."
 
 
-async def _read(response: aiohttp.ClientResponse, on_event: Callable[[Any], None], progressed: Callable[[], None]) -> Any:
+async def _read(
+    response: aiohttp.ClientResponse, on_event: Callable[[Any], None], progressed: Callable[[], None]
+) -> Any:
     """`progressed` is called for each piece of the reply. Padding and keep-alives are none."""
     chunks = _bounded(response)
     if not 200 <= response.status < 300:

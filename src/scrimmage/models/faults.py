@@ -26,8 +26,8 @@ _TOO_MANY_TOOLS = re.compile(
 _NO_CREDIT = re.compile(r"insufficient.(quota|balance|credit)|credit.balance|billing_hard_limit", re.IGNORECASE)
 # Codes from the OpenAI SDK's errors, and words from Anthropic's page on rate limits and OpenRouter's on keys.
 _SPEND_CAP = re.compile(
-    r"spend(ing)?.(limit|cap)|usage_limit|API usage limits|monthly.{0,20}(limit|quota)|key limit exceeded|"
-    r"budget.{0,10}exceeded|exceeded.{0,20}budget",
+    r"(spend|usage)_limit_(exceeded|reached)|API usage limits|budget_exceeded|"
+    r"^HTTP (403|429).*(spend(ing)?.(limit|cap)|monthly.{0,20}(limit|quota)|key limit exceeded)",
     re.IGNORECASE,
 )
 # Gemini's quotaId, Groq's and OpenAI's "per day (TPD)", and OpenRouter's "free-models-per-day".
@@ -82,8 +82,10 @@ class Fault(Exception):
         text, status = str(self), self.status
         if _OVER_THE_PLAN.search(text):
             advice = "Raise the plan's limit on tokens per minute."
-            return ProviderError("plan_limit", f"The request is larger than your plan for {model} allows. {advice} ({text})")
-        if status != 401 and _SPEND_CAP.search(text):
+            return ProviderError(
+                "plan_limit", f"The request is larger than your plan for {model} allows. {advice} ({text})"
+            )
+        if _SPEND_CAP.search(text):
             return AccessRefused("no_credit", f"The account for {model} has reached its spend cap. Raise it. ({text})")
         if status in (0, 403, 413, 429) and _DAILY_QUOTA.search(text):
             return AccessRefused("no_credit", f"The daily quota for {model} is used up. Go on tomorrow. ({text})")

@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from http.client import HTTPException
 from pathlib import Path
 from urllib.error import HTTPError
-from urllib.request import build_opener
+from urllib.request import HTTPSHandler, build_opener
 
 from scrimmage.suites.pinned import PinnedFile
 from scrimmage.util.errors import InputError
+from scrimmage.util.tls import tls_context
 
 SILENCE_SECONDS = 20.0
 FILE_SECONDS = 300.0
@@ -104,7 +105,7 @@ def _get(url: str, max_size: int) -> bytes:
     deadline = time.monotonic() + FILE_SECONDS
     content = bytearray()
     # A new opener reads the proxy settings as they are now.
-    with build_opener().open(url, timeout=SILENCE_SECONDS) as response:
+    with build_opener(HTTPSHandler(context=tls_context())).open(url, timeout=SILENCE_SECONDS) as response:
         while len(content) <= max_size and (chunk := response.read1(1 << 16)):
             content += chunk
             if time.monotonic() > deadline:

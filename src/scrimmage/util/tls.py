@@ -2,6 +2,7 @@
 
 import os
 import ssl
+import sys
 from functools import cache
 
 from scrimmage.util.errors import InputError
@@ -15,9 +16,12 @@ def tls_context(ca_bundle: str | None = None) -> ssl.SSLContext:
 
 @cache
 def _trusting(*bundles: str) -> ssl.SSLContext:
-    import truststore  # Python's own store is empty in python.org's macOS build, and lacks a company's authority.
+    if sys.platform == "linux":  # OpenSSL's store is the system's, and truststore would read it for every connection.
+        context = ssl.create_default_context()
+    else:  # Python's own store is empty in python.org's macOS build, and lacks a company's authority.
+        import truststore
 
-    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     for bundle in dict.fromkeys(bundles):
         try:
             context.load_verify_locations(bundle)

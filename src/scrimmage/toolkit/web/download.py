@@ -53,7 +53,8 @@ async def send(
     """One request. A redirect is not followed, as it would carry a key elsewhere."""
     guard = PublicAddressCheck()
     connector = aiohttp.TCPConnector(
-        resolver=aiohttp.ThreadedResolver(), socket_factory=None if allow_private else guard.open_socket,
+        resolver=aiohttp.ThreadedResolver(),
+        socket_factory=None if allow_private else guard.open_socket,
         ssl=tls_context() if url.scheme == "https" else True,
     )
     # A proxy would choose the address itself, out of the guard's sight.
