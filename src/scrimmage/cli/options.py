@@ -8,14 +8,14 @@ from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from scrimmage.util.errors import InputError
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A folder that compare or serve wrote.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Margin = Annotated[float | None, Option(help="The largest gap in score that counts as equivalent.  [default: 0.05]")]
-Agents = Annotated[str | None, Option(metavar="FILE.py", help="A file whose `agents` is a list.")]
+Agents = Annotated[str | None, Option(metavar="FILE.py", help="A file or package.module whose `agents` is a list.")]
 Split = Annotated[str | None, Option(help="A part of the suite, such as test, dev or train for tau-bench.")]
 SuiteOptions = Annotated[list[str] | None, Option("--option", metavar="NAME=VALUE", help="One of the suite's own.")]
 Tasks = Annotated[int | None, Option(metavar="N", help="Only the first N tasks.")]
@@ -60,6 +60,17 @@ def output_kept_clean() -> Iterator[None]:
     finally:
         os.dup2(kept, 1)
         os.close(kept)
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    """Around a sweep: keeps the output clean, and says on Ctrl-C that nothing is lost."""
+    try:
+        with output_kept_clean():
+            yield
+    except KeyboardInterrupt:
+        print("\nInterrupted. Finished episodes are kept, and the same command resumes.", file=sys.stderr)
+        raise Exit(130) from None
 
 
 def print_json(value: Any) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from scrimmage.experiment.settings import listed
+from scrimmage.experiment.user_code import allow_imports_from, is_reference
 from scrimmage.suites.catalog import SUITES
 from scrimmage.util.errors import InputError
 from scrimmage.util.paths import read_limited
@@ -42,13 +43,19 @@ def _anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
     def beside(value: Any) -> Any:
         return str(folder / Path(value).expanduser()) if isinstance(value, str) else value
 
-    def team(value: Any) -> Any:
-        return beside(value) if isinstance(value, str) and ".py:" in value else value
+    def code(value: Any) -> Any:
+        if isinstance(value, str) and (value.endswith(".py") or ".py:" in value):
+            return beside(value)
+        if is_reference(value):
+            allow_imports_from(folder.resolve())
+        return value
 
     if isinstance(settings.get("tasks"), str) and "suite" not in settings and Path(settings["tasks"]).suffix:
         settings["suite"] = settings.pop("tasks")
-    for name in settings.keys() & {"agents", "out", "gate"}:
+    for name in settings.keys() & {"out", "gate"}:
         settings[name] = beside(settings[name])
+    for name in settings.keys() & {"agents", "model", "user_model", "judge_model"}:
+        settings[name] = code(settings[name])
     suite = settings.get("suite")
     if (
         isinstance(suite, str)
@@ -57,8 +64,8 @@ def _anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
     ):
         settings["suite"] = beside(suite)
     if "teams" in settings:
-        settings["teams"] = [team(name) for name in listed(settings["teams"])]
+        settings["teams"] = [code(name) for name in listed(settings["teams"])]
     for variant in settings["variants"].values() if isinstance(settings.get("variants"), dict) else ():
-        if isinstance(variant, dict) and "team" in variant:
-            variant["team"] = team(variant["team"])
+        for name in variant.keys() & {"team", "model"} if isinstance(variant, dict) else ():
+            variant[name] = code(variant[name])
     return settings

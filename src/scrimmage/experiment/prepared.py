@@ -14,17 +14,16 @@ from scrimmage.core.model import Model
 from scrimmage.experiment.settings import Experiment
 from scrimmage.experiment.suite_choice import load_suite
 from scrimmage.experiment.team_specs import TeamSpec, find_team_specs
-from scrimmage.experiment.user_code import UserCode
+from scrimmage.experiment.user_code import UserCode, is_reference
 from scrimmage.harness.episode import EpisodeConfig, play
 from scrimmage.harness.expectation import expectation
 from scrimmage.harness.record import Key, Record
 from scrimmage.harness.suite import Suite
-from scrimmage.harness.sweep import PlayEpisode
+from scrimmage.harness.sweep import DEFAULT_CONCURRENCY, PlayEpisode
 from scrimmage.harness.task import Task
 from scrimmage.models.cache import ReplyCache
 from scrimmage.models.policy import POLICY, CallPolicy
 from scrimmage.models.prices import Price
-from scrimmage.models.registry import get_model
 from scrimmage.suites.catalog import SUITES
 from scrimmage.suites.distractors.agents import with_distractors
 from scrimmage.tracing.exporter import traced_in_a_worker
@@ -46,30 +45,33 @@ class PreparedExperiment:
         self.agents = suite.lineup_for(suite.tasks[0]).agents
         """The first task's, where each task brings its own."""
         self._check_agents(ready_made)
-        self._self_contained = [member for member in ready_made if _is_all_foreign(member)]
 
         own = (inner.model for member in (*self.agents, *ready_made) for inner in member.walk() if inner.model)
         first_variants = (spec.model for spec in self.team_specs if spec.model)
-        self.model = get_model(experiment.model or next(own, None) or next(first_variants, None) or "local")
-        self.user_model = get_model(experiment.user_model or self.model)
-        self.judge_model = get_model(experiment.judge_model or self.model)
+        self.model = self.code.model(experiment.model or next(own, None) or next(first_variants, None) or "local")
+        self.user_model = self.code.model(experiment.user_model or self.model)
+        self.judge_model = self.code.model(experiment.judge_model or self.model)
         self.policy = CallPolicy(
             {name: Price.of(price) for name, price in experiment.prices.items()},
             ReplyCache(cache_folder() / "replies.sqlite") if experiment.cache else None,
             experiment.retries,
         )
-        self.configs = {
-            (spec.label, level): self._config(spec, level, suite.tasks[0])
-            for level in self.levels
-            for spec in self.team_specs
-        }
+        self.configs: dict[tuple[str, int], EpisodeConfig] = {}
+        for level in self.levels:
+            self.configs |= {(spec.label, level): self._config(spec, level, suite.tasks[0]) for spec in self.team_specs}
 
-        is_local = self.model.name == "local" and len(self._self_contained) < len(self.team_specs)
+        is_local = self.model.name == "local" and not all(_is_all_foreign(s.architecture) for s in self.team_specs)
         self.is_demo = suite.name == "helpdesk" and is_local and experiment.tasks is None
         self.tasks = list(suite.tasks[: DEMO_TASKS if self.is_demo else experiment.tasks])
         if experiment.stop_early:  # The stopping rule holds only if the order says nothing about the tasks.
             random.Random(experiment.seed).shuffle(self.tasks)
         self._tasks_by_id = {task.id: task for task in self.tasks}
+
+    def add_team(self, spec: TeamSpec) -> None:
+        """Does nothing for a label that is known."""
+        if (spec.label, self.levels[0]) not in self.configs:
+            self.configs |= {(spec.label, n): self._config(spec, n, self.suite.tasks[0]) for n in self.levels}
+            self.team_specs.append(spec)
 
     def episodes(self) -> Iterator[Key]:
         """Task by task, so that a sweep which is cut short is still paired."""
@@ -105,7 +107,8 @@ class PreparedExperiment:
 
     def models_in_use(self) -> dict[str, list[Model]]:
         """By what they play."""
-        ours = (config for config in self.configs.values() if config.team not in self._self_contained)
+        foreign = {spec.label for spec in self.team_specs if _is_all_foreign(spec.architecture)}
+        ours = (config for (label, _), config in self.configs.items() if label not in foreign)
         models = {"model": [model for config in ours for model in models_of(config)]}
         if any(task.instruction for task in self.tasks):
             models["user model"] = [self.user_model]
@@ -114,13 +117,24 @@ class PreparedExperiment:
         models |= {role: [model] for role, model in self.suite.models.items()}
         return {role: list(dict.fromkeys(found)) for role, found in models.items()}
 
+    @property
+    def models(self) -> list[Model]:
+        return list(dict.fromkeys(model for group in self.models_in_use().values() for model in group))
+
+    @property
+    def concurrency(self) -> int:
+        """A server with one slot gains nothing from episodes that queue for it, and loses its warm prompt."""
+        slots = [model.concurrency for model in self.models_in_use()["model"] if model.concurrency]
+        return self.experiment.concurrency or min(slots, default=DEFAULT_CONCURRENCY * (self.experiment.workers or 1))
+
     def for_workers(self) -> bytes:
-        """A pickled function that makes the same arena elsewhere, where the user's files may not be."""
+        """A pickled function that prepares the same experiment elsewhere, where the user's files may not be."""
         import cloudpickle
 
-        experiment = replace(self.experiment, user_model=self.user_model, judge_model=self.judge_model)
-        if experiment.model:
-            experiment = replace(experiment, model=self.model)
+        # A model in the user's code is made again there, as it may hold a client that cannot be pickled.
+        given = {role: getattr(self.experiment, role) for role in ("model", "user_model", "judge_model")}
+        made = {role: getattr(self, role) for role, name in given.items() if name and not is_reference(name)}
+        experiment = replace(self.experiment, **made)
         if not isinstance(experiment.suite, str) or (experiment.suite not in SUITES and ":" not in experiment.suite):
             travels = isinstance(experiment.suite, Suite) or callable(experiment.suite)
             experiment = experiment if travels else replace(experiment, suite=self.suite.tasks)
@@ -132,6 +146,8 @@ class PreparedExperiment:
     def _check_agents(self, ready_made: list[Member]) -> None:
         if ready_made and self.levels != [0]:
             raise InputError(f"Distractors cannot join {ready_made[0].name}, which is built. Name a function instead.")
+        if self.suite.single and self.levels != [0]:
+            raise InputError(f"Distractors cannot join the sides of {self.suite.name}. Leave out --distractors.")
         if self.suite.games and self.levels != [0]:
             raise InputError(f"Distractors cannot join the game of {self.suite.name}. Leave out --distractors.")
         if not self.agents and len(ready_made) < len(self.team_specs):
@@ -148,8 +164,10 @@ class PreparedExperiment:
         lineup = suite.lineup_for(task)
         agents = with_distractors(lineup.agents, level, experiment.seed, suite.hand_to_human)
         temperature = suite.temperature if experiment.temperature is None else experiment.temperature
+        team = spec.build(replace(lineup, agents=agents), model)
+        suite.seated(team, task)  # Refuses a team that the suite cannot take.
         return EpisodeConfig(
-            team=spec.build(replace(lineup, agents=agents), model),
+            team=team,
             model=model,
             replace_models=bool(spec.model or experiment.model) and not experiment.keep_models,
             user_model=self.user_model,
@@ -175,8 +193,8 @@ def models_of(config: EpisodeConfig) -> list[Model]:
     return own + ([m.model for m in members if m.model and not isinstance(m, Agent)] or [config.model])
 
 
-def _is_all_foreign(team: Member) -> bool:
-    members = list(team.walk())
+def _is_all_foreign(team: object) -> bool:
+    members = list(team.walk()) if isinstance(team, Member) else []
     return any(member.opaque for member in members) and not any(isinstance(member, Agent) for member in members)
 
 

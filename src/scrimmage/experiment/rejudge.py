@@ -1,27 +1,27 @@
 """`rejudge`: a copy of a folder in which another model is the judge."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from scrimmage.analysis.comparison import Comparison, Plan, read_comparison
+from scrimmage.analysis.comparison import Comparison, Plan
 from scrimmage.analysis.coordination.episode import with_findings
 from scrimmage.core.events import ModelCall
 from scrimmage.core.model import Model
 from scrimmage.experiment import fingerprint
-from scrimmage.experiment.compare import DEFAULT_CONCURRENCY
+from scrimmage.experiment.compare import load
 from scrimmage.experiment.origin import Origin
 from scrimmage.experiment.settings import Experiment
 from scrimmage.experiment.suite_choice import load_suite
+from scrimmage.experiment.user_code import UserCode
 from scrimmage.harness.record import Key, Record
 from scrimmage.harness.scoring.assessment import JUDGE_FAILED, judge_again, was_judged
 from scrimmage.harness.store import Store
 from scrimmage.harness.suite import Suite
-from scrimmage.harness.sweep import sweep
-from scrimmage.models.registry import get_model
+from scrimmage.harness.sweep import DEFAULT_CONCURRENCY, Sweep
 from scrimmage.report.html import write_report
 from scrimmage.report.progress import SweepDisplay
 from scrimmage.util.errors import InputError
@@ -54,9 +54,8 @@ def rejudge(
         if not judged:
             raise InputError(f"No episode in {source.folder} was put to a judge, so there is nothing to judge again.")
         loaded = _suite_of(source, suite, agents, judged)
-        stopped, remaining = run_to_end(_copy(source, judged, loaded, get_model(judge_model), target, settings))
-    with Store(target) as store:
-        comparison = read_comparison(store)
+        stopped, remaining = run_to_end(_copy(source, judged, loaded, UserCode().model(judge_model), target, settings))
+    comparison = load(target)
     write_report(comparison)
     before = {summary.key: summary.score for summary in summaries}
     changed = sum(episode.score != before.get(episode.key) for episode in comparison.episodes)
@@ -70,7 +69,7 @@ def _suite_of(source: Store, choice: Any, agents: Any, keys: list[Key]) -> Suite
     suite = load_suite(msgspec.convert(source.setting("origin") or {}, Origin).experiment(choice, agents))
     played = {key.task for key in keys}
     tasks = [task for task in suite.tasks if task.id in played]
-    changed = fingerprint.differences(source.setting("facts") or {}, fingerprint.scoring_facts(suite, tasks))
+    changed = fingerprint.differences(source.setting(fingerprint.SETTING) or {}, fingerprint.scoring_fingerprint(suite, tasks))
     changed += [f"task {task!r}" for task in played - {task.id for task in tasks}]
     if changed:
         raise InputError(
@@ -97,22 +96,17 @@ async def _copy(
 
     await model.check()
     with Store(target, write=True) as store:
-        plan = _adopt_terms(source, store, model)
+        plan = _copy_settings(source, store, model)
         for key in summaries.keys() - set(judged):
             store.save(stored(key))
         left = [key for key in judged if not _is_done(store, key)]
         display = SweepDisplay(quiet=not settings.progress)
         display.announce(plan, target, total=len(judged), remaining=len(left), tasks=(len(plan.tasks), len(tasks)))
+        at_once, is_done = settings.concurrency or model.concurrency or DEFAULT_CONCURRENCY, partial(_is_done, store)
         with display:
-            stopped = await sweep(
-                iter(left),
-                again,
-                store,
-                concurrency=settings.concurrency or model.concurrency or DEFAULT_CONCURRENCY,
-                max_cost=None,
-                on_episode=display.advance,
-            )
-        return stopped, sum(not _is_done(store, key) for key in left)
+            async with Sweep(again, store, concurrency=at_once, on_played=display.advance, is_finished=is_done) as sweep:
+                await sweep.play(left)
+        return sweep.stopped, sum(not is_done(key) for key in left)
 
 
 def _is_done(store: Store, key: Key) -> bool:
@@ -120,12 +114,12 @@ def _is_done(store: Store, key: Key) -> bool:
     return summary is not None and store.is_finished(key) and JUDGE_FAILED not in summary.flags
 
 
-def _adopt_terms(source: Store, store: Store, model: Model) -> Plan:
-    terms = (source.setting("facts") or {}) | {fingerprint.JUDGE_MODEL: fingerprint.model_fact(model, {})}
-    copied = [str(source.folder.resolve()), terms[fingerprint.JUDGE_MODEL]]
+def _copy_settings(source: Store, store: Store, model: Model) -> Plan:
+    entries = (source.setting(fingerprint.SETTING) or {}) | {fingerprint.JUDGE_MODEL: fingerprint.model_fingerprint(model, {})}
+    copied = [str(source.folder.resolve()), entries[fingerprint.JUDGE_MODEL]]
     if store.has_finished_episodes() and store.setting("rejudged") != copied:
         raise InputError(f"{store.folder} holds other episodes, or another judge's. Give another --out.")
     plan = Plan.of(source)
     plan.setup["judge model"] = model.name
-    store.save_settings({"facts": terms, "plan": plan, "origin": source.setting("origin"), "rejudged": copied})
+    store.save_settings({fingerprint.SETTING: entries, "plan": plan, "origin": source.setting("origin"), "rejudged": copied})
     return plan

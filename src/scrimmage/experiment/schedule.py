@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from scrimmage.experiment.prepared import PreparedExperiment
-from scrimmage.harness.record import Key
+from scrimmage.harness.record import Key, Summary
 from scrimmage.harness.store import Store
 
 
@@ -19,7 +19,7 @@ class Schedule:
     def remaining(self) -> int:
         return sum(1 for _ in self)
 
-    def ended(self, key: Key) -> None:
+    def ended(self, episode: Summary) -> None:
         pass
 
     def _is_wanted(self, key: Key) -> bool:
@@ -39,10 +39,10 @@ class StoppingSchedule(Schedule):
         for level in prepared.levels:
             self._advance(level)
 
-    def ended(self, key: Key) -> None:
-        if not self._store.is_finished(key):
-            self._errored.add(key)
-        self._advance(key.distractors)
+    def ended(self, episode: Summary) -> None:
+        if not self._store.is_finished(episode.key):
+            self._errored.add(episode.key)
+        self._advance(episode.distractors)
 
     def _is_wanted(self, key: Key) -> bool:
         in_play = self._rule.remaining(key.distractors)

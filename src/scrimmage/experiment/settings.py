@@ -1,13 +1,20 @@
 """Everything that `compare` can be told, by flag, by experiment.toml or in Python."""
 
+import inspect
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
+from scrimmage.agents.member import Member
 from scrimmage.core.model import Model
+from scrimmage.harness.suite import Suite
+from scrimmage.harness.task import Task
 from scrimmage.util.errors import InputError
+
+Keywords = ParamSpec("Keywords")
+Returned = TypeVar("Returned")
 
 # The least and the most of each whole-number setting.
 _RANGES = {
@@ -24,17 +31,55 @@ _AMOUNTS = {"max_cost": math.inf, "margin": 1, "temperature": math.inf}
 _SWITCHES = ("keep_models", "last_turn", "stop_early", "floor", "progress", "cache", "coordination")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Experiment:
-    """docs/comparing/compare.md describes each setting."""
+    """The settings of `compare`. Each is also a flag, and a key of an experiment file.
 
-    suite: Any = "helpdesk"
+    Args:
+        suite: A built-in suite's name, a task file, an experiment file, a `Suite`, or a list of `Task`.
+        split: A part of the suite, such as `test`.
+        options: The suite's own options, by name.
+        agents: A list of agents, or the Python file or module whose `agents` is one.
+        teams: Architectures' or variants' names, `FILE.py:name`, built teams, or functions that build one from
+            the agents. A mapping gives each a label.
+        variants: By label, a team with other options or another model.
+        distractors: Numbers of unrelated domains to add.
+        tasks: Play only the first so many tasks.
+        trials: Times to play each task.
+        seed: Draws and orders the distractors.
+        model: Replaces the agents' own: a `Model`, a name such as `openai:gpt-4o`, or `FILE.py:name`.
+        user_model: Plays the user. By default, `model`.
+        judge_model: Judges rubrics and coordination. By default, `model`.
+        coordination: Have the judge rate each round's teamwork. By default the suite decides.
+        keep_models: Agents' own models win over `model`.
+        temperature: The team's. By default the suite decides.
+        prices: By model name, dollars per million input and output tokens.
+        cache: Reuse the reply to the same request and trial.
+        retries: Of each failed request.
+        max_cost: Start no more episodes once the folder has cost this many dollars.
+        max_episode_calls: The team's model calls in one episode.
+        max_episode_tokens: The team's tokens in one episode.
+        max_episode_seconds: The team's time in one episode.
+        last_turn: Answer a simulated user who agrees to an action and stops in the same message.
+        concurrency: Episodes at once.
+        workers: Play episodes in this many local processes.
+        cluster: Play episodes on the workers of the Dask scheduler at this address.
+        out: The folder for the results. The same call on the same folder resumes.
+        progress: Show progress on standard error.
+        margin: The largest gap in score that counts as equivalent.
+        stop_early: Drop a team once it is beaten.
+        gate: An earlier run's folder. Teams that score significantly less than there are listed in `regressions`.
+        floor: Also score an agent that does nothing.
+    """
+
+    suite: str | Path | Suite | Sequence[Task] | Callable[..., Suite] = "helpdesk"
+    _: KW_ONLY
     split: str | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
-    agents: Any = None
-    teams: Any = None
+    agents: str | Path | Sequence[Member] | None = None
+    teams: Any = None  # Another library's agent, of any class, can be a team.
     variants: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    distractors: Any = (0,)
+    distractors: int | str | Sequence[int] = (0,)
     tasks: int | None = None
     trials: int = 1
     seed: int = 0
@@ -88,6 +133,21 @@ class Experiment:
         if not words or not all(word.isdecimal() for word in words):
             raise InputError(f"--distractors cannot be {self.distractors!r}. Give whole numbers, such as 0,2,6.")
         return sorted(set(map(int, words)))
+
+
+def keywords_of(
+    settings: Callable[Keywords, object],
+) -> Callable[[Callable[..., Returned]], Callable[Keywords, Returned]]:
+    """Give a function of `**settings` that class's keywords, for type checkers, editors and `help`."""
+
+    def declare(function: Callable[..., Returned]) -> Callable[Keywords, Returned]:
+        returned = inspect.signature(function).return_annotation
+        vars(function)["__signature__"] = inspect.signature(settings).replace(return_annotation=returned)
+        purpose, arguments = ((inspect.getdoc(each) or "").partition("Args:") for each in (function, settings))
+        function.__doc__ = "".join([purpose[0], *arguments[1:]])
+        return function
+
+    return declare
 
 
 def listed(value: Any) -> list[Any]:

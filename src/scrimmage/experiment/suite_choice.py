@@ -5,6 +5,7 @@ import pkgutil
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import pydantic
@@ -31,7 +32,8 @@ def load_suite(experiment: Experiment, code: UserCode | None = None) -> Suite:
 
 
 def _chosen(experiment: Experiment, code: UserCode) -> Suite:
-    choice, parts = experiment.suite, _parts(experiment.agents, code)
+    choice: Any = experiment.suite
+    parts = _parts(experiment.agents, code)
     options = {name.replace("-", "_"): value for name, value in experiment.options.items()}
     options |= {"split": experiment.split} if experiment.split else {}
     if isinstance(choice, str) and choice in SUITES:
@@ -80,10 +82,15 @@ def _parts(agents: Any, code: UserCode) -> dict[str, Any]:
         return {}
     parts, source = {"agents": agents}, "agents"
     if isinstance(agents, str | Path):
-        module, source = code.file(agents), f"`agents` in {agents}"
-        if not hasattr(module, "agents"):
+        found, source = code.resolve(str(agents)), f"`agents` in {agents}"
+        if not isinstance(found, ModuleType):
+            parts, source = {"agents": found}, str(agents)
+            found = code.resolve(source.rpartition(":" if ":" in source else ".")[0])
+        elif hasattr(found, "agents"):
+            parts = {"agents": found.agents}
+        else:
             raise InputError(f"{agents} defines no `agents`. Add a line like: agents = [billing, support]")
-        parts = {name: getattr(module, name) for name in ("agents", *SUITE_PARTS) if hasattr(module, name)}
+        parts |= {name: getattr(found, name) for name in SUITE_PARTS if hasattr(found, name)}
     members = parts["agents"]
     if not (isinstance(members, list | tuple) and members and all(isinstance(each, Member) for each in members)):
         raise InputError(f"{source} must be a list of at least one Agent, not {members!r:.80}.")

@@ -11,9 +11,8 @@ from typing import Any
 from scrimmage.agents.member import Member
 from scrimmage.core.model import Model
 from scrimmage.experiment.settings import listed
-from scrimmage.experiment.user_code import UserCode, as_member
+from scrimmage.experiment.user_code import UserCode, as_member, is_reference
 from scrimmage.harness.suite import Lineup, Suite
-from scrimmage.models.registry import get_model
 from scrimmage.teams.base.catalog import ARCHITECTURES
 from scrimmage.util.errors import InputError
 
@@ -91,7 +90,7 @@ def _variant(name: str, table: Mapping[str, Any], code: UserCode, suite: Suite) 
     if settings and model is None:
         raise InputError(f"The variant {name} gives a price or settings, so it must name its model too.")
     options |= options.pop("options", {})
-    return TeamSpec(name, architecture, options, None if model is None else get_model(model, **settings))
+    return TeamSpec(name, architecture, options, None if model is None else code.model(model, **settings))
 
 
 def _architecture(team: Any, variants: Mapping[str, Any], code: UserCode, suite: Suite) -> Callable[..., Any] | Member:
@@ -104,7 +103,7 @@ def _architecture(team: Any, variants: Mapping[str, Any], code: UserCode, suite:
         return suite.games[team]
     if isinstance(team, str):
         known = ARCHITECTURES.get(team.replace("_", "-"))
-        if not known and ":" not in team:
+        if not (known or ":" in team or is_reference(team)):
             raise InputError.unknown("team", team, [*ARCHITECTURES, *variants, "package.module:function"])
         team = pkgutil.resolve_name(known) if known else as_member(code.resolve(team), team)
     team = as_member(team, _label(team))

@@ -1,18 +1,25 @@
-"""Loading the user's Python: an agents file, `FILE.py:name`, or `package.module:name`."""
+"""Loading the user's Python: a file, a module, `FILE.py:name`, or `package.module:name`."""
 
 import inspect
 import linecache
 import pkgutil
+import re
 import sys
 import tokenize
 import traceback
+from importlib.machinery import ModuleSpec
+from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from scrimmage.core.model import Model
 from scrimmage.core.prompt import digest
+from scrimmage.models.registry import get_model
 from scrimmage.toolkit.foreign.member import foreign_agent, library_kind
 from scrimmage.util.errors import InputError
+
+_DOTTED = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)+(:[\w.]+)?")
 
 
 class UserCode:
@@ -37,12 +44,15 @@ class UserCode:
         return self._modules[name]
 
     def resolve(self, reference: str) -> Any:
+        """The module that a file's path or a dotted name stands for, or what follows the colon in it."""
         place, _, name = reference.rpartition(":")
+        if reference.endswith(".py") or Path(reference).is_file():
+            return self.file(reference)
         if place.endswith(".py"):
             if not hasattr(module := self.file(place), name):
                 raise InputError(f"{place} defines no {name!r}.")
             return getattr(module, name)
-        _allow_imports_from(Path.cwd())
+        allow_imports_from(Path.cwd())
         try:
             return pkgutil.resolve_name(reference)
         except InputError:
@@ -51,6 +61,20 @@ class UserCode:
             raise InputError(
                 f"Cannot load {reference} ({type(error).__name__}: {error}). Write package.module:name or FILE.py:name."
             ) from None
+
+    def model(self, model: Model | str, **settings: Any) -> Model:
+        """As `get_model`, and also a `Model` in the user's code."""
+        if not (isinstance(model, str) and ":" in model and is_reference(model)):
+            return get_model(model, **settings)
+        found = self.resolve(model)
+        if not isinstance(found, Model):
+            raise InputError(f"{model} is {found!r:.80}, not a Model. Name an instance, as in: model = MyModel()")
+        return get_model(found, **settings)
+
+
+def is_reference(name: object) -> bool:
+    """Whether it is `FILE.py:name`, `package.module.name` or `package.module:name`, which run code when loaded."""
+    return isinstance(name, str) and (name.rpartition(":")[0].endswith(".py") or bool(_DOTTED.fullmatch(name)))
 
 
 def as_member(value: Any, label: str) -> Any:
@@ -64,8 +88,8 @@ def _run(path: str, source: str) -> ModuleType:
     module.__file__ = path
     sys.modules[module.__name__] = module  # Dataclasses and pydantic look their module up.
     linecache.cache[path] = (len(source), None, source.splitlines(keepends=True), path)
-    _allow_imports_from(Path(path).resolve().parent)
     try:
+        module.__package__ = _package_at(Path(path).resolve().parent)
         exec(compile(source, path, "exec"), vars(module))
     except SyntaxError as error:
         raise InputError(f"{error.filename or path}, line {error.lineno}: {error.msg}.") from None
@@ -76,6 +100,28 @@ def _run(path: str, source: str) -> ModuleType:
     return module
 
 
-def _allow_imports_from(folder: Path) -> None:
+def _package_at(folder: Path) -> str:
+    """The package that relative imports in this folder start from. The folder's own modules become importable too."""
+    top = folder
+    while top != top.parent and (top.parent / "__init__.py").is_file():
+        top = top.parent
+    init, name = top / "__init__.py", top.name
+    if init.is_file() or top.parent == Path.cwd():
+        allow_imports_from(top.parent)
+    allow_imports_from(folder)
+    found = find_spec(name) if name.isidentifier() and name != "__main__" else None
+    if not (found and str(top) in (found.submodule_search_locations or ())):
+        name = f"_scrimmage_package_{digest(str(top))[:8]}"  # Its own name is taken, or cannot be imported.
+        if name not in sys.modules:
+            spec = spec_from_file_location(name, init) if init.is_file() else ModuleSpec(name, None)
+            assert spec
+            spec.submodule_search_locations = [str(top)]
+            sys.modules[name] = package = module_from_spec(spec)
+            if spec.loader:
+                spec.loader.exec_module(package)
+    return ".".join([name, *folder.relative_to(top).parts])
+
+
+def allow_imports_from(folder: Path) -> None:
     if str(folder) not in sys.path:
         sys.path.append(str(folder))

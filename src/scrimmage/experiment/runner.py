@@ -1,0 +1,161 @@
+"""Running a prepared experiment in its folder: the checks, the store, and the sweep that plays its episodes."""
+
+import re
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, nullcontext
+from pathlib import Path
+from typing import Self
+
+import msgspec
+
+from scrimmage.analysis.audit import do_nothing_scores
+from scrimmage.analysis.comparison import Plan
+from scrimmage.core.model import Model
+from scrimmage.core.prompt import digest
+from scrimmage.experiment import fingerprint
+from scrimmage.experiment.origin import Origin
+from scrimmage.experiment.prepared import PreparedExperiment
+from scrimmage.experiment.team_specs import TeamSpec
+from scrimmage.harness.store import Store
+from scrimmage.harness.sweep import PlayEpisode, Sweep
+from scrimmage.models.policy import POLICY
+from scrimmage.report.progress import SweepDisplay
+from scrimmage.util.errors import InputError
+
+
+class Runner:
+    """Entering it opens the folder, and refuses one whose episodes were played under other settings.
+
+    ```
+    async with Runner(prepared) as runner:
+        sweep = await runner.start(total=100, remaining=100)
+        await runner.add_team(spec)
+        summaries = await sweep.results(keys)
+    ```
+    """
+
+    store: Store
+
+    def __init__(self, prepared: PreparedExperiment) -> None:
+        self.prepared, out = prepared, prepared.experiment.out
+        self.folder = Path(out).expanduser() if out else _default_folder(prepared)
+        self._fingerprint: fingerprint.Fingerprint = {}
+        self._checked: set[Model] = set()
+
+    async def __aenter__(self) -> Self:
+        async with AsyncExitStack() as opened:
+            opened.callback(POLICY.reset, POLICY.set(self.prepared.policy))
+            if not self.folder.exists():  # So that a mistake leaves no folder behind.
+                await self._check_models()
+            self.store = opened.enter_context(Store(self.folder, write=True))
+            if self.store.has_finished_episodes():
+                self._fingerprint = self.store.setting(fingerprint.SETTING) or {}
+            self._extend_fingerprint(fingerprint.full_fingerprint(self.prepared))
+            self._opened = opened.pop_all()
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self._opened.aclose()
+
+    async def start(self, *, total: int, remaining: int) -> Sweep:
+        """Store the plan and announce it. The counts of episodes are for the progress bar, and may be estimates.
+
+        With none `remaining`, no model or worker is contacted.
+        """
+        prepared, store = self.prepared, self.store
+        if remaining:
+            await self._check_models()
+        plan = await _plan(prepared, store)
+        store.save_settings({fingerprint.SETTING: self._fingerprint, "plan": plan, "origin": Origin.of(prepared)})
+        display = SweepDisplay(quiet=not prepared.experiment.progress)
+        tasks = len(prepared.tasks), len(prepared.suite.tasks)
+        display.announce(plan, self.folder, total=total, remaining=remaining, tasks=tasks)
+        player: PlayEpisode = prepared.play
+        if remaining:
+            player = await self._opened.enter_async_context(_executor(prepared))
+            self._opened.enter_context(display)
+        cap = prepared.experiment.max_cost
+        sweep = Sweep(player, store, concurrency=prepared.concurrency, max_cost=cap, on_played=display.advance)
+        return await self._opened.enter_async_context(sweep)
+
+    async def add_team(self, spec: TeamSpec) -> None:
+        """After `start`, let keys name one more team. A label that the folder knows must mean the same team."""
+        self.prepared.add_team(spec)
+        self._extend_fingerprint(fingerprint.team_fingerprint(self.prepared, spec))
+        await self._check_models()
+        plan = Plan.of(self.store)
+        plan.teams = list(dict.fromkeys([*plan.teams, spec.label]))
+        self.store.save_settings({fingerprint.SETTING: self._fingerprint, "plan": plan})
+
+    def _extend_fingerprint(self, current: fingerprint.Fingerprint) -> None:
+        if changed := fingerprint.differences(self._fingerprint, current):
+            more = f", and {len(changed) - 3} more" if len(changed) > 3 else ""
+            raise InputError(
+                f"{self.store.folder} holds a sweep run under other terms. Changed: {'; '.join(changed[:3])}{more}.\n"
+                "Undo that to resume it, or give another --out."
+            )
+        self._fingerprint |= current
+
+    async def _check_models(self) -> None:
+        prepared, experiment = self.prepared, self.prepared.experiment
+        names = dict.fromkeys(model.name for model in prepared.models)
+        # A foreign agent's models are not known until it calls them.
+        has_foreign = any(member.opaque for config in prepared.configs.values() for member in config.team.walk())
+        for name in () if has_foreign else prepared.policy.prices:
+            if name not in names:
+                raise InputError(f"A price is given for {name}, which is not in use: {', '.join(names)}.")
+        unchecked = [model for model in prepared.models if model not in self._checked]
+        for model in unchecked:
+            if experiment.max_cost is not None and not await model.is_priced():
+                raise InputError(
+                    f"--max-cost cannot be kept, as the price of {model.name} is unknown. "
+                    f"Give it in dollars per million tokens: --price {model.name}=INPUT,OUTPUT"
+                )
+            if (experiment.workers or experiment.cluster) and model.name.partition(":")[0] == "local":
+                raise InputError("The embedded model already uses every core. Leave out --workers and --cluster.")
+        for model in unchecked:
+            await model.check()
+            self._checked.add(model)
+
+
+async def _plan(prepared: PreparedExperiment, store: Store) -> Plan:
+    experiment = prepared.experiment
+    earlier = Plan.of(store) if store.has_finished_episodes() else Plan()
+    models = {role: dict.fromkeys(model.name for model in group) for role, group in prepared.models_in_use().items()}
+    setup = {role: ", ".join(names) for role, names in models.items()} | dict(prepared.suite.notes)
+    setup["model"] = setup["model"] or "the agents' own"
+    if earlier.setup.get("model") and models["model"]:  # Teams that were played earlier may have had other models.
+        setup["model"] = ", ".join(dict.fromkeys(earlier.setup["model"].split(", ")) | models["model"])
+    if experiment.last_turn:
+        setup["last turn"] = "given after a suspected simulator fault, which is not the benchmark's rule"
+    unaudited = [task for task in prepared.tasks if experiment.floor and str(task.id) not in earlier.do_nothing]
+    tasks = [task.id for task in prepared.tasks]
+    return Plan(
+        suite=prepared.suite.name,
+        setup=earlier.setup | setup | {"seed": str(experiment.seed)},
+        teams=list(dict.fromkeys([*earlier.teams, *(spec.label for spec in prepared.team_specs)])),
+        tasks=tasks if experiment.stop_early else list(dict.fromkeys([*earlier.tasks, *tasks])),
+        do_nothing=earlier.do_nothing | await do_nothing_scores(prepared.suite, unaudited),
+        margin=experiment.margin,
+        stop_early=experiment.stop_early,
+        tiny_model=earlier.tiny_model or "local" in models["model"],
+    )
+
+
+def _executor(prepared: PreparedExperiment) -> AbstractAsyncContextManager[PlayEpisode]:
+    experiment = prepared.experiment
+    if experiment.cluster:
+        from scrimmage.harness.executors.cluster import dask_cluster
+
+        return dask_cluster(prepared.for_workers(), experiment.cluster)
+    if experiment.workers:
+        from scrimmage.harness.executors.processes import process_pool
+
+        return process_pool(prepared.for_workers(), experiment.workers)
+    return nullcontext(prepared.play)
+
+
+def _default_folder(prepared: PreparedExperiment) -> Path:
+    """Named by its fingerprint, so that the same command finds it again and a changed prompt starts another."""
+    shared = msgspec.json.encode([fingerprint.shared_fingerprint(prepared), prepared.experiment.stop_early])
+    name = re.sub(r"\W+", "-", prepared.suite.name).strip("-")[:60]
+    return Path("runs", f"{name}-{digest(shared)[:8]}")
