@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from scrimmage.core.tools.decorator import tool
     from scrimmage.core.tools.tool import Tool
     from scrimmage.core.usage import Usage
-    from scrimmage.experiment.compare import compare
+    from scrimmage.experiment.compare import acompare, compare, load
     from scrimmage.experiment.rejudge import rejudge
     from scrimmage.harness.scoring.coordination import Milestone, coordination
     from scrimmage.harness.scoring.score import Episode, Score
@@ -65,10 +65,12 @@ _HOMES = {
     "ToolError": "core.errors",
     "Usage": "core.usage",
     "Verdict": "analysis.stats.verdict",
+    "acompare": "experiment.compare",
     "compare": "experiment.compare",
     "compare_state": "harness.scoring.state_diff",
     "coordination": "harness.scoring.coordination",
     "get_model": "models.registry",
+    "load": "experiment.compare",
     "model_check": "agents.model_check",
     "rejudge": "experiment.rejudge",
     "tool": "core.tools.decorator",
@@ -106,10 +108,12 @@ __all__ = [
     "ToolError",
     "Usage",
     "Verdict",
+    "acompare",
     "compare",
     "compare_state",
     "coordination",
     "get_model",
+    "load",
     "model_check",
     "rejudge",
     "teams",

@@ -29,7 +29,9 @@ def _settings(
     split: options.Split = None,
     option: options.SuiteOptions = None,
     seed: Annotated[int | None, _text("S", "Draws and orders the distractors.  [default: 0]")] = None,
-    model: Annotated[str | None, _text("M", "Such as openai:gpt-4o, or FILE.py:name.  [default: the agents' own, or local]")] = None,
+    model: Annotated[
+        str | None, _text("M", "Such as openai:gpt-4o, or FILE.py:name.  [default: the agents' own, or local]")
+    ] = None,
     user_model: Annotated[str | None, _text("M", "Plays the user.  [default: --model]")] = None,
     judge_model: Annotated[str | None, _text("M", "Judges rubrics and more.  [default: --model]")] = None,
     coordination: Annotated[

@@ -69,7 +69,9 @@ def _suite_of(source: Store, choice: Any, agents: Any, keys: list[Key]) -> Suite
     suite = load_suite(msgspec.convert(source.setting("origin") or {}, Origin).experiment(choice, agents))
     played = {key.task for key in keys}
     tasks = [task for task in suite.tasks if task.id in played]
-    changed = fingerprint.differences(source.setting(fingerprint.SETTING) or {}, fingerprint.scoring_fingerprint(suite, tasks))
+    changed = fingerprint.differences(
+        source.setting(fingerprint.SETTING) or {}, fingerprint.scoring_fingerprint(suite, tasks)
+    )
     changed += [f"task {task!r}" for task in played - {task.id for task in tasks}]
     if changed:
         raise InputError(
@@ -104,7 +106,9 @@ async def _copy(
         display.announce(plan, target, total=len(judged), remaining=len(left), tasks=(len(plan.tasks), len(tasks)))
         at_once, is_done = settings.concurrency or model.concurrency or DEFAULT_CONCURRENCY, partial(_is_done, store)
         with display:
-            async with Sweep(again, store, concurrency=at_once, on_played=display.advance, is_finished=is_done) as sweep:
+            async with Sweep(
+                again, store, concurrency=at_once, on_played=display.advance, is_finished=is_done
+            ) as sweep:
                 await sweep.play(left)
         return sweep.stopped, sum(not is_done(key) for key in left)
 
@@ -115,11 +119,15 @@ def _is_done(store: Store, key: Key) -> bool:
 
 
 def _copy_settings(source: Store, store: Store, model: Model) -> Plan:
-    entries = (source.setting(fingerprint.SETTING) or {}) | {fingerprint.JUDGE_MODEL: fingerprint.model_fingerprint(model, {})}
+    entries = (source.setting(fingerprint.SETTING) or {}) | {
+        fingerprint.JUDGE_MODEL: fingerprint.model_fingerprint(model, {})
+    }
     copied = [str(source.folder.resolve()), entries[fingerprint.JUDGE_MODEL]]
     if store.has_finished_episodes() and store.setting("rejudged") != copied:
         raise InputError(f"{store.folder} holds other episodes, or another judge's. Give another --out.")
     plan = Plan.of(source)
     plan.setup["judge model"] = model.name
-    store.save_settings({fingerprint.SETTING: entries, "plan": plan, "origin": source.setting("origin"), "rejudged": copied})
+    store.save_settings(
+        {fingerprint.SETTING: entries, "plan": plan, "origin": source.setting("origin"), "rejudged": copied}
+    )
     return plan

@@ -19,7 +19,6 @@ from scrimmage.core.addresses import JUDGE, USER, name_of
 from scrimmage.core.events import Event, Message, ModelCall
 from scrimmage.core.messages import ToolCall, encodable
 from scrimmage.core.model import Reply
-from scrimmage.experiment.compare import DEFAULT_CONCURRENCY
 from scrimmage.experiment.prepared import PreparedExperiment
 from scrimmage.experiment.replay.recorded_replies import RecordedReply, takes_of, things_said
 from scrimmage.experiment.replay.replayer import BranchPoint, Replayer, speakers
@@ -181,14 +180,13 @@ def _replaced(
 async def _play(
     prepared: PreparedExperiment, replayer: Replayer, branches: list[BranchPoint], trials: int
 ) -> list[list[Record]]:
-    models = list(dict.fromkeys(model for group in prepared.models_in_use().values() for model in group))
+    models = prepared.models
     if prepared.experiment.progress:
         names = ", ".join(dict.fromkeys(model.name for model in models))
         print(printable(f"Playing {trials * len(branches)} reruns with {names}."), file=sys.stderr)
     for model in models:
         await model.check()
-    few = min((model.concurrency for model in models if model.concurrency), default=DEFAULT_CONCURRENCY)
-    slots = asyncio.Semaphore(prepared.experiment.concurrency or few)
+    slots = asyncio.Semaphore(prepared.concurrency)
 
     async def rerun(branch: BranchPoint) -> Record:
         async with slots:
