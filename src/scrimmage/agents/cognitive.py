@@ -63,12 +63,15 @@ def cognitive(
     neighbours: bool = False,
     shared_memory: str | None = None,
 ) -> Agent:
-    """A copy of the agent with more of a mind. Each thought is one model call, and stays with its author.
+    """Copy an agent, and give it a persona, private reasoning or shared notes.
+
+    Each thought is one model call, and no other agent sees it.
 
     Args:
+        agent: The agent to copy.
         persona: Who it is. Goes before its instructions.
         reasoning: Think before each turn (`cot`) or each step (`react`), or learn from the last turn (`reflexion`).
-        neighbours: Revise a picture of the other agents before each turn.
+        neighbours: Update its beliefs about the other agents before each turn.
         shared_memory: The name of a board of notes, shared with every agent that is given the same name.
     """
     if not isinstance(agent, Agent):

@@ -30,7 +30,9 @@ _PASSED = re.compile(r"(?:.*[.!] )?\W*(?:\w+\W*:\W*)?PASS\W*", re.IGNORECASE)
 def model_check(
     criteria: str, *, image: str | None = None, model: Model | str | None = None
 ) -> Callable[..., Awaitable[bool]]:
-    """A check for `final_answer_checks`. Its calls count towards the run's usage and limits, as `reviewer`.
+    """Make a check for `final_answer_checks` in which a model judges the answer.
+
+    Its calls count towards the run's usage and limits, as `reviewer`.
 
     Args:
         criteria: What a good answer is like.

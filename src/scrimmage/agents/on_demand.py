@@ -11,7 +11,9 @@ from scrimmage.util.errors import InputError
 
 
 def worker_on_demand(template: Agent, *, name: str = "create_worker", progress: Filter | None = None) -> Tool:
-    """Each call makes a copy of the template, with the master's instructions and a subset of its tools, and runs it.
+    """Make the tool `create_worker`, with which an agent, the master, creates a worker and gives it a task.
+
+    Each call makes a copy of the template, with the master's instructions and a subset of its tools, and runs it.
 
     Args:
         template: Its tools are those that the master may choose from. Its kind, model, checks, steps and managed

@@ -21,18 +21,26 @@ DEFAULT_LIMITS = Limits(model_calls=200)
 
 @dataclass(frozen=True)
 class Lineup:
-    """The agents that one task brings. Architectures that take `edges` or `rounds` are given these, where they fit."""
+    """The agents of one task, for a suite whose tasks each bring their own."""
 
     agents: Sequence[Member]
+    """The members of the team for this task."""
     edges: Sequence[tuple[str, str, str]] | None = None
+    """Links as `(source, target, label)`. An architecture that takes `edges` is given them, where they fit it."""
     rounds: int | None = None
+    """The most rounds, for an architecture that takes `rounds`."""
 
 
 @dataclass(frozen=True)
 class Suite:
+    """A benchmark: tasks, the agents that attempt them, an environment and scorers. Any architecture can play it."""
+
     name: str
+    """What reports call it."""
     tasks: Sequence[Task]
+    """At least one, each with its own id."""
     agents: Sequence[Member] = ()
+    """The agents that each architecture forms a team from."""
     _: KW_ONLY
     environment: Callable[[Task], Any] | None = None
     """Makes a fresh state for each episode, which tools find in `Context.state` and scorers in `episode.state`.
@@ -42,11 +50,11 @@ class Suite:
     metrics: Sequence[Measure] = ()
     """Functions of an `Episode` that return figures by name. They are reported beside the score, and do not move it."""
     judged: bool = False
-    """Its scorers or metrics call the judge model."""
+    """Whether its scorers or metrics call the judge model."""
     lineup: Callable[[Task], Lineup] | None = None
     """For tasks that bring their own agents, in place of `agents`."""
     games: Mapping[str, Callable[..., Member]] = field(default_factory=dict)
-    """Where the suite's rules say who speaks when: the only teams that it takes, each a function of the agents."""
+    """For a game, whose rules say who speaks when: the only teams that it takes, each a function of the agents."""
     single: Callable[[Task], Member] | None = None
     """For agents with secrets from each other: what plays as `single`. Other teams that merge them are refused."""
     snapshot: Callable[[Any], Any] | None = None
@@ -54,16 +62,19 @@ class Suite:
     solution: Callable[[Task], tuple[Sequence[tuple[str, Mapping[str, Any]]], str]] | None = None
     """The tool calls and the reply that solve a task, for `audit`. By default, what the task expects."""
     teams: Sequence[str] = ("single", "swarm", "supervisor")
+    """The teams to compare when the caller names none."""
     limits: Limits = DEFAULT_LIMITS
     """For one episode, all its turns together."""
     temperature: float | None = None
+    """The sampling temperature when the caller gives none."""
     user_prompt: str = USER_PROMPT
     """For the model that plays the user. `{instruction}` stands for the task's."""
     referee: Callable[[], StopCondition] | None = None
+    """Makes a condition for each episode that can end it early, as at a limit on steps."""
     hand_to_human: Tool | None = None
-    """The tool that distractor domains share with the suite's own agents."""
+    """The tool for passing a customer to a human, which distractors share with the suite's own agents."""
     models: Mapping[str, Model] = field(default_factory=dict)
-    """Any of its own, such as an opponent's, by what they play. They are checked and priced with the others."""
+    """The suite's own models by role, such as an opponent's. They are checked and priced with the others."""
     notes: Mapping[str, str] = field(default_factory=dict)
     """Facts about the set-up that readers of the results should know."""
 
@@ -71,7 +82,7 @@ class Suite:
         return self.lineup(task) if self.lineup else Lineup(self.agents)
 
     def seated(self, team: Member, task: Task) -> Member:
-        """The team that really plays."""
+        """The team that plays the task: `team`, or the suite's replacement for `single`."""
         if not self.single:
             return team
         if getattr(team, "kind", "") == "single":

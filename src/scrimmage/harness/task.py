@@ -20,12 +20,13 @@ class Task:
     """One case of a suite. It needs `input` or `instruction`, and passes when all that it expects is true."""
 
     id: TaskId
+    """A text or whole number that is unique in the suite."""
     input: str | Sequence[str] = ()
     """The user's message, or several to be sent in turn whatever the answers are."""
     instruction: str = ""
-    """What a model that plays the user is told to want."""
+    """In place of `input`: what a simulated user wants."""
     expected: str | Sequence[str] = ()
-    """Text that the team must say to the user, in any case."""
+    """Text that the team must say to the user. Letter case is ignored."""
     expected_calls: Sequence[ExpectedCall | tuple[str, Mapping[str, Any]] | str] = ()
     """Tool calls that must succeed, in any order."""
     rubric: str = ""
@@ -33,6 +34,7 @@ class Task:
     agent: str = ""
     """The agent that should handle it. Reported as routing accuracy, and not part of the score."""
     tags: Sequence[str] = ()
+    """Labels to filter episodes by."""
     data: Any = field(default=None, repr=False)
     """Anything else, for the suite's own environment and scorers."""
 

@@ -27,7 +27,7 @@ _Line = tuple[int, str, str, str]
 async def watch(
     team: Member | Chat, text: str, *, verbosity: int = 1, file: IO[str] | None = None, **options: Any
 ) -> Result:
-    """Like `team.run` or `chat.send`, with the same options, printing the run as it goes.
+    """Send `text` to a team or a chat, and print the run as it goes. It takes the options of `run` or `send`.
 
     Args:
         verbosity: 0 shows answers and the total. 1 adds plans, code, calls, results, checks and handoffs, cut short.

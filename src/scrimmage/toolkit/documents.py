@@ -29,7 +29,16 @@ def document_search(
     name: str = "search_documents",
     description: str | None = None,
 ) -> Tool:
-    """The tool `search_documents(query)`, over text files, folders of them, and `texts` (a list, or by title)."""
+    """Make the tool `search_documents(query)`, which finds passages in your documents by their words.
+
+    Args:
+        paths: Text files, or folders of them.
+        texts: More documents: a list of texts, or a mapping from title to text.
+        max_results: The most passages that one search returns.
+        passage_characters: The length of the passages that documents are split into.
+        name: The tool's name.
+        description: What the model is told of the tool. Give one when an agent has several collections.
+    """
     require_positive(max_results=max_results, passage_characters=passage_characters)
     documents = [*_read_files([paths] if isinstance(paths, str | os.PathLike) else paths), *_titled(texts)]
     passages = [(title, passage) for title, text in documents for passage in _passages(text, passage_characters)]

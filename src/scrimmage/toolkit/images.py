@@ -29,9 +29,15 @@ def image_generator(
     timeout: float = 180,
     **settings: Any,
 ) -> Tool:
-    """The tool `generate_image(prompt)`, which saves a picture in `folder` and returns its path.
+    """Make the tool `generate_image(prompt)`, which saves a picture and returns its path.
 
-    `settings`, such as `size` or `quality`, are sent with each request.
+    Args:
+        model: The image model's name on an OpenAI-compatible server.
+        base_url: The server. By default `OPENAI_BASE_URL`, or else OpenAI.
+        api_key: Its key. `OPENAI_API_KEY` is used only for those two default servers.
+        folder: Where pictures are saved.
+        timeout: Seconds for one picture.
+        **settings: Sent with each request, such as `size` or `quality`.
     """
     require_positive(timeout=timeout)
     service = _service(base_url, api_key, timeout)

@@ -25,7 +25,7 @@ QUEUED_SPANS = 32768
 
 
 def trace(*, content: bool = False, provider: Any = None) -> "Tracing":
-    """Make spans of every run in this process, until `stop()` or the end of a `with` block.
+    """Send every run in this process to OpenTelemetry, until `stop()` or the end of a `with` block.
 
     Args:
         content: Include prompts, messages, and tools' arguments and results.

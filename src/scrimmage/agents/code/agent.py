@@ -26,7 +26,9 @@ DEFAULT_MAX_STEPS = 20
 
 
 class CodeAgent(Agent):
-    """Its code runs in a sandbox. Its tools and managed agents are functions in that code, and run on the host.
+    """An agent that acts by writing Python.
+
+    Its code runs in a sandbox. Its tools and managed agents are functions in that code, and run on the host.
 
     It takes all of `Agent`'s arguments, and:
 

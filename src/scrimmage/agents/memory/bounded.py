@@ -35,7 +35,7 @@ SUMMARISE = (
 
 @dataclass(frozen=True)
 class BoundedMemory(Memory):
-    """Keeps the history in each request within `tokens`, counted at four characters each.
+    """A memory that keeps the history in each request within `tokens`, counted at four characters each.
 
     Args:
         tokens: The budget. Instructions, tool schemas and images come on top of it.

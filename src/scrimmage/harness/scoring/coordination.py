@@ -47,10 +47,10 @@ class Assessment(Ratings):
 
 
 def coordination(milestones: Callable[[Episode], Sequence[Milestone]] | None = None) -> Measure:
-    """A metric for `Suite.metrics`, at one call of the judge for each round.
+    """A metric for `Suite.metrics`: the judge rates communication and planning, at one call for each round.
 
     Args:
-        milestones: A rule that finds them, in the judge's place.
+        milestones: A function that finds an episode's milestones. Without one, the judge finds them.
     """
     return Coordination(milestones)
 

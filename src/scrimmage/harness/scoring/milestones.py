@@ -12,7 +12,10 @@ from scrimmage.harness.scoring.score import Episode, Metrics
 
 
 class Milestone(NamedTuple):
+    """A step towards the goal of a task, with the agents that get credit for it."""
+
     text: str
+    """What was achieved."""
     agents: Sequence[str]
     """The names of those who contributed."""
     event: int | None = None

@@ -18,11 +18,14 @@ Metrics = Mapping[str, float | None]
 
 
 class Score(NamedTuple):
+    """A scorer's result for one episode, with the reason for it."""
+
     value: float | None
     """From 0 to 1. None leaves the episode unscored, which is counted apart and is never a zero."""
     reason: str = ""
     """A short name for what went wrong, which reports count."""
     detail: str = ""
+    """What went wrong in this episode, in words."""
     metrics: Metrics = MappingProxyType({})
     """Further figures that scoring turned up, by name."""
 
@@ -40,21 +43,24 @@ class Call(NamedTuple):
 
 @dataclass(frozen=True)
 class Episode:
-    """What a scorer is given."""
+    """One finished attempt by one team at one task. Scorers and metrics are functions of it."""
 
     task: Task
+    """The task that was attempted."""
     events: Sequence[Event]
+    """The whole log."""
     state: Any
     """The environment, as the team left it."""
     output: Any
     """The team's last answer."""
     judge: Judge = field(default_factory=Judge)
+    """The judge model. Ask it with `await episode.judge.verdict(shape, question, evidence)`."""
     agents: Sequence[str] = ()
     """The names of the team's agents, without any that its architecture added."""
     findings: dict[str, Any] = field(default_factory=dict, repr=False)
 
     async def kept(self, name: str, find: Callable[[], Awaitable[Any]]) -> Any:
-        """What `find` returns, as JSON values. Unless it asked the judge, that stands when another judge is tried."""
+        """Run `find` and store its JSON result under `name`, so that `rejudge` reuses it unless it asked the judge."""
         if name in self.findings:
             return self.findings[name]
         verdicts = self.judge.verdicts

@@ -17,6 +17,8 @@ def compare_state(expected: Any, actual: Any, *, unordered: Collection[str] = ()
     """A score for a scorer to return: 1 if the states are equal, else 0 with the paths that differ.
 
     Args:
+        expected: The state that the task should leave.
+        actual: The state that it did leave, usually `episode.state`.
         unordered: Paths of lists whose order means nothing, such as `orders.*.items`.
     """
     expected, actual = (msgspec.to_builtins(state, enc_hook=str, order="deterministic") for state in (expected, actual))

@@ -12,9 +12,12 @@ from scrimmage.util.errors import InputError
 
 
 def for_langchain(ours: Model | str | Iterable[Tool | Callable[..., Any]]) -> Any:
-    """A model as a LangChain chat model, or a list of tools as LangChain tools.
+    """Wrap a model as a LangChain chat model, or a list of tools as LangChain tools.
 
     They work in a graph that runs as a `foreign_agent`, where tools get that conversation's `Context`.
+
+    Args:
+        ours: A model, its name, or a list of tools.
     """
     if not find_spec("langgraph"):
         raise InputError("for_langchain needs LangGraph. Run: pip install langgraph")

@@ -16,7 +16,14 @@ _TEXT = re.compile(r"|text/.+|application/(.+\+)?(json|xml)")
 def page_reader(
     *, allow_private: bool = False, timeout: float = 20, max_bytes: int = 3_000_000, max_characters: int = 40_000
 ) -> Tool:
-    """The tool `read_page(url, start=0)`. It opens public addresses only, unless `allow_private` is true."""
+    """Make the tool `read_page(url, start=0)`, which returns a web page as markdown.
+
+    Args:
+        allow_private: Also open addresses that are not public, and use the proxy settings.
+        timeout: Seconds for the whole download.
+        max_bytes: The most to download, counted after decompression.
+        max_characters: The most that one call returns. The model can ask for the rest.
+    """
     require_web_extra("page_reader")
     require_positive(timeout=timeout, max_bytes=max_bytes, max_characters=max_characters)
     if not isinstance(allow_private, bool):  # A list of hosts, or "false", would otherwise allow everything.
