@@ -33,11 +33,13 @@ plugins:
         python:
           paths: [src]
           options:
-            filters: public
+            filters: ["!^_"]
+            inherited_members: true
             merge_init_into_class: true
             separate_signature: true
             show_signature_annotations: true
-            show_root_toc_entry: false
+            show_root_heading: true
+            show_root_full_path: false
             show_source: false
             docstring_section_style: list
             line_length: 88

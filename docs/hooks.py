@@ -1,5 +1,8 @@
-"""MkDocs hooks that add the README, as the home page, and the examples to the site."""
+"""MkDocs hooks that add the README and the examples to the site, and list each public name on its API page."""
 
+import re
+from importlib import import_module
+from inspect import isfunction, ismodule
 from pathlib import Path
 
 from mkdocs.config.defaults import MkDocsConfig
@@ -17,5 +20,17 @@ def on_files(files: Files, config: MkDocsConfig) -> Files:
 
 
 def on_page_markdown(markdown: str, **_: object) -> str:
+    markdown = re.sub(r"^::: (scrimmage\S*)$", lambda match: _entries(match[1]), markdown, flags=re.MULTILINE)
     # In the repository, examples/ is beside docs/. In the site it is inside.
     return markdown.replace("../examples/", "examples/")
+
+
+def _entries(module: str) -> str:
+    public = import_module(module)
+    values = {name: getattr(public, name) for name in sorted(getattr(public, "__all__", []), key=str.lower)}
+    # A function is named by where it is defined, since mkdocstrings takes `teams.swarm` for the file of that name.
+    return "\n\n".join(
+        f"::: {value.__module__ if isfunction(value) else module}.{name}"
+        for name, value in values.items()
+        if not ismodule(value)
+    )
