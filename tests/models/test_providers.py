@@ -21,18 +21,15 @@ def calls_in(body):
     return [call for message in body["messages"] for call in message.get("tool_calls", ())]
 
 
-@pytest.mark.parametrize("name", [name for name, row in PROVIDERS.items() if row.wire == "openai"])
+@pytest.mark.parametrize("name", [name for name, row in PROVIDERS.items() if row.wire == "chat" or name == "openai"])
 async def test_each_provider_reads_its_own_variables(serve, monkeypatch, name):
     server, row = serve(["Hi."]), PROVIDERS[name]
-    monkeypatch.setenv(row.url_variable, server.origin if name == "azure" else server.url)
+    monkeypatch.setenv(row.url_variable, server.url)
     monkeypatch.setenv(row.key_variable, "the-key")
     await shop.replace(model=get_model(f"{name}:org/model:tag", price=(1, 1))).run("go")
     request = server.requests[0]
     assert server.bodies[0]["model"] == "org/model:tag"
-    if name == "azure":
-        assert (request.path, request.headers["api-key"]) == ("/openai/v1/chat/completions", "the-key")
-    else:
-        assert request.headers["Authorization"] == "Bearer the-key"
+    assert request.headers["Authorization"] == "Bearer the-key"
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,8 @@ from functools import cache
 import pydantic
 from aiohttp import web
 
+from tests.support.responses import check_responses
+
 
 def completion(content=None, *calls, usage=(100, 10), finish=None, **fields):
     """A chat completion. A call is (name, arguments), or the entry exactly as it should be sent."""
@@ -86,10 +88,10 @@ class ModelServer:
         self.bodies.append(body)
         self.requests.append(request)
         try:
-            is_anthropic = request.path.endswith("/messages")
-            (_check_anthropic if is_anthropic else _check_openai)(body)
+            wire = request.path.rpartition("/")[2]
+            {"messages": _check_anthropic, "responses": check_responses}.get(wire, _check_openai)(body)
             if self._validate:
-                _exhaust(_sdk_type(is_anthropic, bool(body.get("stream"))).validate_python([body]))
+                _exhaust(_sdk_type(wire, bool(body.get("stream"))).validate_python([body]))
         except (AssertionError, ValueError) as error:
             self.violations.append(repr(error))
             return failure(400, "The request is invalid.")
@@ -103,8 +105,12 @@ class ModelServer:
 
 
 @cache
-def _sdk_type(is_anthropic, streaming):
-    if is_anthropic:
+def _sdk_type(wire, streaming):
+    if wire == "responses":
+        from openai.types.responses import response_create_params as params
+
+        kind = params.ResponseCreateParamsStreaming if streaming else params.ResponseCreateParamsNonStreaming
+    elif wire == "messages":
         from anthropic.types import message_create_params as params
 
         kind = params.MessageCreateParamsStreaming if streaming else params.MessageCreateParamsNonStreaming

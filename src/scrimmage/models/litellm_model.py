@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import re
 from typing import Any
 
 import msgspec
@@ -22,6 +23,7 @@ class LiteLLMModel(RemoteModel):
     def __init__(self, model: str, *, base_url: str | None, api_key: str | None, **options: Any) -> None:
         require(f"litellm:{model}", "litellm", "litellm")
         provider, _, bare = model.partition("/")
+        bare = re.sub(r"^(responses|chat_completions|converse|invoke)/", "", bare)  # A route, not part of the name.
         super().__init__(f"litellm:{model}", listed_as=(provider, bare) if bare else (None, model), **options)
         self._wire = OpenAIChatFormat(model, self.settings, f"litellm/{provider}")
         self._base_url, self._api_key = base_url, api_key

@@ -12,11 +12,12 @@ class Provider:
     prices: str | None
     """Its id in genai-prices."""
     needs_key: bool = True
-    wire: Literal["openai", "anthropic"] = "openai"
+    wire: Literal["chat", "responses", "anthropic"] = "chat"
+    """The format at its own address. Another server under its name gets `chat` in place of `responses`."""
 
 
 PROVIDERS = {
-    "openai": Provider("https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY", "openai"),
+    "openai": Provider("https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY", "openai", wire="responses"),
     "anthropic": Provider(
         "https://api.anthropic.com",
         "ANTHROPIC_BASE_URL",
@@ -24,7 +25,7 @@ PROVIDERS = {
         "anthropic",
         wire="anthropic",
     ),
-    "azure": Provider("", "AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY", "azure"),
+    "azure": Provider("", "AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY", "azure", wire="responses"),
     "gemini": Provider(
         "https://generativelanguage.googleapis.com/v1beta/openai",
         "GEMINI_BASE_URL",

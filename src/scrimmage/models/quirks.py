@@ -34,6 +34,10 @@ class Quirk(Enum):
     """Schemas must keep to a subset of OpenAPI 3.0."""
     WANTS_CACHE_MARKS = auto()
     NO_CACHE_MARKS = auto()
+    NEEDS_RESPONSES = auto()
+    """It takes tools, or any request, only in the Responses format."""
+    NO_RESPONSES = auto()
+    NO_ENCRYPTED_REASONING = auto()
     OUTPUT_64K = auto()
     OUTPUT_32K = auto()
     OUTPUT_8K = auto()
@@ -75,6 +79,7 @@ KNOWN = (
         (Quirk.WANTS_REASONING_BACK, Quirk.NO_RESPONSE_FORMAT),
         "pydantic-ai 2.82, providers/deepseek.py",
     ),
+    Known(r"^(openai|azure):gpt-[34]", (Quirk.NO_ENCRYPTED_REASONING,), "OpenAI's refusal: these do not reason"),
     Known(r"^gemini:", (Quirk.WANTS_SIGNATURES,), "Google's docs on thought signatures"),
     Known(r"^gemini:", (Quirk.PLAIN_SCHEMAS,), "pydantic-ai 2.82, profiles/google.py"),
     Known(r"gemini-([3-9]|\d\d)", (Quirk.DEFAULT_TEMPERATURE_ADVISED,), "Google's prompting guide for Gemini 3"),
@@ -108,6 +113,10 @@ REFUSALS = {
     Quirk.PLAIN_SCHEMAS: r"unknown name.*(function_?declarations|response_?schema)",
     # OpenAI
     Quirk.MAX_COMPLETION_TOKENS: r"use .?max_completion_tokens",
+    Quirk.NEEDS_RESPONSES: r"(use|only (supported|available) (in|on|with|via)) (the )?.?(/?v1/responses|responses api)",
+    Quirk.NO_ENCRYPTED_REASONING: r"encrypted content is not supported",
+    # OpenAI for a model that only Chat Completions has, and Azure for such a deployment or region
+    Quirk.NO_RESPONSES: r"not supported \w+ the responses api|operation is unsupported|404: resource not found",
     # Anthropic
     Quirk.BINDS_THINKING: r"bound to a different conversation",
     Quirk.NO_RESPONSE_FORMAT: r"response_format|json_schema|output_config|schema is too complex|grammar is too large",

@@ -21,8 +21,8 @@ def get_model(
         base_url: Instead of the provider's address, or the one in its variable, such as `OPENAI_BASE_URL`.
         api_key: Instead of the key in the provider's variable.
         stream: Stream replies on the wire even when nobody is reading them as they come.
-        **settings: `price`, `retries`, `timeout`, `headers` and `ca_bundle` are described in docs/agents/models.md.
-            Anything else, such as `temperature`, is sent with each request.
+        **settings: `price`, `retries`, `timeout`, `wire`, `headers` and `ca_bundle` are described in
+            docs/agents/models.md. Anything else, such as `temperature`, is sent with each request.
     """
     if isinstance(model, Model):
         if base_url or api_key or stream or settings:
@@ -31,6 +31,8 @@ def get_model(
     if not isinstance(model, str):
         raise InputError(f"A model is a name such as 'openai:gpt-4o', or a Model, not {model!r}.")
     provider, _, name = model.strip().partition(":")
+    if provider in ("local", "litellm") and "wire" in settings:
+        raise InputError(f"{model} has no choice of wire format. Leave out wire.")
     if provider == "local" and not base_url:
         from scrimmage.models.local.model import LocalModel
 
