@@ -1,4 +1,4 @@
-"""Where a folder's suite came from, so that it can be loaded again."""
+"""The suite and the settings that a folder was played with, so that it can be set up again."""
 
 from pathlib import Path
 from typing import Any
@@ -6,11 +6,51 @@ from typing import Any
 import msgspec
 
 from scrimmage.experiment.experiment_file import with_file
-from scrimmage.experiment.prepared import PreparedExperiment
+from scrimmage.experiment.prepared import PreparedExperiment, models_of
 from scrimmage.experiment.settings import Experiment
 from scrimmage.harness.scoring.coordination import Coordination
 from scrimmage.suites.catalog import SUITES
 from scrimmage.util.errors import InputError
+
+
+class EpisodeSettings(msgspec.Struct, kw_only=True):
+    """The settings of `compare` that decide how an episode goes, with the suite's defaults filled in."""
+
+    seed: int | float | None
+    temperature: int | float | None
+    max_episode_calls: int | float | None
+    max_episode_tokens: int | float | None
+    max_episode_seconds: int | float | None
+    last_turn: bool
+    keep_models: bool
+    model: str | None
+    user_model: str | None
+    judge_model: str | None
+    identities: dict[str, str]
+    """By what they play, the models with their own settings. Unlike the fingerprint, it leaves prices out."""
+
+    @classmethod
+    def of(cls, prepared: PreparedExperiment) -> "EpisodeSettings":
+        config, keep_models = next(iter(prepared.configs.values())), prepared.experiment.keep_models
+        in_use = prepared.models_in_use()
+        others = {role: in_use[role][0] for role in ("user model", "judge model") if role in in_use}
+        identities = {"the model": prepared.model.identity() + (", but for agents' own" if keep_models else "")}
+        identities |= {f"the {role}": model.identity() for role, model in others.items()}
+        for (team, _), each in prepared.configs.items():
+            identities[f"the models of {team}"] = ", ".join(sorted({model.identity() for model in models_of(each)}))
+        return cls(
+            seed=prepared.experiment.seed,
+            temperature=config.settings.get("temperature"),
+            max_episode_calls=config.limits.model_calls,
+            max_episode_tokens=config.limits.tokens,
+            max_episode_seconds=config.limits.seconds,
+            last_turn=config.last_turn,
+            keep_models=keep_models,
+            model=prepared.model.name,
+            user_model=prepared.user_model.name if "user model" in others else None,
+            judge_model=prepared.judge_model.name if "judge model" in others else None,
+            identities=identities,
+        )
 
 
 class Origin(msgspec.Struct, kw_only=True):
@@ -23,6 +63,8 @@ class Origin(msgspec.Struct, kw_only=True):
     coordination: bool | None = None
     own_scoring: bool = False
     """The agents' file has scorers or metrics."""
+    settings: EpisodeSettings | None = None
+    """None in a folder that version 0.1 wrote."""
 
     @classmethod
     def of(cls, prepared: PreparedExperiment) -> "Origin":
@@ -36,6 +78,7 @@ class Origin(msgspec.Struct, kw_only=True):
             options=msgspec.to_builtins(dict(experiment.options), enc_hook=str),
             coordination=any(isinstance(metric, Coordination) for metric in suite.metrics),
             own_scoring=is_file and own,
+            settings=EpisodeSettings.of(prepared),
         )
 
     def experiment(self, suite: Any, agents: Any) -> Experiment:

@@ -1,6 +1,5 @@
 """Finding a stored episode, and setting its experiment up again."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -8,22 +7,15 @@ from typing import Any
 import msgspec
 
 from scrimmage.experiment import fingerprint
-from scrimmage.experiment.origin import Origin
+from scrimmage.experiment.origin import EpisodeSettings, Origin
 from scrimmage.experiment.prepared import PreparedExperiment
+from scrimmage.experiment.replay import legacy
 from scrimmage.experiment.settings import Experiment
 from scrimmage.harness.record import Key, Summary
 from scrimmage.harness.store import Store
 from scrimmage.util.errors import InputError
 
-MODELS = {"model": "the model", "user_model": "the user model", "judge_model": fingerprint.JUDGE_MODEL}
-NUMBERS = {
-    "seed": ("the seed", r"^(-?\d+)$"),
-    "temperature": ("the temperature", r"^(\d+(?:\.\d+)?)$"),
-    "max_episode_calls": ("the limits", r"model_calls=(\d+)"),
-    "max_episode_tokens": ("the limits", r"tokens=(\d+)"),
-    "max_episode_seconds": ("the limits", r"seconds=(\d+(?:\.\d+)?)"),
-}
-"""Settings that the folder's facts tell, and where."""
+_AS_STORED = ("seed", "temperature", "max_episode_calls", "max_episode_tokens", "max_episode_seconds", "last_turn")
 
 
 def find_episode(store: Store, **wanted: object) -> Summary:
@@ -49,52 +41,33 @@ def arena_for(
     Experiment.of(given)
     origin = msgspec.convert(store.setting("origin") or {}, Origin)
     experiment = origin.experiment(given.pop("suite", None), given.pop("agents", None))
-    experiment = replace(experiment, **_recovered(stored, experiment) | given)
+    played = origin.settings or legacy.settings_of(stored)
+    experiment = replace(experiment, **_restored(played, experiment) | given)
     if experiment.teams is None and ":" in key.team and not named:  # Reading a folder must run nothing.
         raise InputError(f"The team is code, which is run only when you name it. Add --team {key.team}")
     teams = [key.team] if experiment.teams is None else experiment.teams
     experiment = replace(experiment, teams=teams, distractors=[key.distractors], tasks=10**9, stop_early=False)
     prepared = PreparedExperiment(experiment)
-    if experiment.model is None and "the model" in stored and _models_changed(stored, prepared):
-        keep = stored["the model"].endswith("agents' own")
-        prepared = PreparedExperiment(
-            replace(experiment, model=_name(stored["the model"]), keep_models=keep), prepared.code.sources
-        )
-    current = {
-        name: value for name, value in fingerprint.full_fingerprint(prepared).items() if not _is_about_models(name)
-    }
-    changed = fingerprint.differences(stored, current)
+    if experiment.model is None and played.model and _models_changed(played, prepared):
+        experiment = replace(experiment, model=played.model, keep_models=played.keep_models)
+        prepared = PreparedExperiment(experiment, prepared.code.sources)
+    terms = {name: value for name, value in stored.items() if name not in played.identities}
+    changed = fingerprint.differences(terms, fingerprint.full_fingerprint(prepared))
     if changed or not prepared.includes(msgspec.structs.replace(key, trial=0)):
         raise InputError(
             f"The episode was played under other terms. Changed: {'; '.join(changed[:3]) or 'the teams or tasks'}.\n"
             "Undo that, or name what compare was given with --suite and --agents."
         )
-    return prepared, [f"Not as in the stored episode: {change}." for change in _models_changed(stored, prepared)]
+    return prepared, [f"Not as in the stored episode: {change}." for change in _models_changed(played, prepared)]
 
 
-def _recovered(stored: fingerprint.Fingerprint, experiment: Experiment) -> dict[str, Any]:
-    settings: dict[str, Any] = {"last_turn": stored.get("--last-turn") == "True"}
-    for setting, (fact, pattern) in NUMBERS.items():
-        if found := re.search(pattern, stored.get(fact, "")):
-            settings[setting] = float(found[1]) if "." in found[1] else int(found[1])
-    for setting in ("user_model", "judge_model"):
-        name = _name(stored.get(MODELS[setting], ""))
-        if name and name != _name(stored.get("the model", "")) and getattr(experiment, setting) is None:
-            settings[setting] = name
+def _restored(played: EpisodeSettings, experiment: Experiment) -> dict[str, Any]:
+    settings = {name: value for name in _AS_STORED if (value := getattr(played, name)) is not None}
+    for role in ("user_model", "judge_model"):
+        if getattr(played, role) not in (None, played.model) and getattr(experiment, role) is None:
+            settings[role] = getattr(played, role)
     return settings
 
 
-def _models_changed(stored: fingerprint.Fingerprint, prepared: PreparedExperiment) -> list[str]:
-    def without_prices(known: fingerprint.Fingerprint) -> fingerprint.Fingerprint:
-        return {name: re.sub(r" at \(.*?\) dollars", "", known[name]) for name in known if _is_about_models(name)}
-
-    return fingerprint.differences(without_prices(stored), without_prices(fingerprint.full_fingerprint(prepared)))
-
-
-def _is_about_models(fact: str) -> bool:
-    return fact.startswith(tuple(MODELS.values()))
-
-
-def _name(fact: str) -> str:
-    """A model's fact goes on with its settings and its price."""
-    return re.split(r" \{| at \(|, but for", fact)[0]
+def _models_changed(played: EpisodeSettings, prepared: PreparedExperiment) -> list[str]:
+    return fingerprint.differences(played.identities, EpisodeSettings.of(prepared).identities)
