@@ -9,8 +9,12 @@ from scrimmage.experiment.experiment_file import with_file
 from scrimmage.experiment.prepared import PreparedExperiment, models_of
 from scrimmage.experiment.settings import Experiment
 from scrimmage.harness.scoring.coordination import Coordination
+from scrimmage.harness.store import Store
 from scrimmage.suites.catalog import SUITES
 from scrimmage.util.errors import InputError
+
+MODEL_ENTRIES = ("the model", "the user model", "the judge model")
+"""How the names of a fingerprint's entries on models start."""
 
 
 class EpisodeSettings(msgspec.Struct, kw_only=True):
@@ -67,7 +71,14 @@ class Origin(msgspec.Struct, kw_only=True):
     """None in a folder that version 0.1 wrote."""
 
     @classmethod
-    def of(cls, prepared: PreparedExperiment) -> "Origin":
+    def read(cls, store: Store) -> "Origin":
+        return msgspec.convert(store.setting("origin") or {}, cls)
+
+    @classmethod
+    def of(cls, prepared: PreparedExperiment, store: Store) -> "Origin":
+        settings = EpisodeSettings.of(prepared)
+        if earlier := store.has_finished_episodes() and cls.read(store).settings:  # It may know other teams.
+            settings.identities = earlier.identities | settings.identities
         experiment, suite = prepared.experiment, prepared.suite
         choice = str(experiment.suite) if isinstance(experiment.suite, str | Path) else ""
         is_file = choice not in SUITES and Path(choice).is_file()
@@ -78,7 +89,7 @@ class Origin(msgspec.Struct, kw_only=True):
             options=msgspec.to_builtins(dict(experiment.options), enc_hook=str),
             coordination=any(isinstance(metric, Coordination) for metric in suite.metrics),
             own_scoring=is_file and own,
-            settings=EpisodeSettings.of(prepared),
+            settings=settings,
         )
 
     def experiment(self, suite: Any, agents: Any) -> Experiment:

@@ -66,7 +66,7 @@ def rejudge(
 
 
 def _suite_of(source: Store, choice: Any, agents: Any, keys: list[Key]) -> Suite:
-    suite = load_suite(msgspec.convert(source.setting("origin") or {}, Origin).experiment(choice, agents))
+    suite = load_suite(Origin.read(source).experiment(choice, agents))
     played = {key.task for key in keys}
     tasks = [task for task in suite.tasks if task.id in played]
     changed = fingerprint.differences(
@@ -127,7 +127,8 @@ def _copy_settings(source: Store, store: Store, model: Model) -> Plan:
         raise InputError(f"{store.folder} holds other episodes, or another judge's. Give another --out.")
     plan = Plan.of(source)
     plan.setup["judge model"] = model.name
-    store.save_settings(
-        {fingerprint.SETTING: entries, "plan": plan, "origin": source.setting("origin"), "rejudged": copied}
-    )
+    origin = Origin.read(source)
+    if played := origin.settings:
+        played.judge_model, played.identities[fingerprint.JUDGE_MODEL] = model.name, model.identity()
+    store.save_settings({fingerprint.SETTING: entries, "plan": plan, "origin": origin, "rejudged": copied})
     return plan

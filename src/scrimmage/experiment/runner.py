@@ -65,7 +65,8 @@ class Runner:
         if remaining:
             await self._check_models()
         plan = await _plan(prepared, store)
-        store.save_settings({fingerprint.SETTING: self._fingerprint, "plan": plan, "origin": Origin.of(prepared)})
+        origin = Origin.of(prepared, store)
+        store.save_settings({fingerprint.SETTING: self._fingerprint, "plan": plan, "origin": origin})
         display = SweepDisplay(quiet=not prepared.experiment.progress)
         tasks = len(prepared.tasks), len(prepared.suite.tasks)
         display.announce(plan, self.folder, total=total, remaining=remaining, tasks=tasks)
@@ -84,7 +85,8 @@ class Runner:
         await self._check_models()
         plan = Plan.of(self.store)
         plan.teams = list(dict.fromkeys([*plan.teams, spec.label]))
-        self.store.save_settings({fingerprint.SETTING: self._fingerprint, "plan": plan})
+        origin = Origin.of(self.prepared, self.store)
+        self.store.save_settings({fingerprint.SETTING: self._fingerprint, "plan": plan, "origin": origin})
 
     def _extend_fingerprint(self, current: fingerprint.Fingerprint) -> None:
         if changed := fingerprint.differences(self._fingerprint, current):

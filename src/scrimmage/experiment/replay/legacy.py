@@ -9,12 +9,11 @@ from msgspec.structs import replace
 from scrimmage.core.addresses import USER
 from scrimmage.core.events import Event, Message, ModelCall, Note
 from scrimmage.core.model import Reply
-from scrimmage.experiment.origin import EpisodeSettings
+from scrimmage.experiment.origin import MODEL_ENTRIES, EpisodeSettings
 
 # The words of version 0.1, which must not follow later changes to the prompts.
 PROPOSAL = "My proposal, not yet carried out: "
 STOP = "###STOP###"
-MODELS = ("the model", "the user model", "the judge model")
 
 
 def with_reply(position: int, events: Sequence[Event]) -> ModelCall:
@@ -51,7 +50,7 @@ def settings_of(facts: Mapping[str, str]) -> EpisodeSettings:
         found = re.search(pattern, facts.get(fact, ""))
         return None if not found else float(found[1]) if "." in found[1] else int(found[1])
 
-    model, user, judge = (re.split(r" \{| at \(|, but for", facts.get(fact, ""))[0] or None for fact in MODELS)
+    model, user, judge = (re.split(r" \{| at \(|, but for", facts.get(fact, ""))[0] or None for fact in MODEL_ENTRIES)
     return EpisodeSettings(
         seed=number("the seed", r"^(-?\d+)$"),
         temperature=number("the temperature", r"^(\d+(?:\.\d+)?)$"),
@@ -63,5 +62,7 @@ def settings_of(facts: Mapping[str, str]) -> EpisodeSettings:
         model=model,
         user_model=user,
         judge_model=judge,
-        identities={name: re.sub(r" at \(.*?\) dollars", "", facts[name]) for name in facts if name.startswith(MODELS)},
+        identities={
+            name: re.sub(r" at \(.*?\) dollars", "", facts[name]) for name in facts if name.startswith(MODEL_ENTRIES)
+        },
     )

@@ -30,19 +30,19 @@ class RecordedReply:
     reply: Reply | AgentError
 
 
-def takes_of(events: Sequence[Event]) -> list[RecordedReply]:
-    takes = []
+def replies_in(events: Sequence[Event]) -> list[RecordedReply]:
+    replies = []
     for index, event in enumerate(events):
         speaker = speaker_of(event.sender, events)
         if isinstance(event, ModelCall) and event.sender != JUDGE and event.finish != "discarded":
             call = event if event.reply else legacy.with_reply(index, events)
             reply = replace(call.reply or Reply(), usage=call.usage, finish=call.finish, replayed=True)
-            takes.append(RecordedReply(index, _step(index, call, events), speaker, event.prompt, reply))
+            replies.append(RecordedReply(index, _step(index, call, events), speaker, event.prompt, reply))
         elif FAILURE.matches(event) and event.data["reason"] in REFUSALS:
-            takes.append(
+            replies.append(
                 RecordedReply(index, index, speaker, "", AgentError(event.data["reason"], event.data["detail"]))
             )
-    return takes
+    return replies
 
 
 def speaker_of(address: str, events: Sequence[Event]) -> str:

@@ -33,7 +33,7 @@ class BranchPoint:
     """One way for the episode to go."""
 
     task: Task
-    takes: list[RecordedReply]
+    replies: list[RecordedReply]
     muted: str | None = None
 
 
@@ -41,17 +41,17 @@ class BranchPoint:
 class _Rerun:
     muted: str | None
     team: Member
-    takes: defaultdict[str, deque[RecordedReply]] = field(default_factory=lambda: defaultdict(deque))
+    replies: defaultdict[str, deque[RecordedReply]] = field(default_factory=lambda: defaultdict(deque))
 
     def reply(self, turn: TurnContext, request: Request) -> Reply | None:
         """None when it is for a live model to answer."""
-        if takes := self.takes[speaker_of(turn.address, turn.log.events)]:
-            take = takes.popleft()
-            if isinstance(take.reply, AgentError):
-                raise AgentError(take.reply.reason, str(take.reply))
-            if take.prompt != request.prompt.digest:
-                raise departure(take, "is given other instructions or tools")
-            return take.reply
+        if replies := self.replies[speaker_of(turn.address, turn.log.events)]:
+            recorded = replies.popleft()
+            if isinstance(recorded.reply, AgentError):
+                raise AgentError(recorded.reply.reason, str(recorded.reply))
+            if recorded.prompt != request.prompt.digest:
+                raise departure(recorded, "is given other instructions or tools")
+            return recorded.reply
         if self.muted in names_in(turn.address):
             codes = getattr(self._path(turn.address)[-1], "writes_code", False)
             return Reply(text=CODED_SILENCE if codes else SILENCE, usage=Usage(model_calls=1, cost=0), replayed=True)
@@ -107,15 +107,15 @@ class Replayer:
 
     async def play(self, branch: BranchPoint) -> Record:
         rerun = _Rerun(branch.muted, self.team)
-        for take in branch.takes:
-            rerun.takes[take.speaker].append(take)
+        for recorded in branch.replies:
+            rerun.replies[recorded.speaker].append(recorded)
         _RERUN.set(rerun)
         POLICY.set(self._policy)
         record = await play(self._suite, self._config, branch.task, self._key)
-        unused = [takes[0] for takes in rerun.takes.values() if takes]
+        unused = [replies[0] for replies in rerun.replies.values() if replies]
         # An outage or a limit can end one agent's work while another's, beside it, is still being replayed.
         if unused and record.summary.status == "ok" and record.summary.score is not None:
-            raise departure(min(unused, key=lambda take: take.call), "is not asked again")
+            raise departure(min(unused, key=lambda recorded: recorded.call), "is not asked again")
         return record
 
 
@@ -125,14 +125,14 @@ def names_in(address: str) -> list[str]:
     return [name_of(segment) for segment in segments[1:] or segments]
 
 
-def speakers(takes: Iterable[RecordedReply]) -> list[str]:
+def speakers(replies: Iterable[RecordedReply]) -> list[str]:
     """The agents, and the teams inside the team."""
-    paths = (names_in(take.speaker) for take in takes if not take.speaker.startswith("@"))
+    paths = (names_in(recorded.speaker) for recorded in replies if not recorded.speaker.startswith("@"))
     return list(dict.fromkeys(name for path in paths for name in path))
 
 
-def departure(take: RecordedReply, how: str) -> InputError:
+def departure(recorded: RecordedReply, how: str) -> InputError:
     return InputError(
-        f"The episode cannot be replayed: at step {take.step}, {name_of(take.speaker)} {how}. "
+        f"The episode cannot be replayed: at step {recorded.step}, {name_of(recorded.speaker)} {how}. "
         "Its code or tools do not behave as they did. Give an earlier --step."
     )

@@ -7,10 +7,11 @@ from typing import Any
 import msgspec
 
 from scrimmage.experiment import fingerprint
-from scrimmage.experiment.origin import EpisodeSettings, Origin
+from scrimmage.experiment.origin import MODEL_ENTRIES, EpisodeSettings, Origin
 from scrimmage.experiment.prepared import PreparedExperiment
 from scrimmage.experiment.replay import legacy
 from scrimmage.experiment.settings import Experiment
+from scrimmage.experiment.user_code import is_reference
 from scrimmage.harness.record import Key, Summary
 from scrimmage.harness.store import Store
 from scrimmage.util.errors import InputError
@@ -32,26 +33,27 @@ def find_episode(store: Store, **wanted: object) -> Summary:
     return episodes[0]
 
 
-def arena_for(
+def prepare_again(
     store: Store, key: Key, settings: Mapping[str, Any], *, named: bool
 ) -> tuple[PreparedExperiment, list[str]]:
-    """The arena, and notes on models that are not as they were. `named`: the user typed the team's name."""
-    stored: fingerprint.Fingerprint = store.setting("facts") or {}
+    """The experiment, and notes on models that are not as they were. `named`: the user typed the team's name."""
+    stored: fingerprint.Fingerprint = store.setting(fingerprint.SETTING) or {}
     given = {name: value for name, value in settings.items() if value is not None}
     Experiment.of(given)
-    origin = msgspec.convert(store.setting("origin") or {}, Origin)
+    origin = Origin.read(store)
     experiment = origin.experiment(given.pop("suite", None), given.pop("agents", None))
     played = origin.settings or legacy.settings_of(stored)
-    experiment = replace(experiment, **_restored(played, experiment) | given)
-    if experiment.teams is None and ":" in key.team and not named:  # Reading a folder must run nothing.
+    experiment = replace(experiment, **_restored(played, replace(experiment, **given)) | given)
+    is_code = ":" in key.team or is_reference(key.team)
+    if experiment.teams is None and is_code and not named:  # Reading a folder must run nothing.
         raise InputError(f"The team is code, which is run only when you name it. Add --team {key.team}")
     teams = [key.team] if experiment.teams is None else experiment.teams
     experiment = replace(experiment, teams=teams, distractors=[key.distractors], tasks=10**9, stop_early=False)
     prepared = PreparedExperiment(experiment)
     if experiment.model is None and played.model and _models_changed(played, prepared):
-        experiment = replace(experiment, model=played.model, keep_models=played.keep_models)
+        experiment = replace(experiment, model=_model_name(played, "model"), keep_models=played.keep_models)
         prepared = PreparedExperiment(experiment, prepared.code.sources)
-    terms = {name: value for name, value in stored.items() if name not in played.identities}
+    terms = {name: value for name, value in stored.items() if not name.startswith(MODEL_ENTRIES)}
     changed = fingerprint.differences(terms, fingerprint.full_fingerprint(prepared))
     if changed or not prepared.includes(msgspec.structs.replace(key, trial=0)):
         raise InputError(
@@ -65,8 +67,17 @@ def _restored(played: EpisodeSettings, experiment: Experiment) -> dict[str, Any]
     settings = {name: value for name in _AS_STORED if (value := getattr(played, name)) is not None}
     for role in ("user_model", "judge_model"):
         if getattr(played, role) not in (None, played.model) and getattr(experiment, role) is None:
-            settings[role] = getattr(played, role)
+            settings[role] = _model_name(played, role)
     return settings
+
+
+def _model_name(played: EpisodeSettings, role: str) -> str:
+    name: str = getattr(played, role)
+    if is_reference(name):
+        raise InputError(
+            f"The model {name} is code, which is run only when you name it. Add --{role.replace('_', '-')}"
+        )
+    return name
 
 
 def _models_changed(played: EpisodeSettings, prepared: PreparedExperiment) -> list[str]:

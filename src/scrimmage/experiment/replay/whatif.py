@@ -20,9 +20,9 @@ from scrimmage.core.events import Event, Message, ModelCall
 from scrimmage.core.messages import ToolCall, encodable
 from scrimmage.core.model import Reply
 from scrimmage.experiment.prepared import PreparedExperiment
-from scrimmage.experiment.replay.recorded_replies import RecordedReply, takes_of, things_said
+from scrimmage.experiment.replay.recorded_replies import RecordedReply, replies_in, things_said
 from scrimmage.experiment.replay.replayer import BranchPoint, Replayer, speakers
-from scrimmage.experiment.replay.setup import arena_for, find_episode
+from scrimmage.experiment.replay.setup import find_episode, prepare_again
 from scrimmage.harness.record import Record, spent
 from scrimmage.harness.store import Store
 from scrimmage.harness.sweep import FATAL
@@ -106,18 +106,21 @@ def whatif(
         last = max((index for index, event in enumerate(events) if event.sender != JUDGE), default=0)
         if type(step) is not int or not 0 <= step <= last:
             raise InputError(f"--step cannot be {step!r}. This episode has steps 0 to {last}.")
-        prepared, notes = arena_for(store, key, settings, named=team is not None)
-    replayer, takes = Replayer(prepared, key), takes_of(events)
-    cut = next((take.call for take in takes if take.step == step), step)
-    branches, change = [BranchPoint(prepared.task(key), [take for take in takes if take.call < cut])], None
+        prepared, notes = prepare_again(store, key, settings, named=team is not None)
+    replayer, replies = Replayer(prepared, key), replies_in(events)
+    cut = next((recorded.call for recorded in replies if recorded.step == step), step)
+    branches, change = (
+        [BranchPoint(prepared.task(key), [recorded for recorded in replies if recorded.call < cut])],
+        None,
+    )
     if mute is not None:
         agents = [member.name for member in replayer.team.walk() if isinstance(member, Agent)]
-        if mute not in (known := dict.fromkeys(speakers(takes) + agents)):
+        if mute not in (known := dict.fromkeys(speakers(replies) + agents)):
             raise InputError.unknown("agent", mute, known)
         branches.append(dataclasses.replace(branches[0], muted=mute))
         change = f"{mute} is muted"
     elif replacing:
-        branches = _replaced(branches[0], events, takes, step, encodable(replace or ""), calls)
+        branches = _replaced(branches[0], events, replies, step, encodable(replace or ""), calls)
         change = "the message is replaced"
     for member in replayer.team.walk():
         if member.opaque and member.name in (mute, *(event.agent for event in events[:cut])):
@@ -128,7 +131,7 @@ def whatif(
         step=step,
         change=change,
         stored_score=episode.score,
-        replayed_calls=len(branches[0].takes),
+        replayed_calls=len(branches[0].replies),
         unchanged=_summed(arms[0]),
         changed=_summed(arms[1]) if change else None,
         notes=notes + _drift(events, cut, arms[0][0]),
@@ -141,7 +144,7 @@ def steps(folder: Path | str, **which: object) -> list[dict[str, Any]]:
     with Store(Path(folder).expanduser()) as store:
         events = store.events(find_episode(store, **which).key)
     said: dict[int, Message | Reply] = dict(_from_user(events))
-    said |= {take.step: take.reply for take in takes_of(events) if isinstance(take.reply, Reply)}
+    said |= {recorded.step: recorded.reply for recorded in replies_in(events) if isinstance(recorded.reply, Reply)}
     return [
         {
             "step": step,
@@ -158,23 +161,25 @@ def _from_user(events: Sequence[Event]) -> list[tuple[int, Message]]:
 
 
 def _replaced(
-    before: BranchPoint, events: Sequence[Event], takes: list[RecordedReply], step: int, text: str, calls: Calls
+    before: BranchPoint, events: Sequence[Event], replies: list[RecordedReply], step: int, text: str, calls: Calls
 ) -> list[BranchPoint]:
     """The episode with its own message at the step and with the new one, so that nothing else differs."""
     if not (text.strip() or calls):
         raise InputError("The replacement is empty. To silence an agent, use --mute.")
     if calls and events[step].sender == USER:
         raise InputError(f"Step {step} is the user's, who has no tools. Leave out --call.")
-    take = next((take for take in takes if step in (take.call, take.step)), None)
-    if take and isinstance(take.reply, Reply):
+    recorded = next((recorded for recorded in replies if step in (recorded.call, recorded.step)), None)
+    if recorded and isinstance(recorded.reply, Reply):
         made = tuple(ToolCall("", name, json.dumps(dict(arguments))) for name, arguments in calls)
-        new = dataclasses.replace(take, reply=Reply(text=text, calls=made, usage=take.reply.usage, replayed=True))
-        return [BranchPoint(before.task, [*before.takes, each]) for each in (take, new)]
+        new = dataclasses.replace(
+            recorded, reply=Reply(text=text, calls=made, usage=recorded.reply.usage, replayed=True)
+        )
+        return [BranchPoint(before.task, [*before.replies, each]) for each in (recorded, new)]
     turns = [index for index, _ in _from_user(events)]
     if step not in turns or not before.task.messages:
         raise InputError(f"Step {step} is no message of an agent or the user. See those with --list.")
     messages = [text if turn == turns.index(step) else each for turn, each in enumerate(before.task.messages)]
-    return [before, BranchPoint(dataclasses.replace(before.task, input=messages), before.takes)]
+    return [before, BranchPoint(dataclasses.replace(before.task, input=messages), before.replies)]
 
 
 async def _play(
