@@ -110,7 +110,7 @@ def whatif(
     replayer, replies = Replayer(prepared, key), replies_in(events)
     cut = next((recorded.call for recorded in replies if recorded.step == step), step)
     branches, change = (
-        [BranchPoint(prepared.task(key), [recorded for recorded in replies if recorded.call < cut])],
+        [BranchPoint(prepared.task(key), [each for each in replies if each.call < cut])],
         None,
     )
     if mute is not None:
