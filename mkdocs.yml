@@ -42,6 +42,8 @@ plugins:
             show_root_full_path: false
             show_source: false
             docstring_section_style: list
+            # mkdocstrings cannot see the arguments of a msgspec Struct or a NamedTuple.
+            docstring_options: {warn_unknown_params: false, warn_missing_types: false}
             line_length: 88
 
 nav:
@@ -85,8 +87,9 @@ nav:
       - shipping/conversations.md
       - shipping/tracing.md
   - Reference:
-      - Modules, commands and settings: reference.md
+      - Terms, modules and commands: reference.md
       - scrimmage: api/scrimmage.md
+      - scrimmage.events: api/events.md
       - scrimmage.teams: api/teams.md
       - scrimmage.teams.base: api/teams-base.md
       - scrimmage.toolkit: api/toolkit.md

@@ -9,6 +9,7 @@ from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 
 ROOT = Path(__file__).parents[1]
+MODULE_DIRECTIVE = re.compile(r"^::: (scrimmage\S*)((?:\n .*)*)", re.MULTILINE)
 
 
 def on_files(files: Files, config: MkDocsConfig) -> Files:
@@ -20,17 +21,17 @@ def on_files(files: Files, config: MkDocsConfig) -> Files:
 
 
 def on_page_markdown(markdown: str, **_: object) -> str:
-    markdown = re.sub(r"^::: (scrimmage\S*)$", lambda match: _entries(match[1]), markdown, flags=re.MULTILINE)
+    markdown = MODULE_DIRECTIVE.sub(lambda match: _entries(*match.groups()), markdown)
     # In the repository, examples/ is beside docs/. In the site it is inside.
     return markdown.replace("../examples/", "examples/")
 
 
-def _entries(module: str) -> str:
+def _entries(module: str, options: str) -> str:
     public = import_module(module)
     values = {name: getattr(public, name) for name in sorted(getattr(public, "__all__", []), key=str.lower)}
     # A function is named by where it is defined, since mkdocstrings takes `teams.swarm` for the file of that name.
     return "\n\n".join(
-        f"::: {value.__module__ if isfunction(value) else module}.{name}"
+        f"::: {value.__module__ if isfunction(value) else module}.{name}{options}"
         for name, value in values.items()
-        if not ismodule(value)
+        if not (ismodule(value) and hasattr(value, "__path__"))  # A package has a page of its own.
     )
