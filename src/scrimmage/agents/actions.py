@@ -11,7 +11,7 @@ from scrimmage.agents.approvals.approval import when_approved
 from scrimmage.agents.approvals.journal import JOURNAL, Paused, once, split, with_journal
 from scrimmage.agents.approvals.ledger import CompletedCall
 from scrimmage.core.conversation import TurnContext
-from scrimmage.core.errors import LimitReached, RunStopped, ToolError
+from scrimmage.core.errors import LimitReached, RunStopped, ToolError, ToolOutage
 from scrimmage.core.events import Message, ToolResult
 from scrimmage.core.messages import ToolCall, encodable
 from scrimmage.core.tools.handoff import HandoffRequest, HandoffTool
@@ -26,6 +26,7 @@ NOT_RUN = "Error: the run stopped before this call started."
 @dataclass(frozen=True, slots=True)
 class _Failure:
     text: str
+    outage: bool = False
 
 
 _Answer = str | HandoffRequest | _Failure
@@ -93,7 +94,7 @@ async def run_for_code(turn: TurnContext, tool: Tool, call: ToolCall, arguments:
         turn.log.append(answer(text=INTERRUPTED, failed=True))
         raise
     if not (deferred and live):
-        result = turn.log.append(answer(text=done.text, failed=done.failed, packed=done.packed))
+        result = turn.log.append(answer(text=done.text, failed=done.failed, packed=done.packed, outage=done.outage))
         if after_call := turn.conversation.after_tool_call:
             after_call(result)
     if done.failed:
@@ -132,7 +133,7 @@ def _failure(tool: Tool, error: Exception) -> CompletedCall:
     if isinstance(error, RunStopped) or (tool.routing and isinstance(error, InputError)):
         raise error
     kind = "" if isinstance(error, ToolError) else f"{type(error).__name__}: "
-    return CompletedCall(encodable(f"Error: {kind}{error}"), failed=True)
+    return CompletedCall(encodable(f"Error: {kind}{error}"), failed=True, outage=isinstance(error, ToolOutage))
 
 
 class _Batch:
@@ -158,7 +159,8 @@ class _Batch:
                 value = await tool.invoke(arguments, self._turn)
                 return value if isinstance(value, HandoffRequest) else as_text(value)
             except Exception as error:
-                return _Failure(_failure(tool, error).text)
+                done = _failure(tool, error)
+                return _Failure(done.text, done.outage)
         return await self._pausable(tool, call, arguments)
 
     async def _pausable(self, tool: Tool, call: ToolCall, arguments: dict[str, Any]) -> _Answer:
@@ -175,7 +177,7 @@ class _Batch:
             if not tool.routing:
                 self._started.remove(call.id)
             raise
-        return requests[0] if requests else _Failure(done.text) if done.failed else done.text
+        return requests[0] if requests else _Failure(done.text, done.outage) if done.failed else done.text
 
     def record(self, call: ToolCall, answer: _Answer) -> ToolResult | None:
         turn, tool = self._turn, self._tools.get(call.name)
@@ -197,6 +199,7 @@ class _Batch:
             tool=tool.name if tool else call.name,
             text=text,
             failed=isinstance(answer, _Failure),
+            outage=isinstance(answer, _Failure) and answer.outage,
             routing=bool(tool and tool.routing),
         )
         return turn.log.append(result)

@@ -16,6 +16,8 @@ from scrimmage.core.model import Model, Reply, Request, Watcher
 from scrimmage.core.prompt import Prompt
 from scrimmage.core.tools.tool import Tool
 from scrimmage.core.usage import Usage
+from scrimmage.models.prices import Price, comparable
+from scrimmage.models.remote import RemoteModel
 from scrimmage.util.errors import InputError
 
 
@@ -41,9 +43,14 @@ async def call_model(
     settings = {} if turn.role in ("user", "judge") else conversation.settings
     request = Request(prompt, messages, settings, conversation.trial)
     request.watcher = recorder = CallRecorder(model, turn, request, to_user, purpose, tools)
+    if conversation.episode_cache and isinstance(model, RemoteModel):
+        recorder.price = await model.current_price(recorder)
     meter.count_calls(+1)
     try:
         reply = await model.complete(request)
+    except ProviderError:
+        recorder.refund_time()
+        raise
     finally:
         meter.count_calls(-1)
     recorder.record(reply)
@@ -68,7 +75,10 @@ class CallRecorder(Watcher):
         self._model, self._prompt, self._characters = model, request.prompt, request.characters
         self._settings = dict(request.settings)
         self._seen = len(turn.log.events)
+        self._request = request
+        self.price: Price | None = None
         self._started = time.monotonic()
+        self._attempt_started = turn.conversation.meter.clock()
         if listener := turn.log.listener:
             self.on_text = lambda text: listener(TextDelta(sender=turn.address, text=text, to_user=to_user))
 
@@ -76,21 +86,30 @@ class CallRecorder(Watcher):
         return self.turn.conversation.meter.waiting()
 
     def retrying(self, reason: str, delay: float) -> None:
+        self.refund_time()
         self.turn.log.append(Retry(sender=self.turn.address, reason=reason, delay=round(delay, 3)))
+
+    def refund_time(self) -> None:
+        self.turn.conversation.meter.refund_time(self._attempt_started)
 
     def discarded(self, usage: Usage) -> None:
         self.record(Reply(usage=usage, finish="discarded"))
 
     def record(self, reply: Reply) -> None:
         turn, prompt, now = self.turn, self._prompt, time.monotonic()
-        turn.conversation.meter.charge(reply.usage, self._characters)
+        usage = reply.usage
+        if cache := turn.conversation.episode_cache:
+            outside = cache.outside_reads((self._model.name, prompt.digest), usage, self._started, self._request)
+            usage = comparable(usage, outside, self.price, cache)
+        turn.conversation.meter.charge(usage, self._characters)
         turn.log.prompts[prompt.digest] = prompt
         turn.log.append(
             ModelCall(
                 sender=turn.address,
                 model=self._model.name,
                 role=turn.role,
-                usage=reply.usage,
+                usage=usage,
+                billed=None if usage is reply.usage else reply.usage.cost,
                 seconds=round(now - self._started, 4),
                 prompt=prompt.digest,
                 seen=self._seen,

@@ -7,6 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 from msgspec import Struct
 
 from scrimmage.core.addresses import Audience
+from scrimmage.core.episode_cache import EpisodeCache
 from scrimmage.core.events import Role, ToolResult
 from scrimmage.core.limits import Meter
 from scrimmage.core.log import Log
@@ -33,6 +34,8 @@ class Conversation:
     """Sees each result before the next call starts, and may end the run by raising `RunStopped`."""
     attended: bool = False
     """There is someone to decide on approvals, so a run may pause."""
+    episode_cache: EpisodeCache | None = None
+    """Set in a comparison, where a call must not be cheaper for what other episodes left in the provider's cache."""
 
 
 class OfferedHandoff(Protocol):

@@ -11,6 +11,10 @@ class ToolError(Exception):
     """Raised by a tool to tell the model what went wrong. The model reads `Error: ` and the message."""
 
 
+class ToolOutage(ToolError):
+    """The service behind a tool is down or refuses us. The model is told, and the episode is left unscored."""
+
+
 class RunStopped(ScrimmageError):
     """Ends the whole run. Unlike other exceptions, it is never shown to a model as a tool's error."""
 

@@ -61,6 +61,8 @@ class ToolResult(BaseEvent, frozen=True, kw_only=True):
     """The call moved work between agents, and did nothing to the environment."""
     packed: str = ""
     """For a call that code made, a value other than text, as it entered the sandbox."""
+    outage: bool = False
+    """It failed because the service behind the tool was down or refused us, and not for anything the agent did."""
 
 
 class Handoff(BaseEvent, frozen=True, kw_only=True):
@@ -87,6 +89,8 @@ class ModelCall(BaseEvent, frozen=True, kw_only=True):
     finish: str = "stop"
     replayed: bool = False
     """It came from the response cache, so its cost was not paid again."""
+    billed: float | None = None
+    """What the provider charged, where reading another episode's cache made that less than `usage.cost`."""
     reply: Reply | None = None
     """What the model answered. None for an agent of another library, and in a log that version 0.1 wrote."""
     purpose: Purpose | None = None

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 
-from scrimmage.core.errors import LimitReached
+from scrimmage.core.errors import LimitReached, ProviderError
 from scrimmage.core.usage import Usage
 from scrimmage.util.errors import InputError
 
@@ -23,7 +23,7 @@ class Limits:
     cost: float | None = None
     """US dollars. Every model in use must have a known price."""
     seconds: float | None = None
-    """Time spent waiting on retries and rate limits is left out."""
+    """Time spent waiting on retries and rate limits, and in attempts that failed, is left out."""
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
@@ -47,7 +47,16 @@ class Budget:
 
 
 class Meter:
-    def __init__(self) -> None:
+    """Counts what a conversation uses, and stops it at a limit.
+
+    With `awaits_calls`, a model call that is under way at the time limit gets as long again to show whose fault the
+    delay is: an answer makes it the team's, and a failure or silence the provider's.
+    """
+
+    def __init__(self, *, awaits_calls: bool = False) -> None:
+        self._awaits_calls = awaits_calls
+        self._is_awaiting_call = False
+        self._elapsed = self._refunded_until = 0.0
         self.budgets: list[Budget] = []
         self._timeout: asyncio.Timeout | None = None
         self._running_since = 0.0
@@ -68,6 +77,7 @@ class Meter:
                 raise LimitReached("tokens", f"The limit of {limits.tokens} tokens was reached.")
             if limits.cost is not None and budget.cost >= limits.cost:
                 raise LimitReached("cost", f"The cost limit of ${limits.cost:g} was reached.")
+        self._check_time()
         for budget in self.budgets:
             budget.model_calls += 1
 
@@ -83,16 +93,19 @@ class Meter:
         self.budgets = budgets
         try:
             async with asyncio.timeout(None) as timeout:
-                self._timeout = timeout
-                self._start_clock()
+                self._timeout, self._running_since = timeout, time.monotonic()
+                self._set_deadline()
                 yield
+                self._check_time()
         except TimeoutError:
             if not timeout.expired():
                 raise
+            if self._is_awaiting_call:
+                raise ProviderError("stalled", "A model sent no reply for longer than the whole time limit.") from None
             raise LimitReached("seconds", "The time limit was reached.") from None
         finally:
+            self._book_time()
             self._timeout = None
-            self._stop_clock()
             self.budgets = []
 
     @contextmanager
@@ -109,23 +122,54 @@ class Meter:
     def count_calls(self, change: int) -> None:
         """Of the model calls under way."""
         self._calls += change
-        if self._waiters:
+        if self._waiters or self._awaits_calls:
             self._set_clock()
+
+    def clock(self) -> float:
+        """The seconds for which the clock has run."""
+        return self._elapsed + (time.monotonic() - self._running_since if self._is_running else 0)
+
+    def refund_time(self, since: float) -> None:
+        """Give back the time from a reading of the `clock` until now, which went on an attempt that failed."""
+        now = self.clock()
+        for budget in self.budgets:
+            budget.seconds -= now - max(since, self._refunded_until)
+        self._refunded_until = now
+        self._set_deadline()
+
+    @property
+    def _is_running(self) -> bool:
+        return self._timeout is not None and not self._is_stopped
+
+    def _seconds_left(self) -> list[tuple[float, float]]:
+        """Of each time limit, with the limit itself."""
+        unbooked = self.clock() - self._elapsed
+        return [
+            (b.limits.seconds - b.seconds - unbooked, b.limits.seconds)
+            for b in self.budgets
+            if b.limits.seconds is not None
+        ]
+
+    def _check_time(self) -> None:
+        """An awaited call can take a conversation past its limit without the deadline striking."""
+        if self._awaits_calls and any(left <= 0 for left, _ in self._seconds_left()):
+            raise LimitReached("seconds", "The time limit was reached.")
 
     def _set_clock(self) -> None:
         all_wait = self._waiters >= max(self._calls, 1)
-        if all_wait != self._is_stopped:
-            self._is_stopped = all_wait
-            (self._stop_clock if all_wait else self._start_clock)()
+        self._book_time()
+        self._is_stopped = all_wait
+        self._set_deadline()
 
-    def _start_clock(self) -> None:
-        self._running_since = time.monotonic()
-        left = [b.limits.seconds - b.seconds for b in self.budgets if b.limits.seconds is not None]
-        if left and self._timeout and not self._timeout.expired():
-            self._timeout.reschedule(asyncio.get_running_loop().time() + min(left))
-
-    def _stop_clock(self) -> None:
+    def _book_time(self) -> None:
+        passed, self._running_since = self.clock() - self._elapsed, time.monotonic()
+        self._elapsed += passed
         for budget in self.budgets:
-            budget.seconds += time.monotonic() - self._running_since
-        if self._timeout and not self._timeout.expired():
-            self._timeout.reschedule(None)
+            budget.seconds += passed
+
+    def _set_deadline(self) -> None:
+        if self._timeout and not self._timeout.expired() and (limits := self._seconds_left()):
+            left, limit = min(limits)
+            self._is_awaiting_call = self._awaits_calls and self._calls > self._waiters
+            deadline = asyncio.get_running_loop().time() + left + (limit if self._is_awaiting_call else 0)
+            self._timeout.reschedule(None if self._is_stopped else deadline)

@@ -14,14 +14,16 @@ from scrimmage.agents.chat.chat import Chat, RunError
 from scrimmage.agents.member import Member
 from scrimmage.core.addresses import SYSTEM, USER
 from scrimmage.core.conversation import Conversation
+from scrimmage.core.episode_cache import EpisodeCache
 from scrimmage.core.errors import RunStopped, Status
 from scrimmage.core.events import FinalState, Message, ModelCall
-from scrimmage.core.limits import Limits
+from scrimmage.core.limits import Limits, Meter
 from scrimmage.core.log import team_usage
 from scrimmage.core.model import Model
 from scrimmage.core.tools.tool import call_function
 from scrimmage.core.usage import total
-from scrimmage.harness.record import Key, Record, Summary, prompt_was_cut, spent, split_tokens, worked_on_it
+from scrimmage.harness.outside_causes import prompt_was_cut, unmet_outage
+from scrimmage.harness.record import Key, Record, Summary, spent, split_tokens, worked_on_it
 from scrimmage.harness.scoring.assessment import assess, failure, outcome
 from scrimmage.harness.scoring.judge import Judge
 from scrimmage.harness.scoring.score import Episode, Score
@@ -57,7 +59,10 @@ class _Play:
         self._suite, self._config, self._task, self._key = suite, config, task, key
         self._team = suite.seated(config.team, task)
         self._referee = suite.referee() if suite.referee else None
+        self._cache = EpisodeCache()
         self._conversation = Conversation(
+            meter=Meter(awaits_calls=True),
+            episode_cache=self._cache,
             model=config.model,
             replace_models=config.replace_models,
             settings=config.settings,
@@ -107,6 +112,9 @@ class _Play:
             status, reason, detail = "agent_error", "crash", f"{type(error).__name__}: {error}"
         else:
             status = "ok"
+        # Passes go as well as failures: keeping only the passes would flatter whoever needs the tool.
+        if status != "provider_error" and (outage := unmet_outage(self._log.events)):
+            status, reason, detail = "provider_error", "tool_outage", f"{outage.tool} was unavailable. {outage.text}"
         if status == "ok":
             return status, None
         return status, Score(None if status == "provider_error" else 0.0, reason, detail)
@@ -159,6 +167,8 @@ class _Play:
         events, key, agent = self._log.events, self._key, self._task.agent
         calls = [event for event in events if isinstance(event, ModelCall)]
         routable = agent and any(member.name == agent for member in self._team.walk())
+        if self._cache.has_unpriced_reads:
+            self._flags.append("shared_cache")
         return Summary(
             **msgspec.structs.asdict(key),
             **fields,

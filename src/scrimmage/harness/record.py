@@ -1,7 +1,6 @@
 """What is kept of an episode."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 from msgspec import Struct
 
@@ -11,9 +10,6 @@ from scrimmage.core.events import Event, Message, ModelCall, Note, ToolResult
 from scrimmage.core.prompt import Prompt
 from scrimmage.core.usage import Usage
 from scrimmage.harness.task import TaskId
-
-CHARACTERS_PER_TOKEN_AT_MOST = 8
-"""Prose and JSON run at 3 to 5. Beyond this the server cannot have read all that it was sent."""
 
 
 class Key(Struct, frozen=True):
@@ -97,7 +93,8 @@ def _purpose(call: ModelCall, results: list[ToolResult]) -> str:
 
 
 def spent(events: Sequence[Event]) -> float | None:
-    costs = [event.usage.cost for event in events if isinstance(event, ModelCall) and not event.replayed]
+    paid = (event for event in events if isinstance(event, ModelCall) and not event.replayed)
+    costs = [call.usage.cost if call.billed is None else call.billed for call in paid]
     return None if None in costs else sum(cost or 0 for cost in costs)
 
 
@@ -109,18 +106,3 @@ def worked_on_it(agent: str, events: Sequence[Event]) -> bool:
         if (isinstance(event, Message) and not event.calls) or (isinstance(event, ToolResult) and not event.routing)
     )
     return any(agent in map(name_of, event.sender.split("/")[1:]) for event in acts)
-
-
-def prompt_was_cut(events: Sequence[Event]) -> bool:
-    """Some servers cut a prompt that is over their context and answer anyway. Only their token count shows it."""
-    threads: dict[tuple[str, str], list[tuple[int, int]]] = {}
-    for event in events:
-        if isinstance(event, ModelCall) and event.usage.input_tokens:
-            threads.setdefault((event.sender, event.prompt), []).append((event.characters, event.usage.input_tokens))
-    for sizes in threads.values():
-        if any(sent > max(2000, tokens * CHARACTERS_PER_TOKEN_AT_MOST) for sent, tokens in sizes):
-            return True
-        # A count that stands still while the prompt grows has met a ceiling.
-        if any(now[0] > then[0] + 1000 and 1000 < now[1] <= then[1] for then, now in pairwise(sizes)):
-            return True
-    return False

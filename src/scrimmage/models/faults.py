@@ -81,10 +81,8 @@ class Fault(Exception):
         """The error that ends the call, or None when trying again may help."""
         text, status = str(self), self.status
         if _OVER_THE_PLAN.search(text):
-            advice = "Raise the plan's limit on tokens per minute."
-            return ProviderError(
-                "plan_limit", f"The request is larger than your plan for {model} allows. {advice} ({text})"
-            )
+            advice = "Raise its limit on tokens per minute."
+            return ProviderError("plan_limit", f"The request is too large for your plan for {model}. {advice} ({text})")
         if _SPEND_CAP.search(text):
             return AccessRefused("no_credit", f"The account for {model} has reached its spend cap. Raise it. ({text})")
         if status in (0, 403, 413, 429) and _DAILY_QUOTA.search(text):

@@ -9,7 +9,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
+from scrimmage.core.episode_cache import EpisodeCache
 from scrimmage.core.model import Watcher
 from scrimmage.core.prompt import digest
 from scrimmage.core.usage import Usage
@@ -51,6 +53,22 @@ class Price(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             + usage.cache_write_tokens * (price.input if price.cache_write is None else price.cache_write)
             + usage.output_tokens * price.output
         ) / 1e6
+
+
+def comparable(usage: Usage, outside_reads: int, price: Price | None, cache: EpisodeCache) -> Usage:
+    """The usage, costed as if so many of its cached tokens had been new to the provider."""
+    if not outside_reads or usage.cost is None:
+        return usage
+    moved = replace(
+        usage,
+        cached_tokens=usage.cached_tokens - outside_reads,
+        cache_write_tokens=usage.cache_write_tokens + outside_reads,
+    )
+    warm, cold = (price.cost_of(usage), price.cost_of(moved)) if price else (None, None)
+    if warm is None or cold is None:
+        cache.has_unpriced_reads = True
+        return usage
+    return replace(usage, cost=usage.cost + cold - warm)  # The cost may be the provider's own figure.
 
 
 _TODAY: dict[tuple[str | None, str, int], list[Price]] = {}

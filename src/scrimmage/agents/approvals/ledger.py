@@ -24,6 +24,7 @@ class CompletedCall(msgspec.Struct, omit_defaults=True):
     failed: bool = False
     packed: str = ""
     """For code, a value other than text, as it enters the sandbox."""
+    outage: bool = False
 
 
 class Entry(msgspec.Struct):

@@ -48,9 +48,10 @@ async def send(
     allow_private: bool,
     wanted: Callable[[str], bool] = lambda kind: True,
     headers: Mapping[str, str] | None = None,
+    failure: type[ToolError] = ToolError,
     **content: Any,
 ) -> Response:
-    """One request. A redirect is not followed, as it would carry a key elsewhere."""
+    """One request. A redirect is not followed, as it would carry a key elsewhere. `failure` is raised for no reply."""
     guard = PublicAddressCheck()
     connector = aiohttp.TCPConnector(
         resolver=aiohttp.ThreadedResolver(),
@@ -75,7 +76,7 @@ async def send(
         blocked = guard.refused and not guard.allowed
         problem = "is a private or local address, which this tool may not open" if blocked else _describe(error)
     # Raised out here so that it has no link to aiohttp's exception, which holds the URL and the headers.
-    raise ToolError(f"{url.host} {problem}.")
+    raise failure(f"{url.host} {problem}.")
 
 
 async def download(

@@ -7,7 +7,7 @@ from time import monotonic
 
 from yarl import URL
 
-from scrimmage.core.errors import ToolError
+from scrimmage.core.errors import ToolOutage
 from scrimmage.toolkit.web.download import send, web_address
 from scrimmage.toolkit.web.json_api import JsonApi
 from scrimmage.toolkit.web.search_results import SearchResult
@@ -30,11 +30,12 @@ async def search(service: JsonApi, query: str, year: int | None) -> list[SearchR
         seconds=service.seconds,
         max_bytes=service.max_bytes,
         allow_private=True,
+        failure=ToolOutage,
     )
     if response.status in (202, 403, 418, 429):
-        raise ToolError(_BLOCKED)
+        raise ToolOutage(_BLOCKED)
     if response.status != 200:
-        raise ToolError(f"DuckDuckGo answered HTTP {response.status}.")
+        raise ToolOutage(f"DuckDuckGo answered HTTP {response.status}.")
     return await asyncio.to_thread(_hits, response.body.decode(errors="replace"), response.url)
 
 
@@ -51,9 +52,9 @@ def _hits(html: str, base: URL) -> list[SearchResult]:
 
     page = BeautifulSoup(html, "html.parser")
     if page.select_one("#challenge-form, [class*=anomaly-modal]"):
-        raise ToolError(_BLOCKED)
+        raise ToolOutage(_BLOCKED)
     if not page.select_one(".result__a, .no-results, .result--no-result"):
-        raise ToolError("DuckDuckGo's reply is not a page of results. Its layout may have changed.")
+        raise ToolOutage("DuckDuckGo's reply is not a page of results. Its layout may have changed.")
     hits = []
     for result in page.select(".result:not(.result--ad, .result--no-result)"):
         anchor, snippet = result.select_one("a.result__a[href]"), result.select_one(".result__snippet")

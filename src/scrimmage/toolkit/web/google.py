@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from scrimmage.core.errors import ToolError
+from scrimmage.core.errors import ToolOutage
 from scrimmage.toolkit.web.json_api import JsonApi
 from scrimmage.toolkit.web.search_results import SearchResult
 
@@ -27,7 +27,7 @@ def _terms(query: str, year: int | None) -> dict[str, str]:
 
 def _hits(service: JsonApi, reply: dict[str, Any], key: str) -> list[SearchResult]:
     if not isinstance(reply.get(key), list):
-        raise ToolError(f"{service.name}'s reply has no list of results. {service.complaint(reply)}".strip())
+        raise ToolOutage(f"{service.name}'s reply has no list of results. {service.complaint(reply)}".strip())
     found = [item for item in reply[key] if isinstance(item, dict) and item.get("link")]
     return [
         SearchResult(*(service.without_key(str(item.get(part) or "")) for part in SearchResult._fields))

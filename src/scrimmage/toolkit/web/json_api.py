@@ -8,7 +8,7 @@ from urllib.parse import quote, quote_plus
 
 from yarl import URL
 
-from scrimmage.core.errors import ToolError
+from scrimmage.core.errors import ToolError, ToolOutage
 from scrimmage.toolkit.web.download import send
 
 _HINTS = {
@@ -30,7 +30,13 @@ class JsonApi:
     async def call(self, method: str, path: str, **content: Any) -> dict[str, Any]:
         url = (self.url / path).with_query(self.url.query)
         response = await send(
-            method, url, seconds=self.seconds, max_bytes=self.max_bytes, allow_private=True, **content
+            method,
+            url,
+            seconds=self.seconds,
+            max_bytes=self.max_bytes,
+            allow_private=True,
+            failure=ToolOutage,
+            **content,
         )
         if response.cut_short:
             raise ToolError(f"{self.name}'s reply is over {self.max_bytes:,} bytes.")
@@ -44,9 +50,10 @@ class JsonApi:
                 _HINTS.get(response.status),
                 self.complaint(reply),
             )
-            raise ToolError(" ".join(filter(None, parts)))
+            is_bad_request = response.status in (400, 404, 413, 414, 422) and "credit" not in self.complaint(reply)
+            raise (ToolError if is_bad_request else ToolOutage)(" ".join(filter(None, parts)))
         if not isinstance(reply, dict):
-            raise ToolError(f"{self.name}'s reply is not a JSON object.")
+            raise ToolOutage(f"{self.name}'s reply is not a JSON object.")
         return reply
 
     def complaint(self, reply: object) -> str:
