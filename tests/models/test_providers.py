@@ -71,13 +71,6 @@ async def test_a_thought_signature_survives_streaming_and_a_handoff_and_goes_now
     assert "extra_content" not in json.dumps(other.bodies)
 
 
-@pytest.mark.parametrize(("provider", "sent_back"), [("deepseek", "hm"), ("groq", None)])
-async def test_reasoning_goes_back_only_to_servers_that_need_it(serve, provider, sent_back):
-    server = serve([completion(None, LOOK_UP, reasoning_content="hm"), "Done."], validate=False)
-    await shop.replace(model=get_model(f"{provider}:x", base_url=server.url)).run("go")
-    assert server.bodies[1]["messages"][2].get("reasoning_content") == sent_back
-
-
 async def test_openrouters_reasoning_details_are_joined_and_returned_and_its_cost_is_used(serve):
     pieces = [{"text": "a"}, {"text": "b"}, {"signature": "s"}]
     details = [chunk(reasoning_details=[{"type": "reasoning.text", "index": 0, **piece}]) for piece in pieces]
@@ -87,7 +80,7 @@ async def test_openrouters_reasoning_details_are_joined_and_returned_and_its_cos
     result = await shop.replace(model=get_model("openrouter:anthropic/x", base_url=server.url)).run("go")
     (returned,) = server.bodies[1]["messages"][2]["reasoning_details"]
     assert (returned["text"], returned["signature"], result.usage.cost) == ("ab", "s", 0.5)
-    assert server.bodies[0]["cache_control"] == {"type": "ephemeral"}
+    assert server.bodies[0]["messages"][0]["content"][0]["cache_control"] == {"type": "ephemeral"}
 
 
 async def test_mistral_gets_its_own_kind_of_ids_and_turns_and_the_log_keeps_ours(serve):

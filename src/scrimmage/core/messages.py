@@ -68,6 +68,8 @@ class Private(Struct, frozen=True, omit_defaults=True):
 
     reasoning: str = ""
     opaque: dict[str, Any] | None = None
+    prefix: str = ""
+    """A digest of the request that it answered, where the provider takes it back only after the very same."""
 
 
 class ChatMessage(Struct, omit_defaults=True):
@@ -82,6 +84,8 @@ class ChatMessage(Struct, omit_defaults=True):
     private: Private | None = None
     origin: str = ""
     """The provider that wrote it, and the only one that its opaque fields go back to."""
+    postscript: int = 0
+    """How many characters at the end of the text, such as a question, the next request will not repeat."""
 
 
 def encodable(text: str) -> str:

@@ -22,8 +22,10 @@ class Reply(Struct, frozen=True, kw_only=True, omit_defaults=True):
         usage: The tokens that it used. Left out, they and the cost are unknown.
         private: Reasoning, and fields that only its provider gets back.
         origin: The provider that `private` belongs to.
-        finish: Why it stopped: `length` when the reply was cut short.
+        finish: Why it stopped: `length` at a cap on tokens, `refusal`, `content_filter`, or `discarded` when the
+            provider says not to use it. The calls of such a reply never run. Any other value is an ordinary ending.
         replayed: It came from the response cache.
+        dropped: The settings that the user chose for the run and that were not sent, such as `temperature`.
     """
 
     text: str = ""
@@ -33,6 +35,7 @@ class Reply(Struct, frozen=True, kw_only=True, omit_defaults=True):
     origin: str = ""
     finish: str = "stop"
     replayed: bool = False
+    dropped: tuple[str, ...] = ()
 
     @property
     def is_empty(self) -> bool:
@@ -64,7 +67,8 @@ class Request:
             `parameters`), and the `output_schema` that the answer must fit, if any.
         messages: The history. Each has a `role` (`user`, `assistant` or `tool`), `text` and `images`. An assistant's
             may have `calls`, and a tool's has the `call_id` that it answers.
-        settings: Suggested by a suite, such as its temperature. The model's own settings win.
+        settings: The run's `temperature` and `seed`, if any. `user_temperature` repeats a temperature that the user
+            chose, rather than a suite. The model's own settings win.
         trial: The number of the episode's trial, which can serve as a seed.
         watcher: When its `on_text` is set, call that with each piece of text to stream the reply.
     """

@@ -10,8 +10,9 @@ import msgspec
 from scrimmage.core.model import Reply, Request
 from scrimmage.models.faults import Fault
 from scrimmage.models.hosted import hide
-from scrimmage.models.quirks import Quirk
+from scrimmage.models.quirks import Quirk, known_quirks
 from scrimmage.models.remote import RemoteModel
+from scrimmage.models.wires.base import ShownText
 from scrimmage.models.wires.openai_chat import OpenAIChatFormat
 from scrimmage.util.errors import InputError
 from scrimmage.util.extras import require
@@ -24,7 +25,8 @@ class LiteLLMModel(RemoteModel):
         require(f"litellm:{model}", "litellm", "litellm")
         provider, _, bare = model.partition("/")
         bare = re.sub(r"^(responses|chat_completions|converse|invoke)/", "", bare)  # A route, not part of the name.
-        super().__init__(f"litellm:{model}", listed_as=(provider, bare) if bare else (None, model), **options)
+        name, listed_as = f"litellm:{model}", (provider, bare) if bare else (None, model)
+        super().__init__(name, listed_as=listed_as, quirks=known_quirks(name), **options)
         self._wire = OpenAIChatFormat(model, self.settings, f"litellm/{provider}")
         self._base_url, self._api_key = base_url, api_key
 
@@ -40,7 +42,8 @@ class LiteLLMModel(RemoteModel):
         litellm = _litellm()
         stream = self.stream or request.watcher.on_text is not None
         arguments = msgspec.json.decode(msgspec.json.encode(self._wire.encode(request, quirks, stream=stream)))
-        assembler = self._wire.assembler(request.watcher.on_text)
+        shown = ShownText(request.watcher)
+        assembler = self._wire.assembler(shown.on_text)
         try:
             response = await litellm.acompletion(
                 **arguments, api_base=self._base_url, api_key=self._api_key, timeout=self.timeout, max_retries=0
@@ -56,7 +59,9 @@ class LiteLLMModel(RemoteModel):
             keys = [value for name, value in os.environ.items() if name.endswith(("_KEY", "_TOKEN"))]
             hide(fault, [self._api_key, *keys])
             raise fault from None
-        return self._wire.decode(assembler.body() if stream else response.model_dump(exclude_none=True), request)
+        reply = self._wire.decode(assembler.body() if stream else response.model_dump(exclude_none=True), request)
+        shown.complete(reply.text)
+        return reply
 
 
 def _litellm() -> Any:

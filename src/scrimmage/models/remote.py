@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from scrimmage.core.errors import AccessRefused, AgentError, ProviderError
 from scrimmage.core.model import Model, Reply, Request, Watcher
 from scrimmage.core.usage import Usage
+from scrimmage.models.bound_thinking import bound_to, without_stale_thinking
 from scrimmage.models.faults import Fault
 from scrimmage.models.policy import POLICY
 from scrimmage.models.prices import Price, PriceLike, listed_price
@@ -91,7 +92,8 @@ class RemoteModel(Model):
             entered = await throttle.enter(watcher)
             quirks = self.quirks
             try:
-                reply = await self.attempt(request, quirks)
+                sendable, prefix = without_stale_thinking(request, quirks)
+                reply = bound_to(prefix, await self.attempt(sendable, quirks))
                 throttle.succeeded()
                 break
             except Fault as caught:
@@ -110,7 +112,12 @@ class RemoteModel(Model):
             watcher.retrying(str(fault), delay)
             with watcher.waiting():
                 await asyncio.sleep(delay)
-        return replace(reply, usage=await self._priced(reply.usage, watcher))
+        return replace(reply, usage=await self._priced(reply.usage, watcher), dropped=self._dropped(request, quirks))
+
+    def _dropped(self, request: Request, quirks: frozenset[Quirk]) -> tuple[str, ...]:
+        chosen = request.settings.get("user_temperature")
+        sent = self.settings.get("temperature", None if Quirk.NO_TEMPERATURE in quirks else chosen)
+        return () if chosen in (None, sent) else ("temperature",)
 
     def _adapt(self, fault: Fault, used: frozenset[Quirk]) -> bool:
         """Learn from a refusal. True when the request would now be written differently."""

@@ -58,7 +58,7 @@ class Total(pydantic.BaseModel):
 @pytest.mark.parametrize(("provider", "enforced"), [("openai", True), ("vllm", False)])
 async def test_a_schema_is_enforced_unless_that_would_block_the_tools(serve, provider, enforced):
     server = serve(['{"dollars": 3}'])
-    model = get_model(f"{provider}:test", base_url=server.url)
+    model = get_model(f"{provider}:gpt-4o", base_url=server.url)
     assert (await shop.replace(model=model, output_type=Total).run("go")).output == Total(dollars=3)
     assert ("response_format" in server.bodies[0]) == enforced
     assert ("dollars" in server.bodies[0]["messages"][0]["content"]) != enforced

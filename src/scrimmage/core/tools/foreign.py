@@ -12,6 +12,7 @@ from scrimmage.core.prompt import digest
 from scrimmage.core.tools.signatures import problems, schema_of
 from scrimmage.core.tools.tool import MAX_NAME_LENGTH, Tool, call_function
 from scrimmage.util.errors import InputError
+from scrimmage.util.json_schema import written_out
 
 
 def tool_of(item: Any) -> Tool:
@@ -39,7 +40,9 @@ class ForeignTool(Tool):
         legal = re.sub(r"[^A-Za-z0-9_-]", "_", name)
         if not (name.isascii() and 0 < len(legal) <= MAX_NAME_LENGTH) or legal in taken:
             legal = f"{legal[: MAX_NAME_LENGTH - 7].strip('_') or 'tool'}_{digest(name)[:6]}"
-        kept = {key: value for key, value in schema.items() if key not in ("title", "description", "$schema")}
+        kept = {
+            key: value for key, value in written_out(schema).items() if key not in ("title", "description", "$schema")
+        }
         parameters = {"type": "object", "properties": {}} | kept
         super().__init__(lambda: None, name=legal, description=description, parameters=parameters)
 

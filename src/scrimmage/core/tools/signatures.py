@@ -14,6 +14,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from scrimmage.core.conversation import Context
 from scrimmage.core.errors import ToolError
 from scrimmage.util.errors import InputError
+from scrimmage.util.json_schema import written_out
 
 _SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean"}
 _PLAIN_TYPES: list[tuple[object, dict[str, Any]]] = [
@@ -97,14 +98,7 @@ def problems(error: pydantic.ValidationError) -> str:
 
 def schema_of(model: type[pydantic.BaseModel]) -> dict[str, Any]:
     """The model's schema, with references written out where that ends: many servers cannot follow them."""
-    schema = model.model_json_schema(schema_generator=_WithoutTitles)
-    if "$defs" not in schema:
-        return schema
-    try:
-        inlined: dict[str, Any] = _inline({k: v for k, v in schema.items() if k != "$defs"}, schema["$defs"], ())
-    except RecursionError:
-        return schema
-    return inlined
+    return written_out(model.model_json_schema(schema_generator=_WithoutTitles))
 
 
 class _WithoutTitles(GenerateJsonSchema):
@@ -115,22 +109,6 @@ class _WithoutTitles(GenerateJsonSchema):
 
     def model_schema(self, schema: Any) -> dict[str, Any]:
         return {key: value for key, value in super().model_schema(schema).items() if key != "title"}
-
-
-def _inline(node: Any, definitions: dict[str, Any], path: tuple[str, ...]) -> Any:
-    if isinstance(node, list):
-        return [_inline(item, definitions, path) for item in node]
-    if not isinstance(node, dict):
-        return node
-    if isinstance(node.get("$ref"), str):
-        name = node["$ref"].rpartition("/")[2]
-        if name in path:
-            raise RecursionError
-        beside = {key: value for key, value in node.items() if key != "$ref"}
-        return _inline(definitions[name] | beside, definitions, (*path, name))
-    # A discriminator's mapping would point at the definitions that are gone.
-    skipped = "discriminator" if "oneOf" in node else None
-    return {key: _inline(value, definitions, path) for key, value in node.items() if key != skipped}
 
 
 def _is_context(annotation: object) -> bool:

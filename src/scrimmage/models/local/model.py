@@ -10,7 +10,7 @@ from scrimmage.core.model import Reply, Request
 from scrimmage.models.endpoint import Endpoint
 from scrimmage.models.faults import Fault
 from scrimmage.models.local.process import ServerProcess, running_server
-from scrimmage.models.quirks import Quirk
+from scrimmage.models.quirks import Quirk, known_quirks
 from scrimmage.models.remote import RemoteModel
 from scrimmage.models.wires.base import exchange
 from scrimmage.models.wires.openai_chat import OpenAIChatFormat
@@ -26,7 +26,7 @@ class LocalModel(RemoteModel):
     def __init__(self, weights: str, *, context: int = 32768, **options: Any) -> None:
         defaults: dict[str, Any] = {"timeout": 3600, "retries": 2} | ({} if weights else EMBEDDED_SETTINGS)
         name = f"local:{weights}" if weights else "local"
-        super().__init__(name, quirks=(Quirk.SCHEMA_BLOCKS_TOOLS,), **defaults | options)
+        super().__init__(name, quirks=known_quirks("local:"), **defaults | options)
         self._weights, self._context = weights, context
         self._wire = OpenAIChatFormat("local", self.settings, "local")
 

@@ -1,46 +1,56 @@
 """Reading a chat completion."""
 
 import json
-import re
 from contextlib import suppress
 from typing import Any
 
+from scrimmage.core.finish import CUT, DISCARDED, FILTERED, REFUSED
 from scrimmage.core.messages import Private, ToolCall, encodable
 from scrimmage.core.model import Reply, Request
 from scrimmage.core.usage import UNREPORTED, Usage
 from scrimmage.models.faults import Fault
 from scrimmage.models.wires.base import Json, count
+from scrimmage.models.wires.openai_chat.markup import split_calls, split_thinking
 
 CALL_FIELDS = ("id", "index", "type", "function", "name", "arguments")
 OPAQUE_FIELDS = ("reasoning_details", "extra_content", "thinking_blocks", "reasoning_items")
-_CUT_SHORT = ("length", "max_tokens", "model_length", "max_output_tokens")
+CAME_IN = "reasoning_came_in"
+"""Among a reply's opaque fields: the field of its reasoning, or `chunk` or `tags` for a place in the content."""
+_FINISHES = {
+    **dict.fromkeys(("max_tokens", "model_length", "max_output_tokens", "model_context_window_exceeded"), CUT),
+    **dict.fromkeys(("safety", "recitation", "prohibited_content", "blocklist", "spii", "sensitive"), FILTERED),
+    **dict.fromkeys(("refusal", "content_filtered", "guardrail_intervened"), FILTERED),
+    **dict.fromkeys(("schema_enforcement_failed", "malformed_function_call"), DISCARDED),
+}
 _SERVER_GAVE_UP = ("error", "abort", "insufficient_system_resource", "network_error")
 
 
 def read_reply(body: Json, request: Request, origin: str) -> Reply:
     choice = (body.get("choices") or [{}])[0]
     usage = _usage(usage_field(body), billed=origin.startswith("openrouter@"))
-    finish = str(choice.get("finish_reason") or "stop").lower()
+    finish = str(choice.get("finish_reason") or "stop").lower().partition(":")[0]
+    finish = _FINISHES.get(finish, finish)
     if error := body.get("error") or choice.get("error") or (body if body.get("object") == "error" else None):
         raise Fault.from_error_field(error, usage)
-    message = choice.get("message") or choice.get("delta")
+    message = choice.get("message") or choice.get("delta") or ({} if finish in (CUT, FILTERED, DISCARDED) else None)
     if finish in _SERVER_GAVE_UP or not isinstance(message, dict):
         raise Fault(0, "the server gave up mid-reply" if message else "the reply holds no message", usage=usage)
-    finish = "length" if finish in _CUT_SHORT else finish
-    text, reasoning = text_and_reasoning(message)
+    text, reasoning, came_in = text_and_reasoning(message)
     thought, text = split_thinking(text)
     entries = message.get("tool_calls") or ([{"function": old}] if (old := message.get("function_call")) else [])
-    if not entries and request.prompt.tools and text.lstrip().startswith("<tool_call>"):
-        text, entries = "", _calls_left_in(text)
+    if not entries and request.prompt.tools:
+        text, entries = split_calls(text, {tool.name: tool.parameters for tool in request.prompt.tools})
     opaque = {field: message[field] for field in OPAQUE_FIELDS if message.get(field)}
+    if (reasoning or thought) and not opaque.keys() - {"extra_content"}:  # The other fields hold it already.
+        opaque[CAME_IN] = (message.get(CAME_IN) or came_in) if reasoning else "tags"
     reasoning = reasoning or thought
     return Reply(
         text=text or message.get("refusal") or "",
-        calls=_calls([entries] if isinstance(entries, dict) else entries, request, cut=finish == "length"),
+        calls=_calls([entries] if isinstance(entries, dict) else entries, request, cut=finish == CUT),
         usage=usage,
         private=Private(reasoning, opaque or None) if reasoning or opaque else None,
         origin=origin,
-        finish=finish,
+        finish=REFUSED if message.get("refusal") and finish != FILTERED else finish,
     )
 
 
@@ -49,14 +59,17 @@ def usage_field(body: Json) -> Any:
     return body.get("usage") or (body.get("x_groq") or {}).get("usage") or choice.get("usage")
 
 
-def text_and_reasoning(message: Json) -> tuple[str, str]:
-    reasoning = message.get("reasoning_content") or message.get("reasoning")
+def text_and_reasoning(message: Json) -> tuple[str, str, str]:
+    """The text, the reasoning, and where the reasoning was."""
+    came_in = "reasoning_content" if message.get("reasoning_content") else "reasoning"
+    reasoning = message.get(came_in)
     reasoning = reasoning if isinstance(reasoning, str) else ""
     content = message.get("content")
     if isinstance(content, list):
         thinking = [part.get("thinking") for part in content if isinstance(part, dict)]
-        reasoning += "".join(map(_text_of, thinking))
-    return _text_of(content), reasoning
+        if in_chunks := "".join(map(_text_of, thinking)):
+            reasoning, came_in = reasoning + in_chunks, "chunk"
+    return _text_of(content), reasoning, came_in
 
 
 def _text_of(content: Any) -> str:
@@ -65,28 +78,6 @@ def _text_of(content: Any) -> str:
     if isinstance(content, dict):
         return _text_of(content.get("text")) if content.get("type", "text") in ("text", "output_text") else ""
     return "" if content is None else str(content)
-
-
-def split_thinking(text: str) -> tuple[str, str]:
-    """Servers with no reasoning parser leave it at the start of the text."""
-    if not text.lstrip().startswith("<think>"):
-        return "", text
-    thought, _, rest = text.lstrip().removeprefix("<think>").partition("</think>")
-    return thought.strip(), rest.lstrip()
-
-
-def _calls_left_in(text: str) -> list[Json]:
-    """Servers with no tool parser leave calls in the text, which must not reach the user as an answer."""
-    entries: list[Json] = []
-    for block in text.split("<tool_call>")[1:]:
-        written = block.partition("</tool_call>")[0].strip()
-        try:
-            call = json.loads(written)
-            entries.append({"name": call["name"], "arguments": call["arguments"]})
-        except (ValueError, TypeError, LookupError, RecursionError):
-            name = re.search(r'"name":\s*"([^"]*)"', written)
-            entries.append({"name": name[1] if name else "", "arguments": f"<tool_call>{written}"})
-    return entries
 
 
 def _calls(entries: list[Json], request: Request, *, cut: bool) -> tuple[ToolCall, ...]:

@@ -6,10 +6,11 @@ from typing import Any
 
 from scrimmage.models.faults import Fault
 from scrimmage.models.wires.base import Assembler, Json, OnText
+from scrimmage.models.wires.openai_chat.markup import safe_to_show, split_thinking
 from scrimmage.models.wires.openai_chat.reply import (
     CALL_FIELDS,
+    CAME_IN,
     OPAQUE_FIELDS,
-    split_thinking,
     text_and_reasoning,
     usage_field,
 )
@@ -46,10 +47,10 @@ class _PartialCall:
 
 
 class ChunkAssembler(Assembler):
-    def __init__(self, on_text: OnText) -> None:
-        self._on_text = on_text
+    def __init__(self, on_text: OnText, *, starts_in_thinking: bool = False) -> None:
+        self._on_text, self._starts_in_thinking = on_text, starts_in_thinking
         self._text = self._reasoning = self._refusal = ""
-        self._shown = 0
+        self._shown, self._holds_back = "", False
         self._calls: list[_PartialCall] = []
         self._opaque: Json = {}
         self._usage: Any = None
@@ -67,12 +68,14 @@ class ChunkAssembler(Assembler):
         self._finish = choice.get("finish_reason") or self._finish
         # A whole reply may come as one event. After deltas, it would only repeat them.
         delta = choice.get("delta") or (not (self._text or self._calls) and choice.get("message")) or {}
-        text, reasoning = text_and_reasoning(delta)
-        self._reasoning += reasoning
+        text, reasoning, came_in = text_and_reasoning(delta)
+        if reasoning:
+            self._reasoning += reasoning
+            self._opaque[CAME_IN] = came_in
         self._refusal += delta.get("refusal") or ""
         if text:
             self._text += text
-            self._show()
+            self._show(text)
         for fragment in delta.get("tool_calls") or ([{"function": old}] if (old := delta.get("function_call")) else []):
             self._add(fragment)
         for name in OPAQUE_FIELDS:
@@ -90,15 +93,21 @@ class ChunkAssembler(Assembler):
         message = {"content": self._text, "reasoning": self._reasoning, "refusal": self._refusal, "tool_calls": calls}
         return {"choices": [{"message": message | self._opaque, "finish_reason": self._finish}], "usage": self._usage}
 
-    def _show(self) -> None:
+    def _show(self, piece: str) -> None:
         """Pass on new text, holding back what is, or may turn out to be, reasoning or a call."""
-        if not self._on_text:
+        if not self._on_text or (self._starts_in_thinking and "</think>" not in self._text):
             return
-        public = split_thinking(self._text)[1]
-        start = public.lstrip()[:11]
-        if not any(tag.startswith(start) for tag in ("<think>", "<tool_call>")):
-            self._on_text(public[self._shown :])
-            self._shown = len(public)
+        if (
+            self._shown and not self._holds_back and {"<", "[", "`"}.isdisjoint(piece)
+        ):  # No need to search it all again.
+            public = self._shown + piece
+        else:
+            written = split_thinking(self._text)[1]
+            public = safe_to_show(written)
+            self._holds_back = public != written or not public.startswith(self._shown)
+        if len(public) > len(self._shown) and public.startswith(self._shown):
+            self._on_text(public[len(self._shown) :])
+            self._shown = public
 
     def _add(self, fragment: Json) -> None:
         function = fragment.get("function") or {}
@@ -132,7 +141,7 @@ def _extended(blocks: list[Json], more: list[Json]) -> list[Json]:
     for block in more:
         last = blocks[-1] if blocks else {}
         same = all(last.get(key) == block.get(key) for key in ("type", "index"))
-        words = next((key for key in ("text", "summary", "thinking") if key in last), None)
+        words = next((key for key in ("text", "summary", "thinking") if isinstance(last.get(key), str)), None)
         if same and words and not last.get("signature"):
             blocks[-1] = last | {k: v for k, v in block.items() if v} | {words: last[words] + (block.get(words) or "")}
         else:
