@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from html import escape
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -20,12 +21,14 @@ from scrimmage.harness.scoring.assessment import JUDGE_FAILED
 from scrimmage.harness.scoring.judge import UNREADABLE
 from scrimmage.harness.store import Store
 from scrimmage.harness.task import TaskId
+from scrimmage.util.text import printable
 
 TINY_MODEL = (
     "So small a model (local, 350M parameters) only demonstrates the tool, and is no evidence about architectures. "
     "Name another with --model, such as --model openai:gpt-4o or --model ollama:qwen3."
 )
 NOT_SCORED = "These conversations were not scored, so there is no verdict."
+MOST_ROWS_SHOWN = 30
 
 
 class Plan(msgspec.Struct, kw_only=True):
@@ -58,25 +61,38 @@ class Plan(msgspec.Struct, kw_only=True):
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
+    """The results of `compare`. Printed, or shown in a notebook, it is a table of the teams and the verdict.
+
+    Attributes:
+        folder: Holds `runs.sqlite` and `report.html`.
+        cells: Score, cost and failures, for each team and number of distractors.
+        pairs: For each two teams, the difference in score, its interval and its verdict.
+        summary: One plain sentence: what to ship, or that the data cannot say.
+        floor: The score of an agent that does nothing.
+        notes: What a reader should be warned of, such as unscored episodes.
+        relations: How the measures of coordination go with success.
+        plan: The suite, models, teams and tasks that were asked for.
+        episodes: Each episode's score, reason and usage.
+        stopped: Why the sweep stopped short, if it did.
+        remaining: How many episodes the same call would still play.
+        regressions: The teams that score significantly less than in the `gate` folder.
+    """
+
     folder: Path
     cells: list[Cell]
     pairs: tuple[Pair, ...]
     summary: str
-    """One plain sentence: what to ship, or that the data cannot say."""
     floor: float | None
-    """The score of an agent that does nothing."""
     notes: list[str]
     relations: list[Relation] = field(default_factory=list)
-    """How the measures of coordination go with success."""
-    plan: Plan = field(repr=False)
-    episodes: list[Summary] = field(repr=False)
+    plan: Plan
+    episodes: list[Summary]
     stopped: str = ""
-    """Why the sweep stopped short, if it did."""
     remaining: int = 0
-    """How many episodes the same command would still play."""
     regressions: list[Regression] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
+        """What `scrimmage compare --json` prints, as plain values."""
         shown = {name: value for name, value in vars(self).items() if name not in ("plan", "episodes", "cells")}
         cells = [
             {name: value._asdict() if hasattr(value, "_asdict") else value for name, value in vars(cell).items()}
@@ -85,6 +101,47 @@ class Comparison:
         fields = {"suite": self.plan.suite, "setup": self.plan.setup, "cells": cells, **shown}
         built: dict[str, Any] = msgspec.to_builtins(fields, enc_hook=str)
         return built
+
+    def __repr__(self) -> str:
+        rows = self._table()
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        table = ["  ".join([team.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]) for team, *rest in rows]
+        return printable("\n".join([*table, "", *self._remarks(), self.summary]))
+
+    def _repr_html_(self) -> str:
+        head, *rows = ([escape(text) for text in row] for row in self._table())
+        body = "".join(f"<tr><th>{team}</th><td>{'</td><td>'.join(rest)}</td></tr>" for team, *rest in rows)
+        table = f"<table><thead><tr><th>{'</th><th>'.join(head)}</th></tr></thead><tbody>{body}</tbody></table>"
+        remarks = "".join(f"<p>{escape(remark)}</p>" for remark in self._remarks())
+        # Without these classes Jupyter reads what lies between two dollar signs as a formula.
+        return f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{escape(self.summary)}</b></p>{table}{remarks}</div>'
+
+    def _table(self) -> list[list[str]]:
+        best = sorted(self.cells, key=lambda cell: (cell.distractors, cell.score is None, -(cell.score or 0)))
+        return [["team", "distractors", "score", "95% interval", "scored", "tokens each", "cost"]] + [
+            [
+                cell.team,
+                str(cell.distractors),
+                "-" if cell.score is None else f"{cell.score:.0%}",
+                "-" if cell.low is None else f"{cell.low:.0%} to {cell.high:.0%}",
+                f"{cell.scored}/{cell.attempted}",
+                f"{cell.tokens_per_episode.mean:,.0f}" if cell.tokens_per_episode else "unknown",
+                "unknown" if cell.cost is None else f"${cell.cost:,.{4 if cell.cost >= 0.001 else 6}f}",
+            ]
+            for cell in best[:MOST_ROWS_SHOWN]
+        ]
+
+    def _remarks(self) -> Iterator[str]:
+        if len(self.cells) > MOST_ROWS_SHOWN:
+            yield f"{len(self.cells) - MOST_ROWS_SHOWN:,} more rows are in `cells`."
+        if self.floor is not None:
+            yield f"Doing nothing scores {self.floor:.0%}."
+        yield from self.notes
+        for worse in self.regressions:
+            yield f"Regression: {worse.team} is {worse.difference * 100:+.1f} points from the baseline."
+        if self.stopped or self.remaining:
+            yield f"{self.stopped} Episodes left, which the same call will play: {self.remaining:,}.".strip()
+        yield f"Report: {self.folder / 'report.html'}"
 
 
 def read_comparison(

@@ -26,10 +26,10 @@ def analyze(
 ) -> None:
     """Show how teams coordinated, round by round: roles, alliances, protocol and failures."""
     from scrimmage.analysis.analyze import analyze as run
-    from scrimmage.models.registry import get_model
+    from scrimmage.experiment.user_code import UserCode
     from scrimmage.report import coordination, formatting
 
-    analysis = run(source, team=team, task=task, judge=get_model(judge_model) if judge_model else None, out=out)
+    analysis = run(source, team=team, task=task, judge=UserCode().model(judge_model) if judge_model else None, out=out)
     if as_json:
         print(coordination.to_json(analysis))
     else:

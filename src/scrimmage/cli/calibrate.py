@@ -31,11 +31,11 @@ def calibrate(
     import msgspec
 
     from scrimmage.analysis.calibration.calibrate import calibrate as run
-    from scrimmage.models.registry import get_model
+    from scrimmage.experiment.user_code import UserCode
     from scrimmage.report import formatting
     from scrimmage.report.calibration import print_calibration
 
-    judges = [get_model(name) for name in judge_model or ()]
+    judges = [UserCode().model(name) for name in judge_model or ()]
     calibration = run(
         source,
         judges=judges,

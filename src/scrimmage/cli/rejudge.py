@@ -1,7 +1,6 @@
-import sys
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Option
 
 from scrimmage.cli import options
 
@@ -19,10 +18,6 @@ def rejudge(
     from scrimmage.cli.compare import show
     from scrimmage.experiment.rejudge import rejudge as run
 
-    try:
-        with options.output_kept_clean():
-            found = run(folder, judge_model=judge_model, out=out, suite=suite, agents=agents, concurrency=concurrency)
-    except KeyboardInterrupt:
-        print("\nInterrupted. Finished episodes are kept, and the same command resumes.", file=sys.stderr)
-        raise Exit(130) from None
+    with options.resumable():
+        found = run(folder, judge_model=judge_model, out=out, suite=suite, agents=agents, concurrency=concurrency)
     show(found, as_json)

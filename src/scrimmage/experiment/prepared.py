@@ -1,9 +1,10 @@
 """An experiment made ready to play: its suite, tasks, models and teams."""
 
+import pickle
 import random
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from msgspec import structs
 
@@ -16,10 +17,11 @@ from scrimmage.experiment.suite_choice import load_suite
 from scrimmage.experiment.team_specs import TeamSpec, find_team_specs
 from scrimmage.experiment.user_code import UserCode, is_reference
 from scrimmage.harness.episode import EpisodeConfig, play
+from scrimmage.harness.executors import Job, PlayJob, WorkerSetup
 from scrimmage.harness.expectation import expectation
 from scrimmage.harness.record import Key, Record
 from scrimmage.harness.suite import Suite
-from scrimmage.harness.sweep import DEFAULT_CONCURRENCY, PlayEpisode
+from scrimmage.harness.sweep import DEFAULT_CONCURRENCY
 from scrimmage.harness.task import Task
 from scrimmage.models.cache import ReplyCache
 from scrimmage.models.policy import POLICY, CallPolicy
@@ -127,10 +129,8 @@ class PreparedExperiment:
         slots = [model.concurrency for model in self.models_in_use()["model"] if model.concurrency]
         return self.experiment.concurrency or min(slots, default=DEFAULT_CONCURRENCY * (self.experiment.workers or 1))
 
-    def for_workers(self) -> bytes:
-        """A pickled function that prepares the same experiment elsewhere, where the user's files may not be."""
-        import cloudpickle
-
+    def for_workers(self) -> WorkerSetup:
+        """What prepares the same experiment elsewhere, where the user's files may not be."""
         # A model in the user's code is made again there, as it may hold a client that cannot be pickled.
         given = {role: getattr(self.experiment, role) for role in ("model", "user_model", "judge_model")}
         made = {role: getattr(self, role) for role, name in given.items() if name and not is_reference(name)}
@@ -138,10 +138,14 @@ class PreparedExperiment:
         if not isinstance(experiment.suite, str) or (experiment.suite not in SUITES and ":" not in experiment.suite):
             travels = isinstance(experiment.suite, Suite) or callable(experiment.suite)
             experiment = experiment if travels else replace(experiment, suite=self.suite.tasks)
-        try:
-            return bytes(cloudpickle.dumps(partial(_player, experiment, self.code.sources)))
-        except Exception as error:
-            raise InputError(f"The agents cannot be sent to workers ({error}). Name their file with agents=.") from None
+        own = len(self.team_specs)
+
+        @cache
+        def added(label: str) -> bytes:
+            return next((_pickled(spec) for spec in self.team_specs[own:] if spec.label == label), b"")
+
+        player = _pickled(partial(_player, experiment, self.code.sources))
+        return WorkerSetup(player, lambda key: Job(key, added(key.team)))
 
     def _check_agents(self, ready_made: list[Member]) -> None:
         if ready_made and self.levels != [0]:
@@ -198,5 +202,21 @@ def _is_all_foreign(team: object) -> bool:
     return any(member.opaque for member in members) and not any(isinstance(member, Agent) for member in members)
 
 
-def _player(experiment: Experiment, sources: dict[str, str]) -> PlayEpisode:
-    return traced_in_a_worker(PreparedExperiment(experiment, sources).play)
+def _pickled(value: object) -> bytes:
+    import cloudpickle
+
+    try:
+        return bytes(cloudpickle.dumps(value))
+    except Exception as error:
+        raise InputError(f"The agents cannot be sent to workers ({error}). Name their file with agents=.") from None
+
+
+def _player(experiment: Experiment, sources: dict[str, str]) -> PlayJob:
+    prepared = PreparedExperiment(experiment, sources)
+
+    async def play_job(job: Job) -> Record:
+        if job.team and not prepared.includes(job.key):
+            prepared.add_team(pickle.loads(job.team))
+        return await prepared.play(job.key)
+
+    return traced_in_a_worker(play_job)

@@ -7,8 +7,7 @@ from scrimmage.agents.chat.saved import Saved
 from scrimmage.agents.member import Member
 from scrimmage.core.conversation import Conversation
 from scrimmage.core.model import Model
-from scrimmage.experiment.user_code import UserCode, as_member
-from scrimmage.models.registry import get_model
+from scrimmage.experiment.user_code import UserCode, as_member, is_reference
 from scrimmage.util.errors import InputError
 
 
@@ -21,16 +20,17 @@ class Setup:
     @classmethod
     def load(cls, reference: str, model: str | None) -> "Setup":
         reference += ":team" if reference.endswith(".py") else ""
-        if ":" not in reference:
+        if not (":" in reference or is_reference(reference)):
             raise InputError(f"{reference!r} names no team. Write it like agents.py:team")
-        team = as_member(UserCode().resolve(reference), reference)
+        code = UserCode()
+        team = as_member(code.resolve(reference), reference)
         if not isinstance(team, Member):
             raise InputError(
                 f"{reference} is a {type(team).__name__}, not an agent or a team. "
                 "Add a line such as `team = teams.swarm(agents)`, and name that."
             )
         can_run = any(member.model for member in team.walk()) or all(member.opaque for member in team.walk())
-        return cls(team, None if can_run and not model else get_model(model or "local"))
+        return cls(team, None if can_run and not model else code.model(model or "local"))
 
     @property
     def models(self) -> list[Model]:

@@ -76,7 +76,8 @@ async def forecast(path: Path, experiment: Experiment, from_team: str | None = N
     teams = experiment.teams if experiment.teams is not None else list(experiment.variants) or DEFAULT_TEAMS
     team_specs = find_team_specs(teams, experiment.variants, code, source.suite)
     lineups = {level: _lineup(source, level, experiment.seed) for level in experiment.levels}
-    counter, named = TokenCounter(), experiment.model or _only(experiment) or _priceable(source.model)
+    counter, given = TokenCounter(), experiment.model or _only(experiment) or _priceable(source.model)
+    named = code.model(given) if given else None
     prices = {spec.label: await _price(spec.model or named, experiment) for spec in team_specs}
     cells = [
         await _cell(spec, level, agents, source.recordings, counter, prices[spec.label])
@@ -87,7 +88,7 @@ async def forecast(path: Path, experiment: Experiment, from_team: str | None = N
     if None in prices.values():
         notes.append("A cost needs a price: name a model, as in --model openai:gpt-4o, or give one with --price.")
     elif named:
-        notes.append(f"Costs are at the price of {get_model(named).name}.")
+        notes.append(f"Costs are at the price of {named.name}.")
     if bounded := dict.fromkeys(cell.team for cell in cells if cell.lower_bound):
         notes.append(f"A lower bound, as workers forget their lookups and would repeat them: {', '.join(bounded)}.")
     return Forecast(cells, source.description, counter.is_estimate, notes)
@@ -108,15 +109,15 @@ async def _cell(
     by_task: dict[TaskId, list[Usage]] = {}
     forgot = False
     for recording in recordings:
-        understudy = ForecastModel(by_name, counter, price)
+        model = ForecastModel(by_name, counter, price)
         try:
-            by_task.setdefault(recording.task, []).append(await _play(team, recording, understudy))
+            by_task.setdefault(recording.task, []).append(await _play(team, recording, model))
         except (Unplayable, RunError):
             raise InputError(
                 f"{spec.label} cannot be forecast: it asks its agents for more than a recording holds. "
                 "Measure it with compare."
             ) from None
-        forgot |= understudy.forgot
+        forgot |= model.forgot
         await asyncio.sleep(0)  # Nothing else here waits, and Ctrl-C needs the loop to have a turn.
     usage = total(used for trials in by_task.values() for used in trials)
     return ForecastCell(
@@ -132,10 +133,10 @@ async def _cell(
     )
 
 
-async def _play(team: Member, recording: Recording, understudy: ForecastModel) -> Usage:
-    async with Chat(team, Conversation(state=understudy, model=understudy, replace_models=True)) as chat:
+async def _play(team: Member, recording: Recording, model: ForecastModel) -> Usage:
+    async with Chat(team, Conversation(state=model, model=model, replace_models=True)) as chat:
         for turn in recording.turns:
-            understudy.begin(turn)
+            model.begin(turn)
             try:
                 await chat.send(turn.message, limits=Limits(model_calls=CALLS_PER_STEP * len(turn.steps)))
             except RunError as error:
@@ -161,10 +162,9 @@ def _lineup(source: Source, level: int, seed: int) -> list[Agent]:
     return [Agent(a.name, a.description, a.instructions, [double(tool) for tool in a.tools]) for a in agents]
 
 
-async def _price(name: Model | str | None, experiment: Experiment) -> Price | None:
-    if name is None:
+async def _price(model: Model | None, experiment: Experiment) -> Price | None:
+    if model is None:
         return None
-    model = get_model(name)
     if model.name in experiment.prices:
         return Price.of(experiment.prices[model.name])
     return await model.current_price(Watcher()) if isinstance(model, RemoteModel) else None

@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from scrimmage.harness.executors import lost
+from scrimmage.harness.executors import Job, PlayJob, WorkerSetup, lost
 from scrimmage.harness.record import Key, Record
 from scrimmage.harness.sweep import PlayEpisode
 from scrimmage.util.errors import InputError, ScrimmageError
@@ -25,8 +25,7 @@ _PREPARING = threading.Lock()
 
 
 @asynccontextmanager
-async def dask_cluster(setup: bytes, address: str) -> AsyncIterator[PlayEpisode]:
-    """`setup` is a pickled function that returns the player for a worker to use."""
+async def dask_cluster(setup: WorkerSetup, address: str) -> AsyncIterator[PlayEpisode]:
     require("--cluster", "cluster", "distributed")
     distributed = import_module("distributed")
     try:
@@ -36,7 +35,7 @@ async def dask_cluster(setup: bytes, address: str) -> AsyncIterator[PlayEpisode]
 
     async def play(key: Key) -> Record:
         # Dask runs a task again elsewhere when its worker dies.
-        future = client.submit(_play, shared, msgspec.json.encode(key), pure=False)
+        future = client.submit(_play, shared, msgspec.json.encode(setup.job(key)), pure=False)
         try:
             return msgspec.json.decode(await future, type=Record)
         except distributed.KilledWorker:
@@ -56,20 +55,20 @@ async def dask_cluster(setup: bytes, address: str) -> AsyncIterator[PlayEpisode]
         except TimeoutError:
             raise InputError(f"The scheduler at {address} has no workers. Start one: dask worker {address}") from None
         # A task, not scattered data, so that it is made again if the workers that hold it die.
-        shared = client.submit(bytes, uuid.uuid4().bytes + setup, pure=False)
+        shared = client.submit(bytes, uuid.uuid4().bytes + setup.player, pure=False)
         yield play
 
 
-def _play(sweep: bytes, key: bytes) -> bytes:
+def _play(sweep: bytes, job: bytes) -> bytes:
     with _PREPARING:
         player = _player(sweep)
     import_module("distributed").secede()  # An episode mostly waits, so it gives up its place in the thread pool.
-    episode: Any = player(msgspec.json.decode(key, type=Key))
+    episode: Any = player(msgspec.json.decode(job, type=Job))
     # Not on the worker's own loop, so that a tool which blocks cannot stop its heartbeat.
     return msgspec.json.encode(in_background(episode).result())
 
 
 @lru_cache(maxsize=4)
-def _player(sweep: bytes) -> PlayEpisode:
-    player: PlayEpisode = pickle.loads(sweep[16:])()
+def _player(sweep: bytes) -> PlayJob:
+    player: PlayJob = pickle.loads(sweep[16:])()
     return player

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, suppress
 
 import msgspec
 
-from scrimmage.harness.executors import lost, worker
+from scrimmage.harness.executors import Job, WorkerSetup, lost, worker
 from scrimmage.harness.executors.worker import Outcome, frame
 from scrimmage.harness.record import Key, Record
 from scrimmage.harness.sweep import PlayEpisode
@@ -18,13 +18,12 @@ ATTEMPTS = 3
 
 
 @asynccontextmanager
-async def process_pool(setup: bytes, count: int) -> AsyncIterator[PlayEpisode]:
-    """`setup` is a pickled function that returns the player for a worker to use."""
-    workers = [_WorkerProcess(setup) for _ in range(count)]
+async def process_pool(setup: WorkerSetup, count: int) -> AsyncIterator[PlayEpisode]:
+    workers = [_WorkerProcess(setup.player) for _ in range(count)]
 
     async def play(key: Key) -> Record:
         for _ in range(ATTEMPTS):
-            outcome = await min(workers, key=lambda candidate: len(candidate.pending)).play(key)
+            outcome = await min(workers, key=lambda candidate: len(candidate.pending)).play(setup.job(key))
             if outcome and outcome.record:
                 return outcome.record
             if outcome:
@@ -47,19 +46,19 @@ class _WorkerProcess:
         self._listener: asyncio.Task[None] | None = None
         self._starting = asyncio.Lock()
 
-    async def play(self, key: Key) -> Outcome | None:
+    async def play(self, job: Job) -> Outcome | None:
         """None when the process died first."""
         outcome: asyncio.Future[Outcome | None] = asyncio.get_running_loop().create_future()
-        self.pending[key] = outcome
+        self.pending[job.key] = outcome
         try:
             async with self._starting:
                 process = self._process or await self._start()
             assert process.stdin
             if not outcome.done():
-                process.stdin.write(frame(msgspec.json.encode(key)))
+                process.stdin.write(frame(msgspec.json.encode(job)))
             return await outcome
         finally:
-            del self.pending[key]
+            del self.pending[job.key]
 
     async def stop(self) -> None:
         if self._process:

@@ -1,4 +1,4 @@
-"""A local worker process: reads keys from its parent, plays them concurrently, and writes back records."""
+"""A local worker process: reads jobs from its parent, plays them concurrently, and writes back records."""
 
 import asyncio
 import os
@@ -11,8 +11,8 @@ from typing import BinaryIO
 
 import msgspec
 
+from scrimmage.harness.executors import Job, PlayJob
 from scrimmage.harness.record import Key, Record
-from scrimmage.harness.sweep import PlayEpisode
 from scrimmage.util.errors import InputError
 
 
@@ -35,29 +35,29 @@ def _read(source: BinaryIO) -> bytes:
 
 async def _serve(source: BinaryIO, sink: BinaryIO) -> None:
     loop = asyncio.get_running_loop()
-    keys: asyncio.Queue[Key] = asyncio.Queue()
+    jobs: asyncio.Queue[Job] = asyncio.Queue()
     sys.path[:], setup = pickle.loads(_read(source))
-    player: PlayEpisode | None = None
+    player: PlayJob | None = None
 
     def listen() -> None:
         while True:
-            loop.call_soon_threadsafe(keys.put_nowait, msgspec.json.decode(_read(source), type=Key))
+            loop.call_soon_threadsafe(jobs.put_nowait, msgspec.json.decode(_read(source), type=Job))
 
-    async def play(key: Key) -> None:
+    async def play(job: Job) -> None:
         nonlocal player
         try:
             player = player or pickle.loads(setup)()
-            outcome = msgspec.json.encode(Outcome(key, await player(key)))
+            outcome = msgspec.json.encode(Outcome(job.key, await player(job)))
         except Exception as error:
             message = str(error) if isinstance(error, InputError) else f"A worker failed: {traceback.format_exc(0)}"
-            outcome = msgspec.json.encode(Outcome(key, error=message.strip()))
+            outcome = msgspec.json.encode(Outcome(job.key, error=message.strip()))
         sink.write(frame(outcome))
         sink.flush()
 
     threading.Thread(target=listen, daemon=True).start()
     async with asyncio.TaskGroup() as episodes:
         while True:
-            episodes.create_task(play(await keys.get()))
+            episodes.create_task(play(await jobs.get()))
 
 
 def main() -> None:
