@@ -1,13 +1,17 @@
 """A master calls workers as tools, each on a fresh thread with only its task."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
-from scrimmage.agents.agent import Agent, Tools
-from scrimmage.agents.member import Member
-from scrimmage.agents.turn import Outcome
-from scrimmage.core.conversation import TurnContext
-from scrimmage.core.model import Model
-from scrimmage.teams.base.team import Team, free_name, roster, turn_for
+from scrimmage import Agent, Model, Team
+from scrimmage.teams.base import (
+    Member,
+    Outcome,
+    TurnContext,
+    free_name,
+    roster,
+    turn_for,
+)
 
 DELEGATE = (
     "You cannot handle requests yourself: each of your tools is an agent who can. An agent sees only the task you "
@@ -21,7 +25,7 @@ def as_tools(
     *,
     model: Model | str | None = None,
     instructions: str = DELEGATE,
-    tools: Tools = (),
+    tools: Iterable[Callable[..., Any]] = (),
     name: str = "as_tools",
     description: str = "",
 ) -> Team:

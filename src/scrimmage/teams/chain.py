@@ -1,29 +1,30 @@
 """One agent works at a time, and chooses the neighbour who goes next."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
-from scrimmage.agents.member import Member
-from scrimmage.agents.memory.context_window import joined
-from scrimmage.agents.turn import Answer, Outcome
-from scrimmage.core.conversation import TurnContext
-from scrimmage.core.events import Handoff, Round
-from scrimmage.core.model import Model
-from scrimmage.teams.base.agent_graph import AgentGraph, Edges
-from scrimmage.teams.base.decisions import TEXT, Json, decide, named_or_nobody, nobody_among, one_of
-from scrimmage.teams.base.planners import WHOLE_TASK
-from scrimmage.teams.base.team import (
-    REPORT,
-    Team,
+from scrimmage import Model, Team
+from scrimmage.events import Handoff, Round
+from scrimmage.teams.base import (
+    AgentGraph,
+    Answer,
+    Member,
+    Outcome,
+    TurnContext,
     addresses,
+    check_count,
     conclude,
     coordinator,
-    counted,
+    decide,
     find,
+    free_name,
     listed,
-    refuse_opaque,
-    report,
+    named,
+    one_of,
+    refuse_foreign,
     roster,
     say,
+    try_turn,
     turn_for,
 )
 
@@ -31,13 +32,14 @@ WHO_NEXT = (
     "Who should carry on with the latest request? Your neighbours:\n{agents}\n"
     'Answer in JSON, with the "next" agent and its "task". If nothing is left to do, "next" is "{nobody}".'
 )
+WHOLE_TASK = "Do the part of the latest request that falls to you, if any."
 
 
 def chain(
     agents: Iterable[Member],
     *,
     model: Model | str | None = None,
-    edges: Edges | None = None,
+    edges: Iterable[Sequence[Member | str]] | None = None,
     start: Member | str | None = None,
     rounds: int = 4,
     name: str = "chain",
@@ -51,27 +53,29 @@ def chain(
         rounds: The most agents that work on one message. Each one's turn is a round.
     """
     members = roster(agents)
-    refuse_opaque(members, "chain has each member choose the next in JSON")
+    refuse_foreign(members, "chain has each member choose the next in JSON")
     first = members[0] if start is None else find(start, members, "start agent")
     links = AgentGraph(members, edges)
     links.check_connected(first)
-    counted("rounds", rounds)
-    lead = coordinator("coordinator", members, REPORT)
+    check_count("rounds", rounds)
+    lead = coordinator("coordinator", members)
 
     async def play(turn: TurnContext) -> Outcome:
-        links.put_on_record("chain", turn)
+        links.log_once("chain", turn)
         path = [first]
         while True:
             turn.log.append(Round(sender=turn.address, number=len(path)))
-            place = turn_for(path[-1], turn, reply_to=addresses([lead], turn))
-            answer = await report(path[-1], place)
-            successor, task = await _next(path, links.neighbours(path[-1]), place) if len(path) < rounds else (None, "")
+            its_turn = turn_for(path[-1], turn, reply_to=addresses([lead], turn))
+            answer = await try_turn(path[-1], its_turn)
+            successor, task = (
+                await _next(path, links.neighbours(path[-1]), its_turn) if len(path) < rounds else (None, "")
+            )
             if successor is None:
                 return await conclude(lead, turn)
             (to,) = addresses([successor], turn)
-            turn.log.append(Handoff(sender=place.address, to=to))
-            result = answer.message.text if isinstance(answer, Answer) else ""
-            say(turn, place.address, (to,), joined(result, f"Your task: {task}"))
+            turn.log.append(Handoff(sender=its_turn.address, to=to))
+            result = f"{answer.message.text}\n\n" if isinstance(answer, Answer) and answer.message.text else ""
+            say(turn, its_turn.address, (to,), f"{result}Your task: {task}")
             path.append(successor)
 
     return Team("chain", members, play, lead=lead, name=name, description=description, model=model)
@@ -82,10 +86,14 @@ async def _next(path: list[Member], neighbours: Sequence[Member], turn: TurnCont
     if not neighbours:
         return None, ""
 
-    def read(data: Json) -> tuple[Member | None, str]:
-        return named_or_nobody(data, neighbours), str(data.get("task") or WHOLE_TASK)
+    def read(data: dict[str, Any]) -> tuple[Member | None, str]:
+        name = data.get("next", "")
+        successor = None if name is None or str(name).lower() == nobody else named(name, neighbours)
+        return successor, str(data.get("task") or WHOLE_TASK)
 
-    nobody = nobody_among(neighbours)
+    nobody = free_name("nobody", neighbours)
     question = WHO_NEXT.format(agents=listed(neighbours), nobody=nobody)
-    choice = await decide(path[-1], turn, question, {"next": one_of(neighbours, nobody), "task": TEXT}, read)
+    choice = await decide(
+        path[-1], turn, question, {"next": one_of(neighbours, nobody), "task": {"type": "string"}}, read
+    )
     return choice or (next((member for member in neighbours if member not in path), None), WHOLE_TASK)

@@ -1,19 +1,22 @@
 """An architecture of your own, written as a function over a hub."""
 
-import inspect
 from collections.abc import Awaitable, Callable, Iterable
 
-from scrimmage.agents.chat.chat import Result
-from scrimmage.agents.member import Member
-from scrimmage.agents.turn import Answer, Outcome
-from scrimmage.core.addresses import address_of
-from scrimmage.core.conversation import TurnContext
-from scrimmage.core.events import Message
-from scrimmage.core.model import Model
-from scrimmage.core.tools.tool import as_text
-from scrimmage.teams.base.hub import Hub
-from scrimmage.teams.base.team import Team, free_name, passed_on, roster, say
-from scrimmage.util.errors import InputError
+from scrimmage import Hub, InputError, Model, Result, Team
+from scrimmage.events import Message
+from scrimmage.teams.base import (
+    Answer,
+    Member,
+    Outcome,
+    TurnContext,
+    addresses,
+    as_text,
+    awaited,
+    free_name,
+    passed_on,
+    roster,
+    say,
+)
 
 
 def custom(
@@ -34,9 +37,8 @@ def custom(
 
     async def take_turn(turn: TurnContext) -> Outcome:
         async with Hub.in_turn(members, turn) as hub:
-            value: object = play(hub)
-            value = await value if inspect.isawaitable(value) else value
-        host = address_of(free_name("host", members), turn.address)
+            value = await awaited(play(hub))
+        (host,) = addresses([free_name("host", members)], turn)
         if value is None:
             raise InputError(f"The play function of {name!r} returned nothing. Return the team's answer.")
         if isinstance(value, Result):

@@ -4,28 +4,24 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
-from scrimmage.agents.member import Member
-from scrimmage.agents.turn import Answer, Outcome
-from scrimmage.core.addresses import SYSTEM, address_of
-from scrimmage.core.conversation import TurnContext
-from scrimmage.core.errors import ProviderError
-from scrimmage.core.model import Model
-from scrimmage.core.tools.tool import as_text, awaited
-from scrimmage.teams.base.parallel import together
-from scrimmage.teams.base.team import (
-    OWN_FAULTS,
-    REPORT,
-    Team,
+from scrimmage import InputError, Model, Team
+from scrimmage.teams.base import (
+    Answer,
+    Member,
+    Outcome,
+    TurnContext,
+    addresses,
+    as_text,
+    awaited,
     conclude,
     coordinator,
     free_name,
-    note_failure,
-    reply_of,
     roster,
     say,
+    together,
+    try_turn,
     turn_for,
 )
-from scrimmage.util.errors import InputError, ScrimmageError
 
 Reducer = Literal["vote", "synthesis"] | Member | Callable[[dict[str, Any]], Any]
 
@@ -45,7 +41,7 @@ def fanout(
             of the answers by agent's name. Without one, the answers are listed in the agents' order.
     """
     members = roster(agents)
-    method = coordinator("reducer", members, REPORT) if reducer == "synthesis" else reducer
+    method = coordinator("reducer", members) if reducer == "synthesis" else reducer
     method = _commonest if method == "vote" else method
     if isinstance(method, Member):
         roster([*members, method])
@@ -54,15 +50,10 @@ def fanout(
     lead = method if isinstance(method, Member) else None
     collector = lead.name if lead else free_name("reducer", members)
 
-    async def attempt(member: Member, team: TurnContext) -> Answer | Exception:
-        turn = turn_for(member, team, reply_to=(address_of(collector, team.address),))
-        try:
-            return await reply_of(member, turn)
-        except Exception as error:
-            if isinstance(error, ScrimmageError) and not isinstance(error, (*OWN_FAULTS, ProviderError)):
-                raise  # A limit or a mistake in the set-up concerns the whole run.
-            say(turn, SYSTEM, turn.reply_to, note_failure(turn, error))
-            return error
+    async def attempt(member: Member, team: TurnContext) -> Outcome | Exception:
+        return await try_turn(
+            member, turn_for(member, team, reply_to=addresses([collector], team)), survive_outages=True
+        )
 
     async def play(turn: TurnContext) -> Outcome:
         outcomes = dict(zip(members, await together(turn, members, attempt), strict=True))
@@ -72,12 +63,12 @@ def fanout(
         if isinstance(method, Member):
             return await conclude(method, turn)
         output = await awaited(method(answers)) if callable(method) else _listing(outcomes)
-        return Answer(say(turn, address_of(collector, turn.address), turn.reply_to, as_text(output)), output)
+        return Answer(say(turn, addresses([collector], turn)[0], turn.reply_to, as_text(output)), output)
 
     return Team("fanout", members, play, lead=lead, name=name, description=description, model=model)
 
 
-def _listing(outcomes: dict[Member, Answer | Exception]) -> str:
+def _listing(outcomes: dict[Member, Outcome | Exception]) -> str:
     return "\n\n".join(
         f"{member.name}: {outcome.message.text}" if isinstance(outcome, Answer) else f"{member.name} failed: {outcome}"
         for member, outcome in outcomes.items()

@@ -2,33 +2,34 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from itertools import takewhile
-from typing import Literal
+from typing import Any, Literal
 
-from scrimmage.agents.member import Member
-from scrimmage.agents.turn import Answer, Outcome
-from scrimmage.core.addresses import SYSTEM
-from scrimmage.core.conversation import TurnContext
-from scrimmage.core.events import Round
-from scrimmage.core.model import Model
-from scrimmage.core.tools.tool import awaited
-from scrimmage.teams.base.agent_graph import AgentGraph
-from scrimmage.teams.base.decisions import decide, named_or_nobody, nobody_among, one_of
-from scrimmage.teams.base.team import (
-    REPORT,
-    Team,
+from scrimmage import InputError, Model, Team
+from scrimmage.events import Round
+from scrimmage.teams.base import (
+    SYSTEM,
+    AgentGraph,
+    Answer,
+    Member,
+    Outcome,
+    TurnContext,
     addresses,
+    awaited,
+    check_count,
     conclude,
     coordinator,
+    decide,
     find,
+    free_name,
     listed,
+    named,
+    one_of,
     passed_on,
-    report,
     roster,
-    rounds_for,
     say,
+    try_turn,
     turn_for,
 )
-from scrimmage.util.errors import InputError
 
 Transcript = list[tuple[str, str]]
 """Who said what since the user's message, passes included."""
@@ -65,8 +66,9 @@ def group_chat(
         raise InputError(f'speaker={speaker!r} is unknown. Give "round_robin", "model" or a function.')
     if not (until is None or callable(until) or (isinstance(until, str) and until)):
         raise InputError(f"until={until!r} is no condition. Give a text to wait for, or a function.")
-    turns = rounds_for(members, rounds) * len(members)
-    lead = coordinator("moderator", members, REPORT)
+    last_round = (2 if len(members) <= 5 else 1) if rounds is None else check_count("rounds", rounds)
+    turns = last_round * len(members)
+    lead = coordinator("moderator", members)
     links = AgentGraph(members, ())
 
     async def choose(transcript: Transcript, team: TurnContext) -> Member | None:
@@ -77,14 +79,14 @@ def group_chat(
         return await _moderate(lead, members, team, in_order, bool(transcript)) if speaker == "model" else in_order
 
     async def play(turn: TurnContext) -> Outcome:
-        if links.put_on_record("group_chat", turn):
+        if links.log_once("group_chat", turn):
             _welcome(members, turn)
         transcript: Transcript = []
         last: Answer | None = None
         while len(transcript) < turns and (member := await choose(transcript, turn)):
             if len(transcript) % len(members) == 0:
                 turn.log.append(Round(sender=turn.address, number=len(transcript) // len(members) + 1))
-            answer = await report(member, turn_for(member, turn, reply_to=(turn.address,)))
+            answer = await try_turn(member, turn_for(member, turn, reply_to=(turn.address,)))
             said = answer if isinstance(answer, Answer) and not _is_pass(answer.message.text) else None
             transcript.append((member.name, said.message.text if said else PASS))
             last = said or last
@@ -100,11 +102,14 @@ def group_chat(
 async def _moderate(
     lead: Member, members: Sequence[Member], team: TurnContext, in_order: Member, may_end: bool
 ) -> Member | None:
-    nobody = [nobody_among(members)] if may_end else []
-    question = WHO_NEXT.format(agents=listed(members)) + "".join(OR_NOBODY.format(nobody=word) for word in nobody)
-    desk = turn_for(lead, team, reply_to=(), role="coordinator")
-    fields = {"next": one_of(members, *nobody)}
-    choice = await decide(lead, desk, question, fields, lambda data: [named_or_nobody(data, members)])
+    def read(data: dict[str, Any]) -> list[Member | None]:
+        name = data.get("next", "")
+        return [None if name is None or str(name).lower() == nobody else named(name, members)]
+
+    nobody = free_name("nobody", members)
+    question = WHO_NEXT.format(agents=listed(members)) + (OR_NOBODY.format(nobody=nobody) if may_end else "")
+    fields = {"next": one_of(members, nobody) if may_end else one_of(members)}
+    choice = await decide(lead, turn_for(lead, team, reply_to=(), role="coordinator"), question, fields, read)
     return choice[0] if choice else in_order
 
 

@@ -2,12 +2,8 @@
 
 from collections.abc import Iterable
 
-from scrimmage.agents.member import Member
-from scrimmage.core.errors import ToolError
-from scrimmage.core.model import Model
-from scrimmage.teams.base.keywords import matching
-from scrimmage.teams.base.loading import Load, domains, loader, loading_team
-from scrimmage.teams.base.team import Team, counted, roster
+from scrimmage import Model, Team, Tool, ToolError
+from scrimmage.teams.base import Member, check_count, flatten, loading_team, matching, roster
 
 INSTRUCTIONS = (
     "You have many more tools than you can see. Whenever you lack one, find it with search_tools, and search again "
@@ -32,13 +28,13 @@ def retrieval(
         results: The most tools that one search finds. It adds those of the best one's agent, and names the rest.
     """
     members = roster(agents)
-    counted("results", results)
-    parts = domains("retrieval", members)
+    check_count("results", results)
+    parts = flatten("retrieval", members)
     entries = [(agent, position, item) for agent in parts for position, item in enumerate(agent.all_tools)]
     # A name says the most about a tool, so it counts twice.
     texts = [f"{item.name} {item.name} {item.description} {agent.name}" for agent, _, item in entries]
 
-    def find(query: str) -> tuple[Load, str]:
+    def search(query: str) -> tuple[dict[str, list[int]], str]:
         found = [entries[index] for index in matching(query, texts, results)]
         if not found:
             raise ToolError(f"no tool matches {query[:200]!r}. Try other words.")
@@ -49,8 +45,21 @@ def retrieval(
         note = ADDED.format(names=", ".join(added.values())) + (others and OTHERS.format(names=others))
         return {best.name: list(added)}, note
 
-    handoff = loader("search_tools", "Search for tools, and add the best matches to yours.", "query", QUERY, find)
-    toolless: Load = {agent.name: [] for agent in parts if not agent.all_tools}
+    loader = Tool(
+        search,
+        name="search_tools",
+        description="Search for tools, and add the best matches to yours.",
+        parameters={"type": "object", "properties": {"query": QUERY}, "required": ["query"]},
+    )
+    toolless: dict[str, list[int]] = {agent.name: [] for agent in parts if not agent.all_tools}
     return loading_team(
-        "retrieval", members, INSTRUCTIONS, handoff, toolless, model=model, name=name, description=description
+        "retrieval",
+        members,
+        INSTRUCTIONS,
+        loader,
+        toolless,
+        purpose="search",
+        model=model,
+        name=name,
+        description=description,
     )

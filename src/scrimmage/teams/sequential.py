@@ -4,11 +4,8 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from scrimmage.agents.member import Member
-from scrimmage.agents.turn import Outcome
-from scrimmage.core.conversation import TurnContext
-from scrimmage.core.model import Model
-from scrimmage.teams.base.team import Team, addresses, roster, turn_for
+from scrimmage import Model, Team
+from scrimmage.teams.base import Member, Outcome, TurnContext, addresses, roster, turn_for
 
 # A thread hears nothing from above. This one is the same on every turn, so a stage remembers its own past.
 STAGE = "#stage"

@@ -2,12 +2,8 @@
 
 from collections.abc import Iterable
 
-from scrimmage.agents.member import Member
-from scrimmage.core.errors import ToolError
-from scrimmage.core.model import Model
-from scrimmage.teams.base.decisions import Unusable, named, one_of
-from scrimmage.teams.base.loading import Load, domains, loader, loading_team
-from scrimmage.teams.base.team import Team, listed, roster
+from scrimmage import Model, Team, Tool
+from scrimmage.teams.base import Member, flatten, listed, loading_team, named, one_of, roster
 
 INSTRUCTIONS = """\
 Your rules and tools come in skills. Before you handle a request, load its skill with load_skill, unless you already \
@@ -21,15 +17,14 @@ def skills(
 ) -> Team:
     """Each agent becomes a skill, listed by its name and description. Once loaded, it stays loaded."""
     members = roster(agents)
-    parts = domains("skills", members)
+    parts = flatten("skills", members)
 
-    def find(skill: str) -> tuple[Load, str]:
-        try:
-            agent = parts[parts.index(named(skill, parts))]
-        except Unusable as problem:
-            raise ToolError(str(problem)) from None
+    def load(skill: str) -> tuple[dict[str, list[int]], str]:
+        chosen = named(skill, parts)
+        agent = next(part for part in parts if part is chosen)
         return {agent.name: list(range(len(agent.all_tools)))}, LOADED.format(name=agent.name)
 
-    handoff = loader("load_skill", "Load a skill's rules and tools.", "name", one_of(parts), find)
+    parameters = {"type": "object", "properties": {"name": one_of(parts)}, "required": ["name"]}
+    loader = Tool(load, name="load_skill", description="Load a skill's rules and tools.", parameters=parameters)
     instructions = INSTRUCTIONS.format(skills=listed(parts))
-    return loading_team("skills", members, instructions, handoff, {}, model=model, name=name, description=description)
+    return loading_team("skills", members, instructions, loader, model=model, name=name, description=description)

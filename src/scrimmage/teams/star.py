@@ -1,16 +1,21 @@
 """A planner shares out the work in rounds, and answers from the workers' reports."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Literal
 
-from scrimmage.agents.member import Member
-from scrimmage.agents.memory.context_window import joined
-from scrimmage.agents.turn import Outcome
-from scrimmage.core.conversation import TurnContext
-from scrimmage.core.model import Model
-from scrimmage.teams.base.agent_graph import AgentGraph, Edges
-from scrimmage.teams.base.hierarchy import direct
-from scrimmage.teams.base.planners import Manager, PlannerName, planner_named
-from scrimmage.teams.base.team import REPORT, Team, conclude, coordinator, counted, listed, roster
+from scrimmage import Model, Team
+from scrimmage.teams.base import (
+    AgentGraph,
+    Manager,
+    Member,
+    Outcome,
+    TurnContext,
+    check_count,
+    conclude,
+    coordinator,
+    listed,
+    roster,
+)
 
 PLAN = "You plan the work of a team of agents. You cannot do any of it yourself."
 
@@ -19,9 +24,9 @@ def star(
     agents: Iterable[Member],
     *,
     model: Model | str | None = None,
-    planner: PlannerName = "vanilla",
+    planner: Literal["vanilla", "cot", "group_discussion", "cognitive"] = "vanilla",
     rounds: int = 2,
-    edges: Edges = (),
+    edges: Iterable[Sequence[Member | str]] = (),
     name: str = "star",
     description: str = "",
 ) -> Team:
@@ -34,14 +39,14 @@ def star(
     """
     members = roster(agents)
     links = AgentGraph(members, edges or ())
-    lead = coordinator("planner", members, REPORT)
-    profiles = joined(listed(members), links.relations())
-    manager = Manager(lead, planner_named(planner), members, profiles, is_added=True, instructions=PLAN)
-    counted("rounds", rounds)
+    lead = coordinator("planner", members)
+    profiles = "\n\n".join(filter(None, [listed(members), links.relations()]))
+    manager = Manager(lead, planner, members, profiles, is_added=True, instructions=PLAN)
+    check_count("rounds", rounds)
 
     async def play(turn: TurnContext) -> Outcome:
-        links.put_on_record("star", turn)
-        await direct(manager, {}, turn, rounds)
+        links.log_once("star", turn)
+        await manager.direct(turn, rounds)
         return await conclude(lead, turn)
 
     return Team("star", members, play, lead=lead, name=name, description=description, model=model)

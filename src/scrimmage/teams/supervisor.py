@@ -1,25 +1,30 @@
 """A supervisor delegates to workers, and alone answers the user."""
 
-from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any, Literal
 
-from scrimmage.agents.actions import INTERRUPTED
-from scrimmage.agents.agent import Agent, Tools
-from scrimmage.agents.approvals.journal import Paused
-from scrimmage.agents.member import Member
-from scrimmage.agents.turn import Answer, Outcome
-from scrimmage.core.addresses import address_of
-from scrimmage.core.conversation import Context, TurnContext
-from scrimmage.core.errors import ToolError
-from scrimmage.core.events import Handoff, Message, ToolResult
-from scrimmage.core.messages import ToolCall
-from scrimmage.core.model import Model
-from scrimmage.core.tools.handoff import HandoffRequest, HandoffTool
-from scrimmage.core.tools.tool import legal_name
-from scrimmage.teams.base.handoffs import handoff_tool
-from scrimmage.teams.base.team import Team, free_name, roster, teammates, turn_for
-from scrimmage.util.errors import InputError
+from scrimmage import Agent, InputError, Model, Team, ToolCall, ToolError
+from scrimmage.events import Handoff, Message, ToolResult
+from scrimmage.teams.base import (
+    Answer,
+    HandoffRequest,
+    HandoffTool,
+    Member,
+    Outcome,
+    TurnContext,
+    addresses,
+    answer_handoffs,
+    free_name,
+    handoff_tool,
+    named,
+    one_of,
+    passed_on,
+    reply_of,
+    roster,
+    teammates,
+    turn_for,
+)
 
 SUPERVISE = (
     "You supervise a team of agents and cannot handle requests yourself. For each new message from the user, call "
@@ -39,7 +44,7 @@ def supervisor(
     history: Literal["last_message", "full_history"] = "last_message",
     worker_memory: bool = True,
     instructions: str | None = None,
-    tools: Tools = (),
+    tools: Iterable[Callable[..., Any]] = (),
     name: str = "supervisor",
     description: str = "",
 ) -> Team:
@@ -61,56 +66,42 @@ def supervisor(
     if instructions is None:
         instructions = SUPERVISE + (FORWARD if forward_message else RELAY)
     lead = Agent(free_name(name, members), instructions=instructions, tools=tools)
-    workers = {handoff_tool(m, handoff_prefix, exclusive=False, deferred=not handoff_messages): m for m in members}
-    forward = _forward_route(members)
-    handoffs = (*workers, forward) if forward_message else tuple(workers)
+    result: Literal["shared", "deferred"] = "shared" if handoff_messages else "deferred"
+    workers = {handoff_tool(m, handoff_prefix, exclusive=False, result=result): m for m in members}
 
     async def play(turn: TurnContext) -> Outcome:
-        team = (turn.address,)
-        desk = turn_for(
-            lead,
-            turn,
-            reply_to=team + turn.reply_to,
-            overheard_by=team,
-            handoffs=handoffs + turn.handoffs,
-            role="coordinator",
+        answers: dict[Member, Answer] = {}  # Only this turn's can be forwarded: an older one answers another question.
+        forward = [_forward_tool(members, answers)] if forward_message else []
+        team, handoffs = (turn.address,), (*workers, *forward, *turn.handoffs)
+        own = turn_for(
+            lead, turn, reply_to=team + turn.reply_to, overheard_by=team, handoffs=handoffs, role="coordinator"
         )
-        # Only this turn's answers can be forwarded: an older one would answer another question.
-        answers = turn.conversation.scratch[desk.address] = {}
+
+        async def consult(request: HandoffRequest) -> str:
+            worker = workers[request.handoff]
+            its_turn = turn_for(
+                worker,
+                turn,
+                reply_to=team if handoff_messages else addresses(members, turn),
+                overheard_by=teammates(worker, turn, (lead, *members)) if history == "full_history" else (),
+                tools_since=since,
+            )
+            turn.log.append(Handoff(sender=own.address, to=its_turn.address))
+            answers[worker] = await reply_of(worker, its_turn)
+            if handoff_messages:
+                _hand_back(its_turn.address, lead, turn)
+            return f"{worker.name} answered: {answers[worker].message.text}"
+
         while True:
             since = 0 if worker_memory else len(turn.log.events)
-            outcome = await lead.take_turn(desk)
+            outcome = await lead.take_turn(own)
             if isinstance(outcome, Answer) or outcome[0].handoff in turn.handoffs:
                 return outcome
-            if isinstance(outcome[0].to, Answer):
-                return _forwarded(outcome[0].to, desk, turn)
-            waiting = deque(outcome)
-            try:
-                while waiting:
-                    worker = workers[waiting[0].handoff]
-                    answer = answers[legal_name(worker.name)] = await consult(worker, desk, turn, since)
-                    _return(waiting.popleft(), f"{worker.name} answered: {answer.message.text}", desk)
-            except Paused:  # The calls are still owed their answers, and get them on resuming.
-                waiting.clear()
-                raise
-            finally:
-                for request in waiting:
-                    _return(request, INTERRUPTED, desk)
-
-    async def consult(worker: Member, desk: TurnContext, team: TurnContext, since: int) -> Answer:
-        place = turn_for(
-            worker,
-            team,
-            reply_to=(team.address,) if handoff_messages else tuple(address_of(m.name, team.address) for m in members),
-            overheard_by=teammates(worker, team, (lead, *members)) if history == "full_history" else (),
-            tools_since=since,
-        )
-        team.log.append(Handoff(sender=desk.address, to=place.address))
-        answer = await worker.take_turn(place)
-        assert isinstance(answer, Answer), "a worker is offered no routes"
-        if handoff_messages:
-            _hand_back(worker, lead, team)
-        return answer
+            if isinstance(answer := outcome[0].to, Answer):  # Teammates heard it, so the copy goes only outwards.
+                return passed_on(
+                    Answer(answer.message, answer.output), own.address, (own.address, *turn.reply_to), turn
+                )
+            await answer_handoffs(own, outcome, consult)
 
     return Team("supervisor", members, play, lead=lead, name=name, description=description, model=model)
 
@@ -121,53 +112,31 @@ def naive_supervisor(agents: Iterable[Member], **options: Any) -> Team:
     return supervisor(agents, **naive | options)
 
 
-def _forward_route(members: tuple[Member, ...]) -> HandoffTool:
-    async def forward(context: Context[Any], from_agent: object = "", **ignored: Any) -> HandoffRequest:
-        answers = context.turn.conversation.scratch[context.turn.address]
-        if answer := answers.get(legal_name(str(from_agent))):
-            return HandoffRequest(handoff, answer, "Forwarded.")
-        answered = ", ".join(member.name for member in members if legal_name(member.name) in answers)
+def _forward_tool(members: tuple[Member, ...], answers: dict[Member, Answer]) -> HandoffTool:
+    async def forward(from_agent: object = "", **ignored: Any) -> HandoffRequest:
+        with suppress(ToolError):
+            return HandoffRequest(handoff, answers[named(str(from_agent), list(answers))], "Forwarded.")
+        answered = ", ".join(member.name for member in members if member in answers)
         names = ", ".join(member.name for member in members)
         advice = f"These have answered: {answered}." if answered else f"First pass the conversation to one of: {names}."
         raise ToolError(f"{from_agent!r} has not answered the latest message. {advice}")
 
-    from_agent = {"type": "string", "enum": [member.name for member in members]}
     handoff = HandoffTool(
         forward,
         name="forward_message",
         description="Send the answer that an agent has just given to the user, word for word. Ends your turn.",
-        parameters={"type": "object", "properties": {"from_agent": from_agent}, "required": ["from_agent"]},
+        parameters={"type": "object", "properties": {"from_agent": one_of(members)}, "required": ["from_agent"]},
         exclusive=True,
         result="hidden",
+        purpose="forward",
     )
     return handoff
 
 
-def _return(request: HandoffRequest, text: str, desk: TurnContext) -> None:
-    """Give a worker's answer to the supervisor as its call's result. Shown no call, models make it again for ever."""
-    if request.handoff.result == "deferred":
-        audience, call_id, tool = (desk.address,), request.call_id, request.handoff.name
-        desk.log.append(
-            ToolResult(sender=desk.address, audience=audience, call_id=call_id, tool=tool, text=text, routing=True)
-        )
-
-
-def _forwarded(answer: Answer, desk: TurnContext, team: TurnContext) -> Answer:
-    """Teammates heard the original, so the copy goes only outwards."""
-    original = answer.message
-    message = Message(
-        sender=desk.address,
-        audience=(desk.address, *team.reply_to),
-        text=original.text,
-        forwarded_from=original.forwarded_from or original.sender,
-    )
-    return Answer(team.log.append(message), answer.output)
-
-
-def _hand_back(worker: Member, lead: Agent, team: TurnContext) -> None:
+def _hand_back(sender: str, lead: Agent, team: TurnContext) -> None:
     """A call that no model made, to a tool that does not exist, as in the study's starting point."""
-    sender, audience = address_of(worker.name, team.address), (team.address,)
-    call = team.log.with_unique_id(ToolCall("", legal_name(lead.name, "transfer_back_to_"), "{}"))
+    audience, tool = (team.address,), handoff_tool(lead, "transfer_back_to_").name
+    call = team.log.with_unique_id(ToolCall("", tool, "{}"))
     note = f"Transferred back to {lead.name}."
     team.log.append(Message(sender=sender, audience=audience, text="", calls=(call,)))
     team.log.append(

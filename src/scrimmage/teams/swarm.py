@@ -1,16 +1,24 @@
 """The active agent answers the user, and stays active until it hands off."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
-from scrimmage.agents.agent import Agent, Tools
-from scrimmage.agents.member import Member
-from scrimmage.agents.turn import Answer, Outcome
-from scrimmage.core.addresses import address_of
-from scrimmage.core.conversation import TurnContext
-from scrimmage.core.events import Handoff
-from scrimmage.core.model import Model
-from scrimmage.teams.base.handoffs import handoff_tool
-from scrimmage.teams.base.team import Team, find, free_name, refuse_opaque, roster, speaker_of, teammates, turn_for
+from scrimmage import Agent, Model, Team
+from scrimmage.events import Handoff
+from scrimmage.teams.base import (
+    Answer,
+    Member,
+    Outcome,
+    TurnContext,
+    addresses,
+    find,
+    free_name,
+    handoff_tool,
+    refuse_foreign,
+    roster,
+    teammates,
+    turn_for,
+)
 
 TRIAGE = (
     "You are the front desk. You cannot handle requests yourself: call the tool of the agent who can, at once, "
@@ -24,7 +32,7 @@ def swarm(
     model: Model | str | None = None,
     start: Member | str | None = None,
     instructions: str = TRIAGE,
-    tools: Tools = (),
+    tools: Iterable[Callable[..., Any]] = (),
     handoff_prefix: str = "transfer_to_",
     name: str = "swarm",
     description: str = "",
@@ -37,19 +45,19 @@ def swarm(
         tools: The triage agent's, besides its handoffs.
     """
     members = roster(agents)
-    refuse_opaque(map(speaker_of, members), "swarm gives each member handoff tools")
+    refuse_foreign(members, "swarm gives each member handoff tools", handoffs=True)
     triage = None if start else Agent(free_name("triage", members), instructions=instructions, tools=tools)
     first = triage or find(start, members, "start agent")
     everyone = (triage, *members) if triage else members
-    by_member = {member: handoff_tool(member, handoff_prefix, exclusive=True) for member in members}
-    offered = {m: tuple(handoff for to, handoff in by_member.items() if to is not m) for m in everyone}
+    targets = {handoff_tool(member, handoff_prefix): member for member in members}
+    offered = {m: tuple(handoff for handoff, to in targets.items() if to is not m) for m in everyone}
 
     async def play(turn: TurnContext) -> Outcome:
-        addresses = {address_of(member.name, turn.address): member for member in members}
+        by_address = dict(zip(addresses(members, turn), members, strict=True))
         earlier = (event for event in reversed(turn.log.events) if isinstance(event, Handoff))
-        active = next((addresses[event.to] for event in earlier if event.to in addresses), first)
+        active = next((by_address[event.to] for event in earlier if event.to in by_address), first)
         while True:
-            place = turn_for(
+            its_turn = turn_for(
                 active,
                 turn,
                 reply_to=(turn.address, *turn.reply_to),
@@ -57,10 +65,10 @@ def swarm(
                 handoffs=offered[active] + turn.handoffs,
                 role="coordinator" if active is triage else "worker",
             )
-            outcome = await active.take_turn(place)
+            outcome = await active.take_turn(its_turn)
             if isinstance(outcome, Answer) or outcome[0].handoff not in offered[active]:
                 return outcome
-            active = next(member for member in members if member is outcome[0].to)
-            turn.log.append(Handoff(sender=place.address, to=address_of(active.name, turn.address)))
+            active = targets[outcome[0].handoff]
+            turn.log.append(Handoff(sender=its_turn.address, to=addresses([active], turn)[0]))
 
     return Team("swarm", members, play, lead=triage, name=name, description=description, model=model)

@@ -1,22 +1,31 @@
 """One small call picks a specialist, who then works as it would alone until it hands the conversation back."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Any
 
-from scrimmage.agents.agent import Agent
-from scrimmage.agents.member import Member
-from scrimmage.agents.turn import Answer, Outcome
-from scrimmage.core.addresses import address_of, is_within
-from scrimmage.core.conversation import TurnContext
-from scrimmage.core.events import Event, Handoff, Message, ToolResult
-from scrimmage.core.model import Model
-from scrimmage.core.tools.handoff import HandoffRequest, HandoffTool
-from scrimmage.teams.base.router import LONGEST_LIST, Chooser, Latest, Router
-from scrimmage.teams.base.team import Team, conclude, free_name, listed, roster, say, turn_for
+from scrimmage import Agent, Model, Team
+from scrimmage.events import Event, Handoff, Message, ToolResult
+from scrimmage.teams.base import (
+    Answer,
+    HandoffRequest,
+    HandoffTool,
+    Member,
+    Outcome,
+    Router,
+    TurnContext,
+    addresses,
+    conclude,
+    free_name,
+    listed,
+    roster,
+    say,
+    turn_for,
+)
 
 MAX_REFUSALS = 3
+MAX_COLLEAGUES_LISTED = 200
 
-FRONT_DESK = (
+RECEPTION = (
     "You are a receptionist, and cannot handle requests yourself. No colleague has taken the user's latest message. "
     "If you cannot tell what the user needs, ask one short question. If it is something that nobody here does, use a "
     "tool to pass it on if you have one, and otherwise say plainly that you cannot help with it. "
@@ -43,7 +52,7 @@ def switchboard(
     agents: Iterable[Member],
     *,
     model: Model | str | None = None,
-    router: Router | None = None,
+    router: Callable[[str, Sequence[Member]], Member | str | Awaitable[Member | str | None] | None] | None = None,
     router_model: Model | str | None = None,
     shortlist: int | None = None,
     sticky: bool = True,
@@ -53,7 +62,7 @@ def switchboard(
     """Members hear the user and each other's answers, but neither the routing nor each other's tool calls.
 
     Args:
-        router: Chooses in place of a model. It is a function, sync or async, of the user's latest message and the
+        router: Chooses in its_turn of a model. It is a function, sync or async, of the user's latest message and the
             members on offer, and returns one of them, its name, or None.
         router_model: The model that routes, and answers what no member takes. By default, the team's.
         shortlist: Offer only this many members at first, those whose descriptions best match the message.
@@ -61,42 +70,44 @@ def switchboard(
             is while a team or a foreign agent has the conversation.
     """
     members = roster(agents)
-    colleagues = f"\n\nYour colleagues:\n{listed(members)}" if len(members) <= LONGEST_LIST else ""
-    lead = Agent(free_name("reception", members), instructions=FRONT_DESK + colleagues, model=router_model)
-    desk = lead.replace(memory=Latest())  # Kept out of sight, or an outer team's coordinator would take this memory on.
-    choose = Chooser(members, desk, router, shortlist)
+    colleagues = f"\n\nYour colleagues:\n{listed(members)}" if len(members) <= MAX_COLLEAGUES_LISTED else ""
+    lead = Agent(free_name("reception", members), instructions=RECEPTION + colleagues, model=router_model)
+    # Its agent has a short memory, so it is not the lead, whose memory an outer team's coordinator would take on.
+    routing = Router(members, lead, router, shortlist)
 
     async def play(turn: TurnContext) -> Outcome:
-        front = turn_for(desk, turn, reply_to=(), role="coordinator")
-        active = _active(turn, front, members)
+        reception = turn_for(routing.agent, turn, reply_to=(), role="coordinator")
+        active = _active(turn, reception, members)
         refused: list[Member] = []
         if active and not (sticky and isinstance(active, Agent)):  # Only an agent is sure to be shown the tool.
-            active = await choose(turn, front, refused) or active
-        while len(refused) < MAX_REFUSALS and (active := active or await choose(turn, front, refused)):
+            active = await routing.choose(turn, refused) or active
+        while len(refused) < MAX_REFUSALS and (active := active or await routing.choose(turn, refused)):
             handoffs = () if active.opaque else (HAND_BACK,)
-            place = turn_for(active, turn, reply_to=(turn.address, *turn.reply_to), handoffs=handoffs)
-            if active is not _active(turn, front, members):
-                turn.log.append(Handoff(sender=front.address, to=place.address))
+            its_turn = turn_for(active, turn, reply_to=(turn.address, *turn.reply_to), handoffs=handoffs)
+            if active is not _active(turn, reception, members):
+                turn.log.append(Handoff(sender=reception.address, to=its_turn.address))
             start = len(turn.log.events)
-            outcome = await active.take_turn(place)
+            outcome = await active.take_turn(its_turn)
             if isinstance(outcome, Answer):
                 return outcome
-            events = [event for event in turn.log.events[start:] if is_within(event.sender, place.address)]
+            events = [
+                event for event in turn.log.events[start:] if f"{event.sender}/".startswith(f"{its_turn.address}/")
+            ]
             if results := _results(active, outcome[0], events):
-                say(turn, place.address, (turn.address,), NOT_YET_TOLD + results)
+                say(turn, its_turn.address, (turn.address,), NOT_YET_TOLD + results)
                 refused.clear()  # What it found may be what the others lacked.
-            turn.log.append(Handoff(sender=place.address, to=front.address))
+            turn.log.append(Handoff(sender=its_turn.address, to=reception.address))
             refused.append(active)
             active = None
-        return await conclude(desk, turn)
+        return await conclude(routing.agent, turn)
 
     return Team("switchboard", members, play, lead=lead, name=name, description=description, model=model)
 
 
-def _active(team: TurnContext, front: TurnContext, members: Sequence[Member]) -> Member | None:
+def _active(team: TurnContext, reception: TurnContext, members: Sequence[Member]) -> Member | None:
     for event in reversed(team.log.events):
-        if isinstance(event, Handoff) and front.address in (event.sender, event.to):
-            return next((member for member in members if address_of(member.name, team.address) == event.to), None)
+        if isinstance(event, Handoff) and reception.address in (event.sender, event.to):
+            return next((member for member in members if event.to in addresses([member], team)), None)
     return None
 
 

@@ -1,15 +1,20 @@
 """Each parent splits its task among its children, and then acts on their reports."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
 
-from scrimmage.agents.member import Member
-from scrimmage.agents.turn import Outcome
-from scrimmage.core.conversation import TurnContext
-from scrimmage.core.model import Model
-from scrimmage.teams.base.agent_graph import SUPERVISES, AgentGraph, Edges
-from scrimmage.teams.base.hierarchy import direct
-from scrimmage.teams.base.planners import Manager, PlannerName, planner_named
-from scrimmage.teams.base.team import Team, conclude, counted, listed, roster
+from scrimmage import Model, Team
+from scrimmage.teams.base import (
+    AgentGraph,
+    Manager,
+    Member,
+    Outcome,
+    TurnContext,
+    check_count,
+    conclude,
+    listed,
+    roster,
+)
 
 CHILDREN = 3
 
@@ -18,8 +23,8 @@ def tree(
     agents: Iterable[Member],
     *,
     model: Model | str | None = None,
-    edges: Edges | None = None,
-    planner: PlannerName = "vanilla",
+    edges: Iterable[Sequence[Member | str]] | None = None,
+    planner: Literal["vanilla", "cot", "group_discussion", "cognitive"] = "vanilla",
     rounds: int = 2,
     name: str = "tree",
     description: str = "",
@@ -34,19 +39,19 @@ def tree(
     members = roster(agents)
     if edges is None:
         edges = [(members[index // CHILDREN], child) for index, child in enumerate(members[1:])]
-    links = AgentGraph(members, edges, SUPERVISES)
-    root, method = links.root(), planner_named(planner)
-    counted("rounds", rounds)
+    links = AgentGraph(members, edges, "supervises")
+    root = links.root()
+    check_count("rounds", rounds)
     managers = {
-        parent: Manager(parent, method, children, "\n".join([*_profiles(parent, links), f"{listed([parent])} (you)"]))
+        parent: Manager(parent, planner, children, "\n".join([*_profiles(parent, links), f"{listed([parent])} (you)"]))
         for parent in members
         if (children := links.children(parent))
     }
 
     async def play(turn: TurnContext) -> Outcome:
-        links.put_on_record("tree", turn)
+        links.log_once("tree", turn)
         if managers:
-            await direct(managers[root], managers, turn, rounds)
+            await managers[root].direct(turn, rounds, managers)
         return await conclude(root, turn, "worker")
 
     return Team("tree", members, play, name=name, description=description, model=model)

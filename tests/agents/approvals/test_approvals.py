@@ -18,8 +18,8 @@ from scrimmage.core.errors import ProviderError
 from scrimmage.core.events import ModelCall
 from scrimmage.core.prompt import Prompt
 from scrimmage.core.tools.tool import Tool
+from scrimmage.teams.base import say
 from scrimmage.teams.base.catalog import ARCHITECTURES
-from scrimmage.teams.base.team import say
 from scrimmage.teams.testing.stand_in import StandIn
 from scrimmage.util.errors import InputError
 from tests.support.sandboxes import py

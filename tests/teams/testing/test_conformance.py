@@ -5,10 +5,10 @@ from functools import partial
 
 import pytest
 
-from scrimmage import teams
+from scrimmage import Team, teams
 from scrimmage.core.errors import LimitReached
+from scrimmage.teams.base import conclude, turn_for
 from scrimmage.teams.base.catalog import ARCHITECTURES
-from scrimmage.teams.base.team import Team, conclude, turn_for
 
 
 def relay(agents, *, model=None):

@@ -5,14 +5,12 @@ from itertools import combinations
 from typing import NamedTuple
 
 from scrimmage.agents.member import Member
+from scrimmage.core import notes
 from scrimmage.core.addresses import SYSTEM
 from scrimmage.core.conversation import TurnContext
-from scrimmage.core.events import Note
-from scrimmage.teams.base.team import MAX_DEPTH, addresses, find, say
+from scrimmage.teams.base.team import MAX_DEPTH, find
+from scrimmage.teams.base.turns import addresses, say
 from scrimmage.util.errors import InputError
-
-Edges = Iterable[Sequence[Member | str]]
-"""Each is `(source, target)` or `(source, target, label)`."""
 
 COLLABORATES = "collaborates"
 SUPERVISES = "supervises"
@@ -26,8 +24,17 @@ class Edge(NamedTuple):
 
 
 class AgentGraph:
-    def __init__(self, members: Sequence[Member], edges: Edges | None, label: str = COLLABORATES) -> None:
-        """Without edges, everyone is linked to everyone. `label` is for the edges that have none."""
+    """Who is related to whom in a team.
+
+    Args:
+        members: The team's members.
+        edges: Each is `(source, target)` or `(source, target, label)`. With None, everyone is linked to everyone.
+        label: For edges that have none. `"supervises"` and `"parent"` make the source a parent.
+    """
+
+    def __init__(
+        self, members: Sequence[Member], edges: Iterable[Sequence[Member | str]] | None, label: str = COLLABORATES
+    ) -> None:
         if edges is None:
             edges = combinations(members, 2)
         if isinstance(edges, str) or not isinstance(edges, Iterable):
@@ -40,14 +47,16 @@ class AgentGraph:
             self._links[edge.target].setdefault(edge.source, []).append(edge)
 
     def neighbours(self, member: Member) -> list[Member]:
-        """An edge can be spoken along in both directions."""
+        """Those linked to `member`, in either direction."""
         return [other for other in self.members if other in self._links[member]]
 
     def children(self, member: Member) -> list[Member]:
+        """Those whose parent is `member`."""
         links = self._links[member]
         return [m for m in self.neighbours(member) if any(e.source is member and e.label in ABOVE for e in links[m])]
 
     def check_connected(self, start: Member) -> None:
+        """Raise `InputError` unless a path leads from `start` to every member."""
         reached = {member for level in _levels(start, self.neighbours) for member in level}
         if lost := [member.name for member in self.members if member not in reached]:
             raise InputError(f"No path leads from {start.name!r} to {', '.join(lost)}. Add an edge, or leave them out.")
@@ -76,18 +85,19 @@ class AgentGraph:
         return roots[0]
 
     def relations(self) -> str:
+        """The edges, one to a line, for a prompt."""
         return "\n".join(map(_written, self.edges))
 
-    def put_on_record(self, protocol: str, team: TurnContext) -> bool:
-        """Log the graph as it was configured, unless an earlier turn did."""
-        if team.log.notes("graph", team.address):
+    def log_once(self, protocol: str, team: TurnContext) -> bool:
+        """Log the graph under the name `protocol`, unless an earlier turn of the `team` did. True if it was new."""
+        if notes.GRAPH.read(team.log.events, team.address):
             return False
         edges = [[edge.source.name, edge.target.name, edge.label] for edge in self.edges]
-        team.log.append(Note(sender=team.address, kind="graph", data={"protocol": protocol, "edges": edges}))
+        team.log.append(notes.GRAPH.note(team.address, {"protocol": protocol, "edges": edges}))
         return True
 
     def introduce(self, team: TurnContext, advice: str) -> None:
-        """Tell each member who its neighbours are, and nothing of the rest."""
+        """Tell each member of the `team` who its neighbours are, followed by `advice`."""
         for member in self.members:
             lines = [
                 f"- {other.name} ({'; '.join(map(_written, self._links[member][other]))}) {other.description}".strip()

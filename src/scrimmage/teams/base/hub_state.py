@@ -23,8 +23,8 @@ class HubState:
     _lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     @asynccontextmanager
-    async def taken(self, budgets: list[Budget]) -> AsyncIterator[int]:
-        """Gives the length of the log. A halt comes out as a `RunError`, as it does from a chat."""
+    async def speaking(self, budgets: list[Budget]) -> AsyncIterator[int]:
+        """Gives the length of the log. A limit or a failure comes out as a `RunError`, as it does from a chat."""
         log, address = self.turn.log, self.turn.address
         async with self._lock:
             start = len(log.events)
@@ -36,11 +36,11 @@ class HubState:
                 try:
                     async with self.turn.conversation.meter.running(budgets):
                         yield start
-                except RunStopped as halt:
-                    log.append(RunEnded(sender=address, status=halt.status, reason=halt.reason, detail=str(halt)))
+                except RunStopped as stop:
+                    log.append(RunEnded(sender=address, status=stop.status, reason=stop.reason, detail=str(stop)))
                     raise RunError(
-                        str(halt), Result(None, halt.status, log.events[start:], halt.reason)
-                    ) from halt.__cause__
+                        str(stop), Result(None, stop.status, log.events[start:], stop.reason)
+                    ) from stop.__cause__
                 except asyncio.CancelledError:
                     log.append(RunEnded(sender=address, status="cancelled"))
                     raise

@@ -16,7 +16,7 @@ _FILLERS = re.compile(
 
 
 def matching(query: str, texts: Sequence[str], most: int) -> list[int]:
-    """The indexes of the best texts by BM25, best first. "Cancelled bookings" finds `cancelBooking`."""
+    """The indexes of at `most` so many `texts` that match `query` by BM25, best first. Word endings are ignored."""
     return best_matches(_stems.__wrapped__(query), [_stems(text) for text in texts], most)
 
 

@@ -18,11 +18,12 @@ Value = TypeVar("Value")
 async def together(
     turn: TurnContext, items: Sequence[Item], work: Callable[[Item, TurnContext], Awaitable[Value]]
 ) -> list[Value]:
-    """Do the work for each item, in a seat of its own. No two may use one member, or say what another can hear.
+    """Run `work(item, turn)` for all `items` at the same time, and log it as if it had been done in order.
 
-    When one raises, the others still finish, since a reply that was paid for belongs in the log.
+    Each gets its own copy of the `turn`. No two may use one member, or say what another can hear. They share
+    `Context.state`. When one raises, the others still finish, since a reply that was paid for belongs in the log.
     """
-    if len(items) < 2 or turn.conversation.after_tool_call:  # A referee counts steps on one shared environment.
+    if len(items) < 2 or turn.conversation.after_tool_call:  # A stop condition counts steps on one shared environment.
         return [await work(item, turn) for item in items]
 
     async def run(item: Item, branch: BranchLog) -> Value:

@@ -13,8 +13,7 @@ from scrimmage.core.addresses import known_as
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.errors import AgentError
 from scrimmage.core.tools.tool import Tool
-from scrimmage.teams.base.team import say
-from scrimmage.teams.group_chat import PASS
+from scrimmage.teams.base.turns import say
 from scrimmage.util.errors import InputError
 from scrimmage.util.text import printable
 
@@ -51,7 +50,7 @@ class Person(Member):
                 text = await once(turn, "a line to type", lambda: _in_a_thread(self._ask, f"{news}{self.name}> "), str)
         except EOFError:
             raise AgentError("no_input", f"The input ended before {self.name} answered.") from None
-        message = say(turn, turn.address, (turn.address, *turn.reply_to), text.strip() or PASS)
+        message = say(turn, turn.address, (turn.address, *turn.reply_to), text.strip() or "PASS")
         return Answer(message, message.text)
 
 

@@ -1,19 +1,21 @@
-"""Four ways to split work among agents."""
+"""A manager that plans in one of four ways, hands out the tasks, and hears the reports."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
 from scrimmage.agents.member import Member
 from scrimmage.agents.memory.context_window import joined, shortened
+from scrimmage.core import notes
+from scrimmage.core.addresses import SYSTEM
 from scrimmage.core.conversation import TurnContext
-from scrimmage.core.events import Note
-from scrimmage.teams.base.decisions import FLAG, TEXT, Json, Unusable, consult, decide, flag, named, one_of, record
+from scrimmage.core.errors import ToolError
+from scrimmage.core.events import Round
+from scrimmage.teams.base.decisions import FLAG, TEXT, Json, consult, decide, named, one_of, record
 from scrimmage.teams.base.parallel import together
-from scrimmage.teams.base.team import refuse_opaque, say, turn_for
+from scrimmage.teams.base.team import refuse_foreign
+from scrimmage.teams.base.turns import addresses, say, try_turn, turn_for
 from scrimmage.util.errors import InputError
 
-PlannerName = Literal["vanilla", "cot", "group_discussion", "cognitive"]
 Plan = dict[Member, str]
 
 ASSIGN = (
@@ -24,6 +26,7 @@ ASSIGN = (
 SO_FAR = 'Assigned so far:\n{given}\nIf the reports answer the request, or need a reply from the user, "done" is true.'
 PROPOSE = "Before the work is shared out: which part of the latest request should be yours, if any? Be brief."
 WHOLE_TASK = "Do the part of the latest request that falls to you, if any."
+YOUR_PART = "Only you heard these reports. Do whatever is left for you, and put all that matters in your reply."
 LESSONS_KEPT = 5
 
 
@@ -48,65 +51,100 @@ PLANNERS = {
 }
 
 
-def planner_named(name: str) -> Planner:
-    if str(name) not in PLANNERS:
-        raise InputError.unknown("planner", str(name), PLANNERS)
-    return PLANNERS[name]
-
-
 @dataclass(frozen=True)
 class Manager:
-    """A member that shares out work."""
+    """A member that shares out work in rounds, as in `star` and `tree`.
+
+    Args:
+        member: Who plans.
+        planner: `"vanilla"`, `"cot"`, `"group_discussion"` or `"cognitive"`.
+        workers: Who can be given tasks.
+        profiles: What the member is told of the workers.
+        is_added: The architecture added the member, so it cannot keep any work for itself.
+        instructions: For planning, in place of the member's own.
+    """
 
     member: Member
-    planner: Planner
+    planner: str
     workers: Sequence[Member]
     profiles: str
     is_added: bool = False
-    """It is no member of the user's, so it cannot keep any work for itself."""
     instructions: str = ""
 
     def __post_init__(self) -> None:
-        refuse_opaque([self.member], "A parent in a tree writes plans in JSON", "Make it a leaf, with edges=")
-        if self.planner.hears_proposals:
-            refuse_opaque(self.workers, "group_discussion asks for proposals without tools", "Choose another planner")
+        if str(self.planner) not in PLANNERS:
+            raise InputError.unknown("planner", str(self.planner), PLANNERS)
+        refuse_foreign([self.member], "A parent in a tree writes plans in JSON", "Make it a leaf, with edges=")
+        if PLANNERS[self.planner].hears_proposals:
+            refuse_foreign(self.workers, "group_discussion asks for proposals without tools", "Choose another planner")
 
-    def seat_in(self, team: TurnContext) -> TurnContext:
+    async def direct(self, team: TurnContext, rounds: int, managers: Mapping[Member, "Manager"] = {}) -> None:
+        """Run up to so many `rounds` in the turn of the `team`. `managers` are for the workers that have workers."""
+        earlier: list[Plan] = []
+        for number in range(1, rounds + 1):
+            team.log.append(Round(sender=team.address, number=number))
+            plan = await self._plan(team, earlier)
+            if plan is None and not earlier:
+                await self._carry_out(None, managers, team)
+            if not plan or plan in earlier:
+                return
+            await self._carry_out(plan, managers, team)
+            earlier.append(plan)
+
+    async def _carry_out(self, plan: Plan | None, managers: Mapping[Member, "Manager"], team: TurnContext) -> None:
+        """With no plan to go by, everyone gets the whole request."""
+        above = addresses([self.member], team)
+        if plan is None:
+            team.log.append(notes.NO_PLAN.note(above[0], None))
+            plan = dict.fromkeys(self.workers, WHOLE_TASK)
+
+        async def work(worker: Member, branch: TurnContext) -> None:
+            turn = turn_for(worker, branch, reply_to=above)
+            say(branch, above[0], (turn.address,), plan[worker])
+            if middle := managers.get(worker):
+                await middle._carry_out(await middle._plan(branch, ()), managers, branch)
+            await try_turn(worker, turn)
+
+        await together(team, list(plan), work)
+        if plan and not self.is_added:
+            say(team, SYSTEM, above, YOUR_PART)
+
+    def _turn_in(self, team: TurnContext) -> TurnContext:
         return turn_for(self.member, team, reply_to=(), role="coordinator" if self.is_added else "worker")
 
-    async def plan(self, team: TurnContext, earlier: Sequence[Plan]) -> Plan | None:
+    async def _plan(self, team: TurnContext, earlier: Sequence[Plan]) -> Plan | None:
         """The next round's tasks, which are none once the work is done. None when no plan could be read."""
-        desk = self.seat_in(team)
-        if self.planner.hears_proposals:
+        turn = self._turn_in(team)
+        if PLANNERS[self.planner].hears_proposals:
             await together(team, self.workers, self._propose)
         choices = self.workers if self.is_added else [*self.workers, self.member]
         assignment = record(agent=one_of(choices), task=TEXT)
         assignments = {"type": "array", "items": assignment, "minItems": 0 if earlier else 1, "maxItems": len(choices)}
-        fields = dict.fromkeys(self.planner.notes, TEXT) | ({"done": FLAG} if earlier else {})
+        fields = dict.fromkeys(PLANNERS[self.planner].notes, TEXT) | ({"done": FLAG} if earlier else {})
 
         def read(data: Json) -> tuple[Plan, Json]:
-            is_done = bool(earlier) and "done" in data and flag(data, "done")
+            is_done = bool(earlier) and data.get("done")
             return {} if is_done else _assignments(data, choices, may_be_empty=bool(earlier)), data
 
-        question = self._question(desk, earlier)
+        question = self._question(turn, earlier)
         fields["assignments"] = assignments
-        decision = await decide(self.member, desk, question, fields, read, self.instructions)
+        decision = await decide(self.member, turn, question, fields, read, self.instructions)
         if decision is None:
             return None
         plan, data = decision
-        notes = {name: str(data.get(name) or "") for name in self.planner.notes}
+        thoughts = {name: str(data.get(name) or "") for name in PLANNERS[self.planner].notes}
         tasks = {worker.name: task for worker, task in plan.items()}
-        desk.log.append(Note(sender=desk.address, kind="assignments", data=notes | {"assignments": tasks}))
+        turn.log.append(notes.ASSIGNMENTS.note(turn.address, thoughts | {"assignments": tasks}))
         return {worker: task for worker, task in plan.items() if worker is not self.member}
 
     async def _propose(self, worker: Member, team: TurnContext) -> None:
         turn = turn_for(worker, team, reply_to=())
         if proposal := (await consult(worker, turn, PROPOSE)).strip():
-            say(turn, turn.address, (self.seat_in(team).address,), f"My proposal, not yet carried out: {proposal}")
+            say(turn, turn.address, (self._turn_in(team).address,), f"My proposal, not yet carried out: {proposal}")
 
-    def _question(self, desk: TurnContext, earlier: Sequence[Plan]) -> str:
+    def _question(self, turn: TurnContext, earlier: Sequence[Plan]) -> str:
         given = "\n".join(f"- {w.name}: {shortened(task, 300)}" for plan in earlier[-2:] for w, task in plan.items())
-        plans = desk.log.notes("assignments", desk.address)
+        plans = notes.ASSIGNMENTS.read(turn.log.events, turn.address)
         lessons = [shortened(plan["lesson"], 300) for plan in plans if plan.get("lesson")]
         expected = shortened(plans[-1].get("expected", ""), 600) if plans else ""
         return joined(
@@ -114,7 +152,7 @@ class Manager:
             given and SO_FAR.format(given=given),
             expected and f"Last time you expected: {expected}",
             "\n- ".join(["Your lessons:", *list(dict.fromkeys(lessons))[-LESSONS_KEPT:]]) if lessons else "",
-            " ".join(f'In "{name}", {what}.' for name, what in self.planner.notes.items()),
+            " ".join(f'In "{name}", {what}.' for name, what in PLANNERS[self.planner].notes.items()),
         )
 
 
@@ -123,9 +161,9 @@ def _assignments(data: Json, choices: Sequence[Member], *, may_be_empty: bool) -
     if isinstance(items, dict):  # A map from agent to task means the same.
         items = [items] if "agent" in items else [{"agent": agent, "task": task} for agent, task in items.items()]
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
-        raise Unusable('"assignments" must be a list of objects, each with "agent" and "task".')
+        raise ToolError('"assignments" must be a list of objects, each with "agent" and "task".')
     if not (items or may_be_empty):
-        raise Unusable("it gives nobody a task.")
+        raise ToolError("it gives nobody a task.")
     tasks: dict[Member, list[str]] = {}
     for item in items:
         tasks.setdefault(named(item.get("agent"), choices), []).append(str(item.get("task") or "").strip())

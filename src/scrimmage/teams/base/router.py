@@ -1,7 +1,7 @@
 """Choosing the member that should answer, from names and descriptions alone."""
 
 import json
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from scrimmage.agents.agent import Agent
@@ -15,18 +15,16 @@ from scrimmage.core.model import Model
 from scrimmage.core.tools.tool import call_function
 from scrimmage.teams.base.decisions import decide, named, one_of
 from scrimmage.teams.base.keywords import matching
-from scrimmage.teams.base.team import counted, find, free_name, listed
+from scrimmage.teams.base.team import check_count, find, free_name, listed
+from scrimmage.teams.base.turns import turn_for
 from scrimmage.util.errors import InputError
-
-Choice = Member | str | None
-Router = Callable[[str, Sequence[Member]], Choice | Awaitable[Choice]]
 
 MESSAGES_SHOWN = 6
 LONGEST_MESSAGE = 2000
 WIDENING = 4
 LONGEST_LIST = 200
 
-ROUTE = """\
+CLASSIFY = """\
 Classify the user's latest message by the service that it is about. The services:
 {agents}
 - {none}: anything else, or too vague to tell
@@ -36,7 +34,7 @@ SUGGESTION = "A keyword search suggests {answer}. Confirm or correct that."
 NO_SUGGESTION = "Which service is it?"
 
 
-class Latest(Memory):
+class _Latest(Memory):
     """Only the end of the conversation, so that routing costs the same however long that grows."""
 
     async def window(self, model: Model, turn: TurnContext, reserved: int = 0) -> ContextWindow:
@@ -44,29 +42,40 @@ class Latest(Memory):
         return ContextWindow(start=max(0, len(heard) - MESSAGES_SHOWN), longest=LONGEST_MESSAGE)
 
 
-@dataclass(frozen=True)
-class Chooser:
+@dataclass
+class Router:
+    """Chooses the member that should answer the latest message, as in `switchboard`.
+
+    Args:
+        members: Those to choose from.
+        agent: Whose model is asked. It is shown only the end of the conversation.
+        function: Chooses in place of the model, from the message and the members on offer.
+        shortlist: Offer only this many members at first, those whose descriptions best match the message.
+    """
+
     members: Sequence[Member]
-    desk: Agent
-    """Whose model is asked, unless there is a router."""
-    router: Router | None
-    shortlist: int | None
+    agent: Agent
+    function: Callable[[str, Sequence[Member]], object] | None = None
+    shortlist: int | None = None
 
     def __post_init__(self) -> None:
-        if self.router is not None and not callable(self.router):
-            raise InputError(f"router= takes a function of a message and a list of agents, not {self.router!r}.")
+        self.agent = self.agent.replace(memory=_Latest())
+        if self.function is not None and not callable(self.function):
+            raise InputError(f"router= takes a function of a message and a list of agents, not {self.function!r}.")
         if self.shortlist is not None:
-            counted("shortlist", self.shortlist)
+            check_count("shortlist", self.shortlist)
 
-    async def __call__(self, team: TurnContext, desk: TurnContext, refused: Sequence[Member]) -> Member | None:
+    async def choose(self, team: TurnContext, refused: Sequence[Member] = ()) -> Member | None:
+        """The member for the latest message to the `team`, other than the `refused`. None if nobody fits."""
+        turn = turn_for(self.agent, team, reply_to=(), role="coordinator")
         message = _latest_request(team)
         for shown in _shortlists(message, self.members, self.shortlist) if self.shortlist else [self.members]:
             if not (offered := [member for member in shown if member not in refused]):
                 continue
-            if self.router:
-                choice = await call_function(self.router, message, offered)
+            if self.function:
+                choice = await call_function(self.function, message, offered)
             else:
-                choice = await self._ask(desk, message, shown, offered)
+                choice = await self._ask(turn, message, shown, offered)
             if choice is not None:
                 return find(choice, offered, "choice of the router")
         return None
@@ -79,12 +88,12 @@ class Chooser:
         answers = (json.dumps({"agent": member.name}, ensure_ascii=False) for member in _best(message, offered))
         question = next((SUGGESTION.format(answer=answer) for answer in answers), NO_SUGGESTION)
         return await decide(
-            self.desk,
+            self.agent,
             turn,
             (refused and f"It is not for: {refused}. ") + question,
             {"agent": one_of(offered, none)},
             lambda data: None if str(data.get("agent", "")).lower() == none else named(data.get("agent"), offered),
-            ROUTE.format(agents=listed(shown), none=none),
+            CLASSIFY.format(agents=listed(shown), none=none),
         )
 
 
