@@ -157,7 +157,7 @@ class Hub:
             handoffs: The speaker may pass the turn to one of these, who then gets the prompt and the same choice.
         """
         async with self._speaking(1) as start:
-            speaker, prompted = self._speaker(agent), set()
+            speaker, prompted = self._speaker(agent), set[str]()
             targets = {handoff_tool(member, result="hidden"): member for member in self._find(handoffs)}
             while True:
                 offered = tuple(handoff for handoff, member in targets.items() if member.name != speaker.name)

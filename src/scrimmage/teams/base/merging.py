@@ -68,7 +68,7 @@ def loading_team(
     agents: Sequence[Member],
     instructions: str,
     loader: Tool,
-    at_first: Load = {},
+    at_first: Mapping[str, Sequence[int]] = {},
     *,
     purpose: Literal["handoff", "search"] = "handoff",
     model: Model | str | None,
