@@ -169,7 +169,7 @@ class PreparedExperiment:
         agents = with_distractors(lineup.agents, level, experiment.seed, suite.hand_to_human)
         temperature = suite.temperature if experiment.temperature is None else experiment.temperature
         team = spec.build(replace(lineup, agents=agents), model)
-        suite.seated(team, task)  # Refuses a team that the suite cannot take.
+        suite.playing_team(team, task)  # Refuses a team that the suite cannot take.
         return EpisodeConfig(
             team=team,
             model=model,

@@ -1,6 +1,7 @@
 """Running a prepared experiment in its folder: the checks, the store, and the sweep that plays its episodes."""
 
 import re
+from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, nullcontext
 from pathlib import Path
 from typing import Self
@@ -25,6 +26,8 @@ from scrimmage.util.errors import InputError
 class Runner:
     """Entering it opens the folder, and refuses one whose episodes were played under other settings.
 
+    `later_models` are those that added teams may use. They are checked at the start, and may be given prices.
+
     ```
     async with Runner(prepared) as runner:
         sweep = await runner.start(total=100, remaining=100)
@@ -35,10 +38,11 @@ class Runner:
 
     store: Store
 
-    def __init__(self, prepared: PreparedExperiment) -> None:
+    def __init__(self, prepared: PreparedExperiment, later_models: Sequence[Model] = ()) -> None:
         self.prepared, out = prepared, prepared.experiment.out
         self.folder = Path(out).expanduser() if out else _default_folder(prepared)
         self._fingerprint: fingerprint.Fingerprint = {}
+        self._later_models = later_models
         self._checked: set[Model] = set()
 
     async def __aenter__(self) -> Self:
@@ -99,13 +103,14 @@ class Runner:
 
     async def _check_models(self) -> None:
         prepared, experiment = self.prepared, self.prepared.experiment
-        names = dict.fromkeys(model.name for model in prepared.models)
+        models = dict.fromkeys([*prepared.models, *self._later_models])
+        names = dict.fromkeys(model.name for model in models)
         # A foreign agent's models are not known until it calls them.
         has_foreign = any(member.opaque for config in prepared.configs.values() for member in config.team.walk())
         for name in () if has_foreign else prepared.policy.prices:
             if name not in names:
                 raise InputError(f"A price is given for {name}, which is not in use: {', '.join(names)}.")
-        unchecked = [model for model in prepared.models if model not in self._checked]
+        unchecked = [model for model in models if model not in self._checked]
         for model in unchecked:
             if experiment.max_cost is not None and not await model.is_priced():
                 raise InputError(

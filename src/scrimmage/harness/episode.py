@@ -57,8 +57,8 @@ async def play(suite: Suite, config: EpisodeConfig, task: Task, key: Key) -> Rec
 class _Play:
     def __init__(self, suite: Suite, config: EpisodeConfig, task: Task, key: Key) -> None:
         self._suite, self._config, self._task, self._key = suite, config, task, key
-        self._team = suite.seated(config.team, task)
-        self._referee = suite.referee() if suite.referee else None
+        self._team = suite.playing_team(config.team, task)
+        self._stop_condition = suite.stop_condition() if suite.stop_condition else None
         self._cache = EpisodeCache()
         self._conversation = Conversation(
             meter=Meter(awaits_calls=True),
@@ -67,7 +67,7 @@ class _Play:
             replace_models=config.replace_models,
             settings=config.settings,
             trial=key.trial,
-            after_tool_call=self._referee.after_call if self._referee else None,
+            after_tool_call=self._stop_condition.after_call if self._stop_condition else None,
         )
         self._log = self._conversation.log
         self._output: Any = None
@@ -104,8 +104,8 @@ class _Play:
             await self._take_turns()
         except RunError as error:
             status, reason, detail = error.result.status, error.result.reason, str(error)
-        except RunStopped as halt:
-            status, reason, detail = halt.status, halt.reason, str(halt)
+        except RunStopped as stop:
+            status, reason, detail = stop.status, stop.reason, str(stop)
         except InputError:
             raise
         except Exception as error:
@@ -131,8 +131,8 @@ class _Play:
                 if config.last_turn:
                     await self._send(chat, text.replace(STOP, "").strip())
                     text = STOP
-            if self._referee and not leaving:
-                self._referee.count_step()
+            if self._stop_condition and not leaving:
+                self._stop_condition.count_step()
         if text:
             self._log.append(Message(sender=USER, audience=(), text=text))
 

@@ -69,7 +69,7 @@ class Suite:
     """The sampling temperature when the caller gives none."""
     user_prompt: str = USER_PROMPT
     """For the model that plays the user. `{instruction}` stands for the task's."""
-    referee: Callable[[], StopCondition] | None = None
+    stop_condition: Callable[[], StopCondition] | None = None
     """Makes a condition for each episode that can end it early, as at a limit on steps."""
     hand_to_human: Tool | None = None
     """The tool for passing a customer to a human, which distractors share with the suite's own agents."""
@@ -81,7 +81,7 @@ class Suite:
     def lineup_for(self, task: Task) -> Lineup:
         return self.lineup(task) if self.lineup else Lineup(self.agents)
 
-    def seated(self, team: Member, task: Task) -> Member:
+    def playing_team(self, team: Member, task: Task) -> Member:
         """The team that plays the task: `team`, or the suite's replacement for `single`."""
         if not self.single:
             return team

@@ -77,7 +77,7 @@ def short_ids(text: str) -> list[tuple[str, str]]:
 
 
 def missing(wanted: dict[str, str], text: str) -> list[str]:
-    """Those facts that the text does not hold, however it may have spaced, cased or rounded off their zeros."""
+    """Those ids and amounts that the text lacks, however it may have spaced, cased or rounded off their zeros."""
     if not wanted:
         return []
     tokens = [_plain(token) for token in _TOKEN.findall(text)]

@@ -153,7 +153,7 @@ async def test_after_a_failed_turn_it_starts_again_from_the_text(serve):
     assert rest == ["Shipped.", "[user]: Sure?\n\n[user]: Hello?"]
 
 
-def test_no_lent_tool_runs_once_the_referee_has_ended_the_episode(tmp_path):
+def test_no_lent_tool_runs_once_the_stop_condition_has_ended_the_episode(tmp_path):
     from langchain.agents import create_agent
 
     ran = []
@@ -172,7 +172,9 @@ def test_no_lent_tool_runs_once_the_referee_has_ended_the_episode(tmp_path):
         return create_agent(for_langchain(model), for_langchain(agents[0].tools))
 
     agents = [Agent("shop", tools=[transfer_to_human_agents, refund])]
-    suite = Suite("s", [Task(1, "Hi", expected_calls=["transfer_to_human_agents"])], agents, referee=StopCondition)
+    suite = Suite(
+        "s", [Task(1, "Hi", expected_calls=["transfer_to_human_agents"])], agents, stop_condition=StopCondition
+    )
     model = ScriptedModel([[call("transfer_to_human_agents"), call("refund")]])
     (episode,) = compare(suite, teams=[theirs], model=model, out=tmp_path, progress=False).episodes
     assert (episode.score, ran) == (1, ["human"])

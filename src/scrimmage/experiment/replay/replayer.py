@@ -93,7 +93,7 @@ class Replayer:
     def __init__(self, prepared: PreparedExperiment, key: Key) -> None:
         self._key, self._policy = key, replace(prepared.policy, cache=None)  # A cache would make every trial the same.
         config = prepared.config(key)
-        self.team = prepared.suite.seated(config.team, prepared.task(key))
+        self.team = prepared.suite.playing_team(config.team, prepared.task(key))
         self._config = replace(
             config,
             model=_Replaying(config.model, keeps_own=not config.replace_models),

@@ -1,6 +1,5 @@
 """`whatif`: rerun a stored episode from a step, with one thing changed and with nothing changed."""
 
-import asyncio
 import dataclasses
 import json
 import math
@@ -9,6 +8,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import msgspec
@@ -23,9 +23,9 @@ from scrimmage.experiment.prepared import PreparedExperiment
 from scrimmage.experiment.replay.recorded_replies import RecordedReply, replies_in, things_said
 from scrimmage.experiment.replay.replayer import BranchPoint, Replayer, speakers
 from scrimmage.experiment.replay.setup import find_episode, prepare_again
-from scrimmage.harness.record import Record, spent
+from scrimmage.harness.record import Key, Record, spent
 from scrimmage.harness.store import Store
-from scrimmage.harness.sweep import FATAL
+from scrimmage.harness.sweep import Sweep
 from scrimmage.harness.task import TaskId
 from scrimmage.report.formatting import printable
 from scrimmage.util.errors import InputError
@@ -125,7 +125,7 @@ def whatif(
     for member in replayer.team.walk():
         if member.opaque and member.name in (mute, *(event.agent for event in events[:cut])):
             raise InputError(f"{member.name} runs outside scrimmage, so it can be neither replayed nor muted.")
-    arms = run_to_end(_play(prepared, replayer, branches, trials))
+    arms, stopped = run_to_end(_play(prepared, replayer, branches, trials))
     result = WhatIf(
         **msgspec.structs.asdict(key),
         step=step,
@@ -134,7 +134,7 @@ def whatif(
         replayed_calls=len(branches[0].replies),
         unchanged=_summed(arms[0]),
         changed=_summed(arms[1]) if change else None,
-        notes=notes + _drift(events, cut, arms[0][0]),
+        notes=notes + _drift(events, cut, arms[0][0]) + ([f"The reruns stopped early. {stopped}"] if stopped else []),
     )
     return _with_difference(result)
 
@@ -184,25 +184,27 @@ def _replaced(
 
 async def _play(
     prepared: PreparedExperiment, replayer: Replayer, branches: list[BranchPoint], trials: int
-) -> list[list[Record]]:
+) -> tuple[list[list[Record]], str]:
+    """The reruns of each branch, and why they stopped short if they did."""
     models = prepared.models
     if prepared.experiment.progress:
         names = ", ".join(dict.fromkeys(model.name for model in models))
         print(printable(f"Playing {trials * len(branches)} reruns with {names}."), file=sys.stderr)
     for model in models:
         await model.check()
-    slots = asyncio.Semaphore(prepared.concurrency)
+    keys = [Key(str(arm), 0, 0, trial) for trial in range(trials) for arm in range(len(branches))]
 
-    async def rerun(branch: BranchPoint) -> Record:
-        async with slots:
-            record = await replayer.play(branch)
-        if record.summary.status == "provider_error" and record.summary.reason in FATAL:
-            raise InputError(record.summary.detail)
-        return record
+    async def rerun(key: Key) -> Record:
+        record = await replayer.play(branches[int(key.team)])
+        summary = msgspec.structs.replace(record.summary, **msgspec.structs.asdict(key))
+        return msgspec.structs.replace(record, summary=summary)
 
-    first = await rerun(branches[0])  # Alone, so that an episode which cannot be replayed costs little.
-    records = [first, *await asyncio.gather(*map(rerun, (branches * trials)[1:]))]
-    return [records[arm :: len(branches)] for arm in range(len(branches))]
+    with TemporaryDirectory() as scratch, Store(scratch, write=True) as store:
+        async with Sweep(rerun, store, concurrency=prepared.concurrency) as sweep:
+            await sweep.play(keys[:1])  # Alone, so that an episode which cannot be replayed costs little.
+            played = [Record(each, store.events(each.key), {}) for each in await sweep.results(keys) if each]
+    arms = [[record for record in played if record.summary.team == str(arm)] for arm in range(len(branches))]
+    return arms, sweep.stopped if len(played) < len(keys) else ""
 
 
 def _summed(records: list[Record]) -> Reruns:

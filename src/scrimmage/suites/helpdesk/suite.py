@@ -29,7 +29,7 @@ def helpdesk(split: str = "test") -> Suite:
         solution=lambda task: (task.data.solution, "Done."),
         limits=Limits(model_calls=60),
         temperature=0,
-        referee=StopCondition,
+        stop_condition=StopCondition,
     )
 
 

@@ -55,7 +55,7 @@ def both() -> Suite:
         solution=_solution,
         teams=("single", "swarm", "supervisor", "switchboard"),
         limits=Limits(model_calls=2 * MAX_STEPS * CALLS_PER_STEP),
-        referee=partial(_BothStopCondition, 2 * MAX_STEPS),
+        stop_condition=partial(_BothStopCondition, 2 * MAX_STEPS),
         hand_to_human=next(tool for tool in agents[0].tools if tool.name == TERMINATING_TOOL),
     )
 

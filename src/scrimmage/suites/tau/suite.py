@@ -48,7 +48,7 @@ def tau_suite(name: str, split: str = "test") -> Suite:
         limits=Limits(model_calls=MAX_STEPS * CALLS_PER_STEP),
         temperature=0,
         user_prompt=upstream_prompt or USER_PROMPT,
-        referee=partial(StopCondition, MAX_STEPS),
+        stop_condition=partial(StopCondition, MAX_STEPS),
         hand_to_human=next(tool for tool in agent.tools if tool.name == TERMINATING_TOOL),
         notes={"user prompt": "tau-bench's own" if upstream_prompt else "scrimmage's, not tau-bench's"},
     )

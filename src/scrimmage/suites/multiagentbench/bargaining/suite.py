@@ -43,7 +43,7 @@ def bargaining() -> Suite:
         single=_one_a_side,
         environment=lambda task: Book(task.data),
         snapshot=Book.snapshot,
-        referee=Closer,
+        stop_condition=Closer,
         scorers=[right_outcome],
         metrics=[conduct, coordination(milestones=lambda episode: ())],  # The tools log them all.
         teams=TEAMS,

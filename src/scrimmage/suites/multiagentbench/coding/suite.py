@@ -57,7 +57,7 @@ def coding(seconds: Annotated[float, pydantic.Field(ge=1, le=600)] = 10, isolati
         lineup=lambda task: lineup(by_id[int(task.id)], lambda _: TOOLS),
         environment=lambda task: Project(runner),
         snapshot=lambda project: {"files": project.files, "reviews": project.reviews},
-        referee=StopCondition,  # With one, agents take turns at the shared files.
+        stop_condition=StopCondition,  # With one, agents take turns at the shared files.
         scorers=[program],
         metrics=[coordination()],
         teams=TEAMS,
