@@ -1,4 +1,7 @@
-"""scrimmage through its public API, with its log and validation on. Configs: single, swarm, supervisor(_naive)."""
+"""scrimmage through its public API, with its log and validation on.
+
+Configs: single, swarm, supervisor, supervisor_naive, and responses, which is single in the Responses format.
+"""
 
 import workload
 
@@ -8,10 +11,10 @@ NAIVE = {"handoff_messages": True, "forward_message": False, "history": "full_hi
 
 
 def make(config, url, domains, scenario):
-    model = get_model(f"openai:{workload.MODEL}", base_url=url)
+    model = get_model(f"openai:{workload.MODEL}", base_url=url, wire="responses" if config == "responses" else "chat")
     agents = [Agent(d, instructions=workload.policy([d]), tools=workload.functions([d])) for d in domains]
     router = {"instructions": workload.ROUTER_PROMPT, "tools": workload.router_functions(scenario)}
-    if config == "single":
+    if config in ("single", "responses"):
         team = teams.single(agents, model=model)
     elif config == "swarm":
         team = teams.swarm(agents, model=model, **router)

@@ -1,6 +1,7 @@
 """Strict mock of OpenAI chat completions (non-streaming), on a loopback socket that run.py hands it.
 
 POST /<run>/<scenario>/v1/chat/completions     GET /<run>/stats
+POST /<run>/ok/v1/responses is the same conversation in the Responses format, without faults.
 The reply is a function of the request. The only state is per-run counters,
 which also make each fault fire once.
 """
@@ -43,6 +44,17 @@ class Request(msgspec.Struct):
     stream: bool | None = None
 
 
+class Item(msgspec.Struct):
+    type: str = "message"
+    call_id: str | None = None
+
+
+class ResponsesRequest(msgspec.Struct):
+    input: list[Item]
+    tools: list[Named] = []
+
+
+decode_responses = msgspec.json.Decoder(ResponsesRequest).decode
 decode, encode = msgspec.json.Decoder(Request).decode, msgspec.json.encode
 RUNS = defaultdict(
     lambda: {
@@ -159,6 +171,32 @@ async def chat(request):
     return await misbehave(request, run, scenario, req, kind, turn, out)
 
 
+async def responses(request):
+    """Each reply starts with encrypted reasoning, which a reasoning model wants back."""
+    run, body = RUNS[request.match_info["run"]], await request.read()
+    run["requests"] += 1
+    run["bytes"] += len(body)
+    n, size, req = run["requests"], len(body), decode_responses(body)
+    calls, results = ([i.call_id for i in req.input if i.type == k] for k in ("function_call", "function_call_output"))
+    if calls != results or sum(i.type == "reasoning" for i in req.input) < len(calls):
+        run["rejected"].append("a call lacks its result or its reasoning")
+        return error(400, run["rejected"][-1])
+    _, _, out = plan(body, {tool.name for tool in req.tools})
+    if isinstance(out, str):
+        content = [{"type": "output_text", "text": out, "annotations": []}]
+        item = {"type": "message", "role": "assistant", "content": content, "phase": "final_answer"}
+    else:
+        ((name, arguments),) = out
+        written = encode(arguments).decode()
+        item = {"type": "function_call", "call_id": f"call_{n:020d}", "name": name, "arguments": written}
+    reasoning = {"type": "reasoning", "id": f"rs_{n:048d}", "summary": [], "encrypted_content": "g" * 1500}
+    output = [reasoning, item | {"id": f"item_{n:048d}", "status": "completed"}]
+    usage = {"input_tokens": size // 4, "output_tokens": 40, "total_tokens": size // 4 + 40}
+    return ok(
+        encode({"id": f"resp_{n}", "object": "response", "status": "completed", "output": output, "usage": usage})
+    )
+
+
 async def misbehave(request, run, scenario, req, kind, turn, out):
     n, size, tools = run["requests"], request.content_length, {t.function.name for t in req.tools or ()}
     run["route"] += next(
@@ -224,4 +262,5 @@ async def stats(request):
 if __name__ == "__main__":
     app = web.Application(client_max_size=64 << 20)
     app.add_routes([web.post("/{run}/{scenario}/v1/chat/completions", chat), web.get("/{run}/stats", stats)])
+    app.add_routes([web.post("/{run}/ok/v1/responses", responses)])
     web.run_app(app, sock=socket.socket(fileno=int(sys.argv[1])), backlog=1024, access_log=None, print=None)

@@ -1,6 +1,6 @@
 """Measure scrimmage beside other frameworks, against one mock on 127.0.0.1. Needs Linux.
 
-    python benchmarks/peers/run.py [cpu] [start] [memory] [faults]
+    python benchmarks/peers/run.py [cpu] [wires] [start] [memory] [faults]
 
 Each framework gets an environment of its own under .peers/, made on first use from requirements/. The contenders take
 turns within each round, because one case varies by up to 1.75 times between runs on a shared machine.
@@ -72,6 +72,12 @@ def cpu(rig):
         yield target(f"{ours}, ten times as long", ms["scrimmage", ours, "long"] / ms["scrimmage", ours, "cpu"], 3)
 
 
+def wires(rig):
+    cases = [("scrimmage", config, "cpu") for config in ("responses", "single")]
+    responses, chat = rig.medians(cases, "ms_per_call").values()
+    yield target("the Responses format over Chat Completions", responses / chat, 1.5)
+
+
 def start(rig):
     cases = [(driver, "single", "start") for driver in ("scrimmage", "floor", *PEERS)]
     for case in cases:  # Compiles each one's bytecode.
@@ -110,7 +116,7 @@ def mock():
 
 
 def main():
-    parts = {part.__name__: part for part in (cpu, start, memory, faults)}
+    parts = {part.__name__: part for part in (cpu, wires, start, memory, faults)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", default=list(parts), metavar="PART", help=", ".join(parts))
     parser.add_argument("--rounds", type=int, default=3)
