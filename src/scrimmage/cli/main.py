@@ -14,6 +14,7 @@ from scrimmage.util.text import printable
 COMMANDS = (
     "compare",
     "init",
+    "check",
     "report",
     "view",
     "export",

@@ -27,6 +27,36 @@ Prices = Annotated[
     list[str] | None,
     Option("--price", metavar="MODEL=IN,OUT", help="Dollars per million tokens, optionally with ,CACHED,CACHE_WRITE."),
 ]
+ModelSettings = Annotated[
+    list[str] | None,
+    Option("--model-setting", metavar="NAME=VALUE", help="Of the model, such as reasoning_effort=low or wire=chat."),
+]
+
+
+def parse_model_settings(options: list[str] | None) -> dict[str, Any] | None:
+    """A value is JSON where it can be, and otherwise text. Dots in a name nest it."""
+    settings: dict[str, Any] = {}
+    for option in options or ():
+        name, _, written = (part.strip() for part in option.partition("="))
+        *groups, last = names = name.split(".")
+        if not (all(names) and written):
+            raise InputError(f"--model-setting {name!r:.40} needs a name and a value, as in reasoning_effort=low")
+        table: Any = settings
+        for group in groups:
+            table = table.setdefault(group, {}) if isinstance(table, dict) else table
+        if not isinstance(table, dict) or last in table:
+            raise InputError(f"--model-setting gives {name} twice. Give it once.")
+        table[last] = _setting_value(name, written)
+    return settings or None
+
+
+def _setting_value(name: str, written: str) -> Any:
+    try:
+        return json.loads(written.lower() if written.lower() in ("true", "false") else written)
+    except (ValueError, RecursionError):
+        if written[0] in "[{":
+            raise InputError(f"The --model-setting {name} is not valid JSON. Put it in single quotes.") from None
+        return written
 
 
 def parse_prices(options: list[str] | None) -> dict[str, list[float]] | None:

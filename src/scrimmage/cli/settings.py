@@ -32,6 +32,7 @@ def _settings(
     model: Annotated[
         str | None, _text("M", "Such as openai:gpt-4o, or FILE.py:name.  [default: the agents' own, or local]")
     ] = None,
+    model_setting: options.ModelSettings = None,
     user_model: Annotated[str | None, _text("M", "Plays the user.  [default: --model]")] = None,
     judge_model: Annotated[str | None, _text("M", "Judges rubrics and more.  [default: --model]")] = None,
     coordination: Annotated[
@@ -62,7 +63,8 @@ def _settings(
     ] = None,
 ) -> dict[str, Any]:
     """The keywords of `scrimmage.compare` for these flags. None stands for a flag that was not given."""
-    given = {name: value for name, value in locals().items() if name not in ("price", "option")}
+    given = {name: value for name, value in locals().items() if name not in ("price", "option", "model_setting")}
+    given["model_settings"] = options.parse_model_settings(model_setting)
     return given | {"prices": options.parse_prices(price), "options": options.parse_options(option)}
 
 

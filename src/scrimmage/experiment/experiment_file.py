@@ -22,7 +22,7 @@ def with_file(settings: dict[str, Any]) -> dict[str, Any]:
         return given
     del given["suite"]
     stored = _anchored(_read(Path(suite)), Path(suite).parent)
-    for table in ("prices", "variants", "options"):
+    for table in ("prices", "variants", "options", "model_settings"):
         if isinstance(stored.get(table), dict):
             given[table] = stored[table] | dict(given.get(table, {}))
     return stored | given

@@ -48,6 +48,7 @@ class Experiment:
         trials: Times to play each task.
         seed: Draws and orders the distractors.
         model: Replaces the agents' own: a `Model`, a name such as `openai:gpt-4o`, or `FILE.py:name`.
+        model_settings: What `get_model` takes besides the name of `model`, such as `reasoning_effort`.
         user_model: Plays the user. By default, `model`.
         judge_model: Judges rubrics and coordination. By default, `model`.
         coordination: Have the judge rate each round's teamwork. By default the suite decides.
@@ -85,6 +86,7 @@ class Experiment:
     seed: int = 0
 
     model: Model | str | None = None
+    model_settings: Mapping[str, Any] = field(default_factory=dict)
     user_model: Model | str | None = None
     judge_model: Model | str | None = None
     coordination: bool | None = None
@@ -124,6 +126,8 @@ class Experiment:
         for name, value in vars(self).items():
             if value is not None and (wanted := _wanted(name, value)):
                 raise InputError(f"--{name.replace('_', '-')} cannot be {value!r}. Give {wanted}.")
+        if self.model_settings and self.model is None:
+            raise InputError("--model-setting changes the model that --model names. Give that too.")
         if self.workers and self.cluster:
             raise InputError("--workers and --cluster cannot be combined. Give one of them.")
 
@@ -171,7 +175,7 @@ def _wanted(name: str, value: object) -> str:
         return "" if fits else "a number of 0 or more" + (", below 1" if name == "margin" else "")
     if name in _SWITCHES:
         return "" if isinstance(value, bool) else "true or false"
-    if name in ("variants", "prices", "options"):
+    if name in ("variants", "prices", "options", "model_settings"):
         return "" if isinstance(value, Mapping) else "a table, by name"
     if name in ("out", "gate", "cluster", "split"):
         return "" if isinstance(value, str | Path) else "text"

@@ -62,8 +62,10 @@ class UserCode:
                 f"Cannot load {reference} ({type(error).__name__}: {error}). Write package.module:name or FILE.py:name."
             ) from None
 
-    def model(self, model: Model | str, **settings: Any) -> Model:
+    def model(self, model: Model | str, /, **settings: Any) -> Model:
         """As `get_model`, and also a `Model` in the user's code."""
+        if "model" in settings:
+            raise InputError("model is not a setting of a model. Name it with --model.")
         if not (isinstance(model, str) and ":" in model and is_reference(model)):
             return get_model(model, **settings)
         found = self.resolve(model)
