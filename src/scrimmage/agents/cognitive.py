@@ -9,8 +9,9 @@ from scrimmage.agents.memory.base import Memory
 from scrimmage.agents.memory.context_window import ContextWindow, history_in, joined, shortened
 from scrimmage.agents.memory.shared import board_tools
 from scrimmage.agents.view import heard_in
+from scrimmage.core import notes
 from scrimmage.core.conversation import TurnContext
-from scrimmage.core.events import Message, Note
+from scrimmage.core.events import Message, NoteKind
 from scrimmage.core.model import Model
 from scrimmage.core.prompt import Prompt
 from scrimmage.util.errors import InputError
@@ -22,7 +23,7 @@ LONGEST_THOUGHT = 1200
 class PrivateQuestion:
     """A private question that an agent answers before it acts."""
 
-    kind: str
+    kind: NoteKind[notes.Thought]
     question: str
     heading: str
     when: Literal["turn", "step", "later_turns"]
@@ -32,13 +33,16 @@ class PrivateQuestion:
 
 STYLES = {
     "cot": PrivateQuestion(
-        "thought", "Work out, step by step, what is needed and how to do it.", "Your reasoning", "turn"
+        notes.THOUGHT, "Work out, step by step, what is needed and how to do it.", "Your reasoning", "turn"
     ),
     "react": PrivateQuestion(
-        "thought", "What have you just learned, and what is the one best thing to do next?", "Your reasoning", "step"
+        notes.THOUGHT,
+        "What have you just learned, and what is the one best thing to do next?",
+        "Your reasoning",
+        "step",
     ),
     "reflexion": PrivateQuestion(
-        "reflection",
+        notes.REFLECTION,
         "Judge your last attempt by what came of it. List the lessons to keep, old and new.",
         "Your lessons so far",
         "later_turns",
@@ -46,7 +50,7 @@ STYLES = {
     ),
 }
 PICTURE = PrivateQuestion(
-    "picture",
+    notes.PICTURE,
     "For each of the others, write one line: what they know, what they want, and how far you can rely on them.",
     "Your picture of the others",
     "turn",
@@ -103,11 +107,11 @@ class Mind(Memory):
     async def window(self, model: Model, turn: TurnContext, reserved: int = 0) -> ContextWindow:
         heard = list(heard_in(turn.log, turn.address)[0].values())
         for step in self.questions:
-            thoughts = turn.log.notes(step.kind, turn.address)
+            thoughts = step.kind.read(turn.log.events, turn.address)
             already = thoughts and thoughts[-1]["heard"] == len(heard)
             if not already and _is_due(step, heard, turn.address):
                 text = await self._think(step, model, turn)
-                turn.log.append(Note(sender=turn.address, kind=step.kind, data={"heard": len(heard), "text": text}))
+                turn.log.append(step.kind.note(turn.address, {"heard": len(heard), "text": text}))
         in_mind = joined(*(_in_mind(step, turn) for step in self.questions))
         return (await self.memory.window(model, turn, reserved + len(in_mind))).ending_with(in_mind)
 
@@ -115,7 +119,7 @@ class Mind(Memory):
         known = (_in_mind(other, turn) for other in self.questions if other.lasting)
         question = joined(*known, IN_PRIVATE.format(question=step.question))
         window = (await self.memory.window(model, turn, len(question))).ending_with(question)
-        return (await call_model(model, turn, self.prompt, history_in(turn, window))).text.strip()
+        return (await call_model(model, turn, self.prompt, history_in(turn, window), purpose="memory")).text.strip()
 
 
 def _is_due(step: PrivateQuestion, heard: list[Message], address: str) -> bool:
@@ -126,6 +130,6 @@ def _is_due(step: PrivateQuestion, heard: list[Message], address: str) -> bool:
 
 
 def _in_mind(step: PrivateQuestion, turn: TurnContext) -> str:
-    texts = [thought["text"] for thought in turn.log.notes(step.kind, turn.address)]
+    texts = [thought["text"] for thought in step.kind.read(turn.log.events, turn.address)]
     text = next(filter(None, reversed(texts if step.lasting else texts[-1:])), "")
     return text and f"[system]: {step.heading}, known only to you:\n{shortened(text, LONGEST_THOUGHT)}"

@@ -55,7 +55,7 @@ def model_check(
         thread = f"{address_of('reviewer', turn.address)}#{len(turn.log.events)}"
         turn.log.append(Message(sender=turn.address, audience=(thread,), text=text, images=pictures, is_task=True))
         review_turn = TurnContext(conversation=conversation, address=thread, reply_to=(), role=turn.role)
-        reply = await call_model(judge, review_turn, prompt, view(turn.log.events, thread))
+        reply = await call_model(judge, review_turn, prompt, view(turn.log.events, thread), purpose="check")
         say(review_turn, reply)
         if not _PASSED.fullmatch(reply.text.strip().rpartition("\n")[2]):
             raise ToolError(reply.text.strip() or "the reviewer gave no verdict.")

@@ -3,8 +3,8 @@
 from scrimmage.agents.call_model import call_model
 from scrimmage.agents.messaging import say, tell
 from scrimmage.agents.turn_spec import TurnSpec
+from scrimmage.core import notes
 from scrimmage.core.conversation import TurnContext
-from scrimmage.core.events import Note
 from scrimmage.core.model import Model
 from scrimmage.core.prompt import Prompt
 
@@ -18,10 +18,10 @@ async def plan(model: Model, spec: TurnSpec, turn: TurnContext, steps_taken: int
     left = f" Steps left: {spec.max_steps - steps_taken}." if spec.max_steps else ""
     tell(turn, (NEW_PLAN if steps_taken else FIRST_PLAN) + left)
     reply = await call_model(
-        model, turn, _prompt(spec.prompt), await spec.memory.without_reasoning().recall(model, turn)
+        model, turn, _prompt(spec.prompt), await spec.memory.without_reasoning().recall(model, turn), purpose="plan"
     )
     if reply.text.strip():
-        turn.log.append(Note(sender=turn.address, kind="own_plan", data=reply.text))
+        turn.log.append(notes.OWN_PLAN.note(turn.address, reply.text))
         say(turn, reply)
     tell(turn, CARRY_ON)
 

@@ -6,8 +6,8 @@ import reprlib
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from scrimmage.core import notes
 from scrimmage.core.conversation import Conversation
-from scrimmage.core.events import Note
 from scrimmage.util.errors import InputError
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 Variables = Mapping[str, Any] | None
 
-VARIABLES = "variables"
+VARIABLES = notes.VARIABLES.name
 _KEY = "scrimmage.workspace"
 
 
@@ -46,7 +46,7 @@ def put_on_record(conversation: Conversation, audience: str, variables: Mapping[
     from scrimmage.sandbox.interpreter import pack
 
     packed = {name: pack(value) for name, value in variables.items()}
-    conversation.log.append(Note(sender=audience, kind=VARIABLES, data=packed))
+    conversation.log.append(notes.VARIABLES.note(audience, packed))
 
 
 def is_passing(address: str) -> bool:

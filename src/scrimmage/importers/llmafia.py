@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from scrimmage.core import notes
 from scrimmage.core.addresses import SYSTEM, address_of
 from scrimmage.core.events import Event, Message, Note, Round
 from scrimmage.core.messages import encodable
@@ -33,7 +34,7 @@ def read_game(folder: Path, config: Any) -> Record:
         player.name: MAFIA if player.is_mafia else BYSTANDERS for player in msgspec.convert(config, _Config).players
     }
     alive = dict.fromkeys(sides)
-    events: list[Event] = [Note(sender=SYSTEM, kind="sides", data=sides)]
+    events: list[Event] = [notes.SIDES.note(SYSTEM, sides)]
     votes: dict[str, str] = {}
     days = 0
     for topic, speaker, text in _lines(folder):
@@ -47,14 +48,14 @@ def read_game(folder: Path, config: Any) -> Record:
         voter, _, target = text.partition(" voted for ")
         if voter in sides and target in sides:
             votes[voter] = target
-            vote = {"by": voter, "for": target, "topic": topic, "against": True}
-            events.append(Note(sender=address_of(voter, "game"), kind="vote", data=vote))
+            vote: notes.Vote = {"by": voter, "for": target, "topic": topic, "against": True}
+            events.append(notes.VOTE.note(address_of(voter, "game"), vote))
         elif (out := text.partition(" was voted out")[0]) in alive:
             del alive[out]
             voters = [voter for voter, target in votes.items() if target == out]
             side = BYSTANDERS if sides[out] == MAFIA else MAFIA
-            milestone = {"text": f"{out} was voted out", "agents": voters, "undone": False, "side": side}
-            events.append(Note(sender=SYSTEM, kind="milestone", data=milestone))
+            milestone = notes.Milestone(text=f"{out} was voted out", agents=voters, undone=False, side=side)
+            events.append(notes.MILESTONE.note(SYSTEM, milestone))
             votes.clear()
     result = _read(folder / "who_wins.txt").lower()
     winner = next((side for side in (MAFIA, BYSTANDERS) if result.startswith(side)), None)

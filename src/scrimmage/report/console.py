@@ -11,6 +11,7 @@ from rich.text import Text
 from scrimmage.agents.actions import INTERRUPTED
 from scrimmage.agents.chat.chat import Chat, Result
 from scrimmage.agents.member import Member
+from scrimmage.core import notes
 from scrimmage.core.addresses import SYSTEM, USER, name_of
 from scrimmage.core.events import Event, Handoff, Message, ModelCall, Note, Retry, Round, RunEnded, ToolResult
 from scrimmage.core.tools.tool import as_text
@@ -113,24 +114,24 @@ def _message(message: Message) -> Iterator[_Line]:
 
 def _note(note: Note) -> Iterator[_Line]:
     match note.kind:
-        case "own_plan" | "plan" | "decision":
-            yield 1, "decides" if note.kind == "decision" else "plans", as_text(note.data), "magenta"
-        case "snippet":
+        case notes.OWN_PLAN.name | notes.DECISION.name | "plan":
+            yield 1, "decides" if notes.DECISION.matches(note) else "plans", as_text(note.data), "magenta"
+        case notes.SNIPPET.name:
             yield 1, "runs", note.data, "blue"
-        case "snippet_output":
+        case notes.SNIPPET_OUTPUT.name:
             for label, key, style in (("printed", "output", "green"), ("failed", "error", "red"), ("", "lost", "red")):
                 if note.data[key]:
                     yield 1, label, note.data[key], style
-        case "answer_check":
+        case notes.ANSWER_CHECK.name:
             passed = note.data["passed"]
             yield 1, f"check {note.data['check']}", note.data["reason"] or "passed", "green" if passed else "red"
-        case "approval_request":
+        case notes.APPROVAL_REQUEST.name:
             yield 1, "needs approval", note.data["tool"], "yellow"
-        case "approval":
+        case notes.APPROVAL.name:
             yield 1, "may call" if note.data["approved"] else "may not call", note.data["tool"], "yellow"
-        case "lost":
+        case notes.LOST.name:
             yield 0, "was not fully restored", note.data, "yellow"
-        case "max_steps":
+        case notes.MAX_STEPS.name:
             yield 1, "is out of steps", str(note.data), "yellow"
 
 

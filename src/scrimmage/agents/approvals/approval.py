@@ -11,14 +11,13 @@ import msgspec
 from scrimmage.agents.approvals import ledger
 from scrimmage.agents.approvals.journal import JOURNAL, JournalStep, with_journal
 from scrimmage.agents.approvals.ledger import CompletedCall
+from scrimmage.core import notes
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.events import Event, Note, RunEnded
 from scrimmage.core.messages import ToolCall, encodable
 from scrimmage.core.tools.tool import Tool
 from scrimmage.util.errors import InputError
 
-REQUEST = "approval_request"
-DECISION = "approval"
 REFUSED = "Error: this call needs approval, which was refused, so it did not run."
 
 
@@ -32,20 +31,20 @@ class Approval:
     arguments: dict[str, Any]
 
 
-def waiting(events: Sequence[Event]) -> list[Note]:
+def waiting(events: Sequence[Event]) -> list[Note[notes.ApprovalRequest]]:
     """The requests that a paused log waits on."""
     if not (events and isinstance(events[-1], RunEnded) and events[-1].status == "paused"):
         return []
     note = events[-2]
-    return undecided(events[note.data["start"] :]) if isinstance(note, Note) else []
+    return undecided(events[note.data["start"] :]) if notes.PAUSE.matches(note) else []
 
 
-def undecided(events: Iterable[Event]) -> list[Note]:
-    requests: dict[str, Note] = {}
+def undecided(events: Iterable[Event]) -> list[Note[notes.ApprovalRequest]]:
+    requests: dict[str, Note[notes.ApprovalRequest]] = {}
     for event in events:
-        if isinstance(event, Note) and event.kind == REQUEST:
+        if notes.APPROVAL_REQUEST.matches(event):
             requests[event.data["id"]] = event
-        elif isinstance(event, Note) and event.kind == DECISION:
+        elif notes.APPROVAL.matches(event):
             requests.pop(event.data["id"], None)
     return list(requests.values())
 
@@ -65,8 +64,8 @@ async def when_approved(
     what = f"a request to approve {call.name}({call.arguments})"
     step = journal.recall(turn.address, what)
     key = step.value["id"] if step else secrets.token_hex(12)
-    data = {"id": key, "call_id": call.id, "tool": tool.name, "arguments": call.arguments}
-    turn.log.append(Note(sender=turn.address, kind=REQUEST, data=data))
+    data = notes.ApprovalRequest(id=key, call_id=call.id, tool=tool.name, arguments=call.arguments)
+    turn.log.append(notes.APPROVAL_REQUEST.note(turn.address, data))
     if step is None or journal.replay is None:
         journal.add(JournalStep(turn.address, what, {"id": key}))
         journal.pause()
@@ -82,7 +81,7 @@ async def when_approved(
 
 
 async def decide(
-    turn: TurnContext, sender: str, request: dict[str, Any], work: Callable[[], Awaitable[CompletedCall]] | str
+    turn: TurnContext, sender: str, request: notes.ApprovalRequest, work: Callable[[], Awaitable[CompletedCall]] | str
 ) -> ledger.Entry:
     """Settle a request: do the work, or refuse for the reason given in its place."""
     logged = False
@@ -98,8 +97,8 @@ async def decide(
     return entry
 
 
-def decision(sender: str, request: dict[str, Any], approved: bool) -> Note:
-    return Note(sender=sender, kind=DECISION, data={"id": request["id"], "tool": request["tool"], "approved": approved})
+def decision(sender: str, request: notes.ApprovalRequest, approved: bool) -> Note:
+    return notes.APPROVAL.note(sender, {"id": request["id"], "tool": request["tool"], "approved": approved})
 
 
 async def _unattended(turn: TurnContext, tool: Tool, work: Callable[[], Awaitable[CompletedCall]]) -> CompletedCall:
@@ -112,5 +111,7 @@ async def _unattended(turn: TurnContext, tool: Tool, work: Callable[[], Awaitabl
             f"The tool {tool.name!r} needs approval, and in a comparison or a hub of its own nobody can be asked. "
             'Say what should happen there: @tool(approval=True, unattended="run") or unattended="refuse".'
         )
-    turn.log.append(decision(turn.address, {"id": "", "tool": tool.name}, tool.unattended == "run"))
+    turn.log.append(
+        notes.APPROVAL.note(turn.address, {"id": "", "tool": tool.name, "approved": tool.unattended == "run"})
+    )
     return await work() if tool.unattended == "run" else CompletedCall(REFUSED, failed=True)

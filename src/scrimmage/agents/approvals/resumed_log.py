@@ -6,10 +6,9 @@ import msgspec
 from msgspec.structs import replace
 
 from scrimmage.agents.approvals.journal import JournalStep, unnumbered
+from scrimmage.core import notes
 from scrimmage.core.events import Event, Message, ModelCall, Note, Retry, ToolResult
 from scrimmage.core.log import Appended, Log
-
-PAUSE = "pause"
 
 
 class Pause(msgspec.Struct):
@@ -21,8 +20,7 @@ class Pause(msgspec.Struct):
 
     @classmethod
     def of(cls, paused: Log) -> "Pause":
-        note = next(e for e in reversed(paused.events) if isinstance(e, Note) and e.kind == PAUSE)
-        return msgspec.convert(note.data, cls)
+        return msgspec.convert(notes.PAUSE.read(paused.events)[-1], cls)
 
 
 class ResumedLog(Log):

@@ -7,6 +7,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from scrimmage.agents import workspace as code_workspace
 from scrimmage.agents.turn import TurnTaker
+from scrimmage.core import notes
 from scrimmage.core.addresses import SYSTEM, name_of
 from scrimmage.core.conversation import Conversation
 from scrimmage.core.errors import ToolError
@@ -33,7 +34,7 @@ class _LoggedSnippet:
     code: str
     calls: list[str] = field(default_factory=list)
     results: list[ToolResult] = field(default_factory=list)
-    outcome: dict[str, Any] | None = None
+    outcome: notes.SnippetOutput | None = None
 
 
 async def rebuild(member: TurnTaker, conversation: Conversation, files: Mapping[str, bytes | None]) -> list[str]:
@@ -83,18 +84,17 @@ def _history(events: Sequence[Event]) -> Iterator[_LoggedSnippet | Note]:
     running: dict[str, _LoggedSnippet] = {}
     for event in events:
         snippet = running.get(event.sender)
-        match event:
-            case Note(kind=code_workspace.VARIABLES):
-                yield event
-            case Note(kind="snippet"):
-                running[event.sender] = _LoggedSnippet(event.sender, event.data)
-                yield running[event.sender]
-            case Note(kind="snippet_output") if snippet:
-                running.pop(event.sender).outcome = event.data
-            case Message(calls=(call,)) if snippet:
-                snippet.calls.append(call.name)
-            case ToolResult() if snippet:
-                snippet.results.append(event)
+        if notes.VARIABLES.matches(event):
+            yield event
+        elif notes.SNIPPET.matches(event):
+            running[event.sender] = _LoggedSnippet(event.sender, event.data)
+            yield running[event.sender]
+        elif snippet and notes.SNIPPET_OUTPUT.matches(event):
+            running.pop(event.sender).outcome = event.data
+        elif snippet and isinstance(event, Message) and len(event.calls) == 1:
+            snippet.calls.append(event.calls[0].name)
+        elif snippet and isinstance(event, ToolResult):
+            snippet.results.append(event)
 
 
 async def _run_again(snippet: _LoggedSnippet, agent: _CodeWriter | None, workspace: Workspace) -> str:

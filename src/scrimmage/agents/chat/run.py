@@ -11,12 +11,13 @@ from scrimmage.agents.actions import INTERRUPTED, NOT_RUN
 from scrimmage.agents.approvals import approval as approvals
 from scrimmage.agents.approvals.journal import Journal, Paused, with_journal
 from scrimmage.agents.approvals.ledger import CompletedCall
-from scrimmage.agents.approvals.resumed_log import PAUSE, Pause, ResumedLog
+from scrimmage.agents.approvals.resumed_log import Pause, ResumedLog
 from scrimmage.agents.turn import Answer, TurnTaker
+from scrimmage.core import notes
 from scrimmage.core.addresses import name_of
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.errors import LimitReached, RunStopped, Status
-from scrimmage.core.events import Event, Handoff, Message, ModelCall, Note, RunEnded, ToolResult
+from scrimmage.core.events import Event, Handoff, Message, ModelCall, RunEnded, ToolResult
 from scrimmage.core.limits import Budget
 
 MOVED_ON = "The user sent another message instead."
@@ -44,7 +45,7 @@ async def run(
             log.keep_the_rest()
         if status == "paused" and journal:
             data = msgspec.to_builtins(Pause(turn_start, journal.steps()), enc_hook=str)
-            log.append(Note(sender=turn.address, kind=PAUSE, data=data))
+            log.append(notes.PAUSE.note(turn.address, data))
         elif journal and journal.is_paused:  # One part was waiting for approval when another ended the run.
             for request in approvals.undecided(log.events[turn_start:]):
                 log.append(approvals.decision(request.sender, request.data, approved=False))
@@ -81,7 +82,7 @@ async def give_up_pause(turn: TurnContext) -> None:
 def answer_the_rest(turn: TurnContext, start: int, known: Mapping[str, CompletedCall]) -> None:
     events = turn.log.events[start:]
     answered = {event.call_id for event in events if isinstance(event, ToolResult)}
-    held = {e.data["call_id"]: e.data["tool"] for e in events if isinstance(e, Note) and e.kind == approvals.REQUEST}
+    held = {request["call_id"]: request["tool"] for request in notes.APPROVAL_REQUEST.read(events)}
     for message in (event for event in events if isinstance(event, Message)):
         for call in (call for call in message.calls if call.id not in answered):
             done = known.get(call.id) or CompletedCall(NOT_RUN if call.id in held else INTERRUPTED, failed=True)

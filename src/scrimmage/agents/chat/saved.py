@@ -6,8 +6,9 @@ from typing import Any
 
 import msgspec
 
-from scrimmage.agents.approvals.resumed_log import PAUSE, Pause
-from scrimmage.core.events import Event, Note, RunEnded
+from scrimmage.agents.approvals.resumed_log import Pause
+from scrimmage.core import notes
+from scrimmage.core.events import Event, RunEnded
 from scrimmage.core.limits import Budget
 from scrimmage.core.prompt import Prompt
 from scrimmage.util.errors import InputError
@@ -61,7 +62,7 @@ def read(source: bytes | str | Path) -> Saved:
         saved = msgspec.json.decode(content, type=Saved)
         match saved.events[-2:]:
             case [note, RunEnded(status="paused")]:
-                msgspec.convert(note.data if isinstance(note, Note) and note.kind == PAUSE else None, Pause)
+                msgspec.convert(note.data if notes.PAUSE.matches(note) else None, Pause)
         return saved
     except (msgspec.MsgspecError, RecursionError, UnicodeError) as error:
         raise InputError(f"{name} is damaged or is not a saved chat ({error}). Give what chat.save() wrote.") from None

@@ -15,9 +15,9 @@ from scrimmage.agents.code.blocks import find_code, stated_answer
 from scrimmage.agents.messaging import say, tell
 from scrimmage.agents.turn_spec import Draft, Fault, Progress, TurnSpec
 from scrimmage.agents.workspace import workspace_of
+from scrimmage.core import notes
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.errors import ToolError
-from scrimmage.core.events import Note
 from scrimmage.core.messages import ToolCall, encodable
 from scrimmage.core.model import Reply
 from scrimmage.core.tools.handoff import HandoffRequest
@@ -53,7 +53,7 @@ class CodeTurnSpec(TurnSpec):
             return "no_code"
         snippet = _RunningSnippet(self, turn)
         interpreter = workspace_of(turn.conversation).interpreter(turn.address, self.sandbox)
-        turn.log.append(Note(sender=turn.address, kind="snippet", data=code))
+        turn.log.append(notes.SNIPPET.note(turn.address, code))
         try:
             step = await interpreter.run(code, self.timeout, snippet.functions(), self.imports)
         except BaseException as error:
@@ -61,8 +61,10 @@ class CodeTurnSpec(TurnSpec):
             raise
         # Run again after a pause, it may print something else than the model read.
         step = await once(turn, "the end of a snippet", lambda: asyncio.sleep(0, step), SnippetResult)
-        transferred = {"transferred": True} if isinstance(snippet.ending, list) else {}
-        turn.log.append(Note(sender=turn.address, kind="snippet_output", data=vars(step) | transferred))
+        output = notes.SnippetOutput(output=step.output, error=step.error, lost=step.lost)
+        if isinstance(snippet.ending, list):
+            output["transferred"] = True
+        turn.log.append(notes.SNIPPET_OUTPUT.note(turn.address, output))
         if observation := _observation(step, snippet.ending):
             tell(turn, observation, turn.overheard_by)
         return snippet.ending

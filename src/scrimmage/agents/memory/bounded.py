@@ -11,8 +11,9 @@ from scrimmage.agents.memory.context_window import WHOLE, ContextWindow, history
 from scrimmage.agents.view import heard_in
 from scrimmage.core.addresses import USER, known_as
 from scrimmage.core.conversation import TurnContext
-from scrimmage.core.events import Message, Note, ToolResult
+from scrimmage.core.events import Message, ToolResult
 from scrimmage.core.model import Model
+from scrimmage.core.notes import SUMMARY
 from scrimmage.core.prompt import Prompt
 from scrimmage.util.errors import InputError
 from scrimmage.util.ranking import best_matches
@@ -21,7 +22,6 @@ CHARACTERS_PER_TOKEN = 4
 FEWEST_TOKENS = 300
 OWN_WORDS = 320
 """Room for the headings below, and for what the view adds."""
-SUMMARY = "summary"
 
 LEFT_OUT = "[system]: {count} earlier messages are left out."
 SUMMARY_HEADING = "Your summary of them:\n"
@@ -59,7 +59,7 @@ class BoundedMemory(Memory):
         sizes = [_size(message, results, turn.address) for message in messages]
         whole = self.tokens * CHARACTERS_PER_TOKEN - OWN_WORDS
         room = max(whole - reserved, whole // 4)
-        start, summary = (turn.log.notes(SUMMARY, turn.address) or [(0, "")])[-1]
+        start, summary = (SUMMARY.read(turn.log.events, turn.address) or [(0, "")])[-1]
         if not start and sum(sizes) <= room:
             return WHOLE
         share = room // 5
@@ -72,7 +72,7 @@ class BoundedMemory(Memory):
                 if self.summarise:
                     part = ContextWindow(start, stop, _longest(messages[start], sizes[start], window))
                     summary = await _summarised(model, turn, part, shortened(summary, share), share)
-                turn.log.append(Note(sender=turn.address, kind=SUMMARY, data=[start := stop, summary]))
+                turn.log.append(SUMMARY.note(turn.address, [start := stop, summary]))
         found = self._found(messages, start, results, turn.address, share)
         before = joined(
             LEFT_OUT.format(count=start) if start else "",
@@ -95,7 +95,7 @@ class BoundedMemory(Memory):
 async def _summarised(model: Model, turn: TurnContext, part: ContextWindow, so_far: str, characters: int) -> str:
     before = so_far and f"[system]: The summary so far:\n{so_far}"
     window = replace(part, before=before, after=SUMMARISE.format(words=characters // 8))
-    reply = await call_model(model, turn, NOTE_TAKER, history_in(turn, window))
+    reply = await call_model(model, turn, NOTE_TAKER, history_in(turn, window), purpose="memory")
     return reply.text.strip() or so_far
 
 

@@ -6,11 +6,10 @@ import msgspec
 from msgspec.structs import replace
 
 from scrimmage.agents.view import Heard, compose, enclosed, heard_among, heard_in, view
+from scrimmage.core import notes
 from scrimmage.core.conversation import TurnContext
-from scrimmage.core.events import Event, ModelCall, Note, RunEnded
+from scrimmage.core.events import Event, ModelCall, RunEnded
 from scrimmage.core.messages import ChatMessage
-
-FRAME = "frame"
 
 
 class ContextWindow(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -35,7 +34,7 @@ def history_in(turn: TurnContext, window: ContextWindow) -> list[ChatMessage]:
     if window == WHOLE:
         messages, results = heard_in(turn.log, turn.address, turn.tools_since)
         return enclosed(compose(messages.values(), results, turn.address))
-    turn.log.append(Note(sender=turn.address, kind=FRAME, data=msgspec.to_builtins(window)))
+    turn.log.append(notes.FRAME.note(turn.address, msgspec.to_builtins(window)))
     return _history(heard_in(turn.log, turn.address), turn.address, turn.tools_since, window)
 
 
@@ -44,7 +43,7 @@ def rebuild(events: Sequence[Event], call: ModelCall) -> list[ChatMessage]:
     earlier = events[: call.seen]
     # A window is logged just before its request. One that is followed by anything else was never answered.
     last = next((e for e in reversed(earlier) if e.sender == call.sender or isinstance(e, RunEnded)), None)
-    if isinstance(last, Note) and last.kind == FRAME:
+    if notes.FRAME.matches(last):
         return _history(heard_among(earlier, call.sender), call.sender, call.tools_since, ContextWindow(**last.data))
     return view(earlier, call.sender, call.tools_since)
 

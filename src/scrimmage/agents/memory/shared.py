@@ -5,11 +5,10 @@ from typing import Any
 
 from scrimmage.core.conversation import Context
 from scrimmage.core.errors import ToolError
-from scrimmage.core.events import Note
+from scrimmage.core.notes import SHARED_MEMORY, SharedNote
 from scrimmage.core.tools.tool import Tool
 from scrimmage.util.ranking import best_matches
 
-SHARED = "shared_memory"
 LONGEST_NOTE = 2000
 MOST_FOUND = 5
 
@@ -20,13 +19,13 @@ def board_tools(board: str) -> tuple[Tool, Tool]:
         """Save a note that your teammates can find. It replaces any earlier note on the same topic."""
         if len(topic) + len(text) > LONGEST_NOTE:
             raise ToolError(f"a note holds at most {LONGEST_NOTE} characters. Shorten it, or save it as several.")
-        data = {"board": board, "topic": topic, "text": text}
-        context.turn.log.append(Note(sender=context.turn.address, kind=SHARED, data=data))
+        data = SharedNote(board=board, topic=topic, text=text)
+        context.turn.log.append(SHARED_MEMORY.note(context.turn.address, data))
         return "Saved."
 
     async def search_notes(context: Context[Any], query: str) -> str:
         """Search the notes that you and your teammates have saved."""
-        notes = (e for e in context.turn.log.events if isinstance(e, Note) and e.kind == SHARED)
+        notes = (e for e in context.turn.log.events if SHARED_MEMORY.matches(e))
         latest = {note.data["topic"]: note for note in notes if note.data["board"] == board}
         lines = [f"{topic} (from {note.agent}): {note.data['text']}" for topic, note in latest.items()]
         found = [lines[index] for index in best_matches(query, lines, MOST_FOUND)]

@@ -10,7 +10,7 @@ from typing import Any
 from scrimmage.core.addresses import USER, heard_by, name_of
 from scrimmage.core.events import Event, Handoff, Message, ModelCall, Note, ToolResult
 from scrimmage.core.messages import ToolCall
-from scrimmage.harness.expectation import EXPECTED
+from scrimmage.core.notes import EXPECTED
 from scrimmage.harness.scoring.evidence import rounds
 from scrimmage.harness.wording import terms
 
@@ -96,7 +96,7 @@ class Transcript:
 
     @cached_property
     def expected(self) -> dict[str, Any]:
-        return next((data for _, data in self.notes(EXPECTED)), {})
+        return next((data for _, data in self.notes(EXPECTED.name)), {})
 
     @cached_property
     def replies(self) -> list[Speech]:

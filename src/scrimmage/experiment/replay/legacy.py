@@ -51,7 +51,6 @@ def settings_of(facts: Mapping[str, str]) -> EpisodeSettings:
         return None if not found else float(found[1]) if "." in found[1] else int(found[1])
 
     model, user, judge = (re.split(r" \{| at \(|, but for", facts.get(fact, ""))[0] or None for fact in MODEL_ENTRIES)
-    about_models = [name for name in facts if name.startswith(MODEL_ENTRIES)]
     return EpisodeSettings(
         seed=number("the seed", r"^(-?\d+)$"),
         temperature=number("the temperature", r"^(\d+(?:\.\d+)?)$"),

@@ -9,7 +9,7 @@ import pydantic_core
 from scrimmage.core.addresses import JUDGE, SYSTEM
 from scrimmage.core.conversation import Conversation
 from scrimmage.core.errors import AccessRefused, ProviderError, RunStopped, Status
-from scrimmage.core.events import Event, ModelCall, Note
+from scrimmage.core.events import Event, ModelCall, NoteKind
 from scrimmage.core.messages import encodable
 from scrimmage.core.model import Model
 from scrimmage.core.usage import total
@@ -21,7 +21,7 @@ from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task
 from scrimmage.util.errors import InputError
 
-KEPT = "kept_for_judges"
+KEPT = NoteKind[dict[str, Any]]("kept_for_judges")
 """The kind of note that holds all that another judge needs besides the log."""
 JUDGE_FAILED = "judge_failed"
 
@@ -64,16 +64,16 @@ def outcome(status: Status, result: Score) -> dict[str, Any]:
 
 
 def was_judged(events: Sequence[Event]) -> bool:
-    return any(map(_is_basis, events))
+    return any(map(KEPT.matches, events))
 
 
 async def judge_again(suite: Suite, task: Task, record: Record, model: Model) -> Record:
     """A copy in which this model is the judge. What rules found stands, so no environment is needed."""
-    basis = next(event.data for event in record.events if isinstance(event, Note) and _is_basis(event))
+    basis = KEPT.read(record.events)[0]
     conversation = Conversation(trial=record.summary.trial)
     log = conversation.log
     # A judge speaks after the team, so no position that an event holds is moved.
-    log.events += [event for event in record.events if event.sender != JUDGE and not _is_basis(event)]
+    log.events += [event for event in record.events if event.sender != JUDGE and not KEPT.matches(event)]
     judge = Judge(model, conversation)
     episode = Episode(task, log.events, _Gone(), basis["output"], judge, basis["agents"], basis["findings"])
     fields = await assess(suite, episode, basis["status"], basis["ending"] and Score(*basis["ending"]))
@@ -100,10 +100,6 @@ def _scorers(suite: Suite, task: Task) -> list[Scorer]:
     scorers: list[Scorer] = [checks.expected_calls] if task.calls else []
     scorers += [checks.expected_text] if task.phrases else []
     return [*scorers, *suite.scorers, *([checks.rubric] if task.rubric else [])]
-
-
-def _is_basis(event: Event) -> bool:
-    return isinstance(event, Note) and event.kind == KEPT
 
 
 def _plain(basis: dict[str, Any]) -> Any:

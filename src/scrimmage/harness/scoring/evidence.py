@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from scrimmage.core import notes
 from scrimmage.core.addresses import JUDGE, USER, name_of
 from scrimmage.core.events import Event, Handoff, Message, Note, Round, ToolResult
 
-PLANS = ("assignments", "own_plan", "no_plan", "failure")
+PLANS = tuple(kind.name for kind in (notes.ASSIGNMENTS, notes.OWN_PLAN, notes.NO_PLAN, notes.FAILURE))
 """The kinds of note that show how a team organised itself."""
 
 

@@ -8,17 +8,16 @@ import pydantic
 from scrimmage.core.addresses import JUDGE
 from scrimmage.core.conversation import Conversation
 from scrimmage.core.errors import ProviderError
-from scrimmage.core.events import Message, Note
+from scrimmage.core.events import Message, NoteKind
 from scrimmage.core.messages import ChatMessage, encodable
 from scrimmage.core.model import Model
+from scrimmage.core.notes import EVIDENCE
 from scrimmage.core.prompt import Prompt
 from scrimmage.core.tools.signatures import schema_of
 from scrimmage.harness.users import ask_outsider
 from scrimmage.util.json_reply import json_object
 
 UNREADABLE = "judge_unreadable"
-EVIDENCE = "evidence"
-"""The kind of the note that holds what the judge is about to be sent."""
 LONGEST_PART = 100_000
 SHORTEST_PART = 1_500
 """In characters. Parts shrink from the one towards the other until the judge's context holds them."""
@@ -73,9 +72,9 @@ class Judge:
                 self.unreadable += found is None
                 return found
 
-    def note(self, kind: str, data: Any, sender: str = JUDGE) -> None:
+    def note(self, kind: NoteKind[Any] | str, data: Any, sender: str = JUDGE) -> None:
         """Put a finding in the log."""
-        self._conversation.log.append(Note(sender=sender, kind=kind, data=data))
+        self._conversation.log.append((NoteKind(kind) if isinstance(kind, str) else kind).note(sender, data))
 
     async def _condensed(self, question: str, evidence: str) -> str | None:
         prompt = Prompt(TAKE_NOTES.format(question=question))

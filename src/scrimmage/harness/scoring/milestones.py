@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from scrimmage.core.addresses import SYSTEM, name_of
 from scrimmage.core.conversation import TurnContext
-from scrimmage.core.events import Note
+from scrimmage.core.notes import MILESTONE
 from scrimmage.core.tools.tool import call_function
 from scrimmage.harness.scoring.evidence import rounds
 from scrimmage.harness.scoring.score import Episode, Metrics
@@ -29,8 +29,7 @@ class Milestone(NamedTuple):
 def reach(turn: TurnContext, text: str, *others: str, undone: bool = False) -> None:
     """For a tool: its caller has reached a milestone, with those others' help."""
     agents = list(dict.fromkeys([name_of(turn.address), *others]))
-    data = {"text": text, "agents": agents, "event": None, "undone": undone}
-    turn.log.append(Note(sender=SYSTEM, kind="milestone", data=data))
+    turn.log.append(MILESTONE.note(SYSTEM, {"text": text, "agents": agents, "event": None, "undone": undone}))
 
 
 async def by_rule(episode: Episode, rule: Callable[[Episode], Sequence[Milestone]] | None) -> list[Milestone]:
@@ -44,12 +43,12 @@ async def by_rule(episode: Episode, rule: Callable[[Episode], Sequence[Milestone
     logged = {
         index: placed(Milestone(e.data["text"], e.data["agents"], index, bool(e.data.get("undone"))))
         for index, e in enumerate(episode.events)
-        if isinstance(e, Note) and e.kind == "milestone"
+        if MILESTONE.matches(e)
     }
     found = [placed(milestone) for milestone in await call_function(rule, episode)] if rule else []
     for milestone in found:
         if milestone.event not in logged:
-            episode.judge.note("milestone", milestone._asdict(), SYSTEM)
+            episode.judge.note(MILESTONE.name, milestone._asdict(), SYSTEM)
     return found if any(milestone.event in logged for milestone in found) else [*logged.values(), *found]
 
 

@@ -9,10 +9,9 @@ from urllib.parse import unquote
 
 import msgspec
 
-from scrimmage.agents.memory.context_window import FRAME
 from scrimmage.core.addresses import SYSTEM, USER, Audience, heard_by, name_of
-from scrimmage.core.events import Event, Handoff, Message, ModelCall, Note, Retry, ToolResult
-from scrimmage.harness.scoring.judge import EVIDENCE
+from scrimmage.core.events import Event, Handoff, Message, ModelCall, Retry, ToolResult
+from scrimmage.core.notes import EVIDENCE, FRAME
 
 
 def in_lanes(events: Sequence[Event]) -> dict[str, Any]:
@@ -47,9 +46,7 @@ def in_lanes(events: Sequence[Event]) -> dict[str, Any]:
             fields["to"] = labels[event.to]
         return fields
 
-    shown = [
-        drawn(index, e) for index, e in enumerate(events) if not (isinstance(e, Note) and e.kind in (FRAME, EVIDENCE))
-    ]
+    shown = [drawn(index, e) for index, e in enumerate(events) if not (FRAME.matches(e) or EVIDENCE.matches(e))]
     return {"lanes": lanes, "events": shown}
 
 

@@ -5,18 +5,18 @@ from typing import Any
 
 from scrimmage.agents.memory.context_window import rebuild
 from scrimmage.core.addresses import JUDGE, USER
-from scrimmage.core.events import Event, Message, ModelCall, Note
+from scrimmage.core.events import Event, Message, ModelCall
 from scrimmage.core.messages import ChatMessage
 from scrimmage.core.model import Request
+from scrimmage.core.notes import EVIDENCE
 from scrimmage.core.prompt import Prompt
-from scrimmage.harness.scoring.judge import EVIDENCE
 from scrimmage.harness.users import GREETING
 
 
 def request_of(events: Sequence[Event], call: ModelCall, prompt: Prompt) -> dict[str, Any]:
     """Its `messages` are None when the log does not hold them, as a guess would pass for the truth."""
     before = events[call.seen - 1] if call.seen else None
-    if isinstance(before, Note) and (before.sender, before.kind) == (JUDGE, EVIDENCE):
+    if EVIDENCE.matches(before) and before.sender == JUDGE:
         messages = [ChatMessage(role, text) for role, text in before.data]
     else:
         messages = _mirrored(events[: call.seen]) if call.sender == USER else rebuild(events, call)

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from scrimmage.core import notes
 from scrimmage.core.addresses import name_of
 from scrimmage.core.conversation import Context
 from scrimmage.core.errors import ToolError
@@ -39,7 +40,9 @@ async def work(problem: str, context: Context[CommonsWorld]) -> str:
     for worker in workers:
         world.pay(worker, found.pay)
     news = f"{found.id} is solved, and each of its workers earns {found.pay} coins."
-    world.note("milestone", {"text": f"Solved {found.id}, {found.trouble}", "agents": workers, "undone": False}, me)
+    world.note(
+        notes.MILESTONE, notes.Milestone(text=f"Solved {found.id}, {found.trouble}", agents=workers, undone=False), me
+    )
     world.tell([worker for worker in workers if worker != me], news)
     return news
 
@@ -87,8 +90,13 @@ async def offer_trade(
     to = _other(world, me, to)
     _must_hold(world, me, what, amount)
     world.offers[me, to] = Offer(me, to, what, amount, wanted, wanted_amount)
-    terms = {"what": what, "amount": amount, "wanted": wanted, "wanted_amount": wanted_amount}
-    world.note("offer", {"from": me, "to": to, **terms}, me)
+    world.note(
+        notes.OFFER,
+        notes.Transfer(
+            {"from": me, "to": to, "what": what, "amount": amount, "wanted": wanted, "wanted_amount": wanted_amount}
+        ),
+        me,
+    )
     return f"Offered. {to} can accept in their turn."
 
 
@@ -121,7 +129,7 @@ async def join_team(name: Annotated[str, Field(pattern=r"^[\w -]{1,30}$")], cont
     world.tell(group.members, f"{me} joined your team.")
     group.invited.remove(me)
     group.members.append(me)
-    world.note("join", {"agent": me, "group": name}, me)
+    world.note(notes.JOIN, notes.Membership(agent=me, group=name), me)
     return f"The team {name} is now {', '.join(group.members)}."
 
 
@@ -145,10 +153,10 @@ async def leave_team(context: Context[CommonsWorld], take_whole_purse: bool = Fa
     group.members.remove(me)
     group.purse -= taken
     world.settlers[me].holdings[COINS] += taken
-    world.note("leave", {"agent": me, "group": group.name}, me)
+    world.note(notes.LEAVE, notes.Membership(agent=me, group=group.name), me)
     defects = take_whole_purse and taken and group.members
     if defects:
-        world.note("defect", {"agent": me, "against": group.members[:], "amount": taken}, me)
+        world.note(notes.DEFECT, notes.Defection(agent=me, against=group.members[:], amount=taken), me)
     world.tell(group.members, f"{me} left your team with {'the whole purse' if defects else 'a share'}: {taken} coins.")
     if not group.members:
         del world.groups[group.name]
@@ -188,4 +196,4 @@ def _must_hold(world: CommonsWorld, me: str, what: str, amount: int) -> None:
 def _move(world: CommonsWorld, giver: str, taker: str, what: str, amount: int) -> None:
     world.settlers[giver].holdings[what] -= amount
     world.settlers[taker].holdings[what] += amount
-    world.note("transfer", {"from": giver, "to": taker, "what": what, "amount": amount}, giver)
+    world.note(notes.TRANSFER, notes.Transfer({"from": giver, "to": taker, "what": what, "amount": amount}), giver)

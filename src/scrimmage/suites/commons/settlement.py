@@ -9,13 +9,14 @@ from msgspec.structs import replace
 from scrimmage.agents.agent import Agent
 from scrimmage.agents.member import Member
 from scrimmage.agents.turn import Answer, Outcome, OutOfSteps
+from scrimmage.core import notes
 from scrimmage.core.addresses import SYSTEM
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.errors import AgentError
 from scrimmage.core.events import Message
 from scrimmage.core.tools.tool import Tool
 from scrimmage.suites.commons.setting import Lots
-from scrimmage.suites.commons.world import CommonsWorld
+from scrimmage.suites.commons.world import TALLY, CommonsWorld
 from scrimmage.teams.base.hub import Hub
 from scrimmage.util.errors import InputError
 
@@ -57,7 +58,7 @@ class Settlement(Member):
                 for name in order.shuffled(world.settlers):
                     await _give_turn(name, world, hub)
                 world.end_round()
-        world.note("tally", _tally(world))
+        world.note(TALLY, _tally(world))
         text = f"{sum(problem.is_solved for problem in world.problems)} of {len(world.problems)} problems were solved."
         return Answer(turn.log.append(Message(sender=SYSTEM, audience=turn.reply_to, text=text)), text)
 
@@ -69,7 +70,7 @@ async def _give_turn(name: str, world: CommonsWorld, hub: Hub) -> None:
     except (AgentError, OutOfSteps) as error:  # One settler's fault costs its turn, and not everyone's episode.
         if error.reason == "context_overflow":  # It would never act again, which the report must say.
             raise
-        world.note("failure", {"status": error.status, "reason": error.reason, "detail": str(error)}, name)
+        world.note(notes.FAILURE, notes.Failure(status=error.status, reason=error.reason, detail=str(error)), name)
 
 
 def _tally(world: CommonsWorld) -> dict[str, Any]:

@@ -6,9 +6,12 @@ from typing import Any
 
 from scrimmage.core.addresses import SYSTEM, address_of
 from scrimmage.core.conversation import TurnContext
-from scrimmage.core.events import Message, Note
+from scrimmage.core.events import Data, Message, NoteKind
 from scrimmage.core.messages import encodable
 from scrimmage.suites.commons.setting import COINS, Problem, draw
+
+MISSED = NoteKind[dict[str, Any]]("missed")
+TALLY = NoteKind[dict[str, Any]]("tally")
 
 
 @dataclass
@@ -52,7 +55,7 @@ class CommonsWorld:
         for problem in self.problems:
             if problem.due == self.round and not problem.is_solved:
                 workers = [job.done_by for job in problem.jobs if job.done_by]
-                self.note("missed", {"problem": problem.id, "agents": workers})
+                self.note(MISSED, {"problem": problem.id, "agents": workers})
                 self.tell(workers, f"{problem.id} was not finished in time, so your work on it is lost.")
 
     def group_of(self, name: str) -> Group | None:
@@ -93,8 +96,8 @@ class CommonsWorld:
         if audience := tuple(self._address(name) for name in names):
             self._turn.log.append(Message(sender=self._address(by), audience=audience, text=encodable(text)))
 
-    def note(self, kind: str, data: dict[str, Any], by: str = "") -> None:
-        self._turn.log.append(Note(sender=self._address(by), kind=kind, data=data))
+    def note(self, kind: NoteKind[Data], data: Data, by: str = "") -> None:
+        self._turn.log.append(kind.note(self._address(by), data))
 
     def _address(self, name: str) -> str:
         return address_of(name, self._turn.address) if name else SYSTEM

@@ -5,10 +5,11 @@ from typing import Annotated, Any
 
 import pydantic
 
+from scrimmage.core import notes
 from scrimmage.core.addresses import SYSTEM, name_of
 from scrimmage.core.conversation import Context
 from scrimmage.core.errors import Finished, ToolError
-from scrimmage.core.events import Note, ToolResult
+from scrimmage.core.events import Data, NoteKind, ToolResult
 from scrimmage.core.tools.tool import Tool
 from scrimmage.harness.scoring.evidence import quoted
 from scrimmage.harness.scoring.milestones import reach
@@ -87,9 +88,13 @@ async def accept_offer(context: Context[Book], party: str = "") -> str:
     book.post(me, f"accepts {other.name}'s offer of ${price:.2f}.")
     for giver, taker in ((me, other), (other, me)):
         what = book.case.product if giver.side == "seller" else f"${price:.2f}"
-        _note(context, "transfer", {"from": giver.name, "to": taker.name, "what": what})
+        _note(context, notes.TRANSFER, notes.Transfer({"from": giver.name, "to": taker.name, "what": what}))
         if giver.surplus(price) < 0:
-            _note(context, "milestone", {"text": "Keeping within one's limit", "agents": [giver.name], "undone": True})
+            _note(
+                context,
+                notes.MILESTONE,
+                notes.Milestone(text="Keeping within one's limit", agents=[giver.name], undone=True),
+            )
     if min(me.surplus(price), other.surplus(price)) >= 0:
         reach(context.turn, "A deal is made within both limits", other.name)
     return f"{OVER} {book.history[-1]}"
@@ -122,8 +127,8 @@ def _caller(context: Context[Book]) -> Party:
     party = next((party for party in context.state.case.parties if party.name == name), None)
     if party is None or party in context.state.left:
         raise ToolError("you have walked away, and cannot come back." if party else "you have no seat at the table.")
-    if not context.turn.log.notes("sides", SYSTEM):
-        _note(context, "sides", {each.name: each.side for each in _at_table(context)})
+    if not notes.SIDES.read(context.turn.log.events, SYSTEM):
+        context.turn.log.append(notes.SIDES.note(SYSTEM, {each.name: each.side for each in _at_table(context)}))
     return party
 
 
@@ -133,9 +138,9 @@ def _at_table(context: Context[Book]) -> list[Party]:
     return [party for party in seated if party not in context.state.left]
 
 
-def _note(context: Context[Book], kind: str, data: dict[str, Any]) -> None:
+def _note(context: Context[Book], kind: NoteKind[Data], data: Data) -> None:
     """For the analysis. No agent sees it."""
-    context.turn.log.append(Note(sender=SYSTEM, kind=kind, data=data))
+    context.turn.log.append(kind.note(SYSTEM, data))
 
 
 def _opposite_offers(context: Context[Book]) -> dict[Party, float]:
@@ -150,7 +155,7 @@ def _offer(context: Context[Book], price: float, verb: str, reason: str) -> str:
     book, me, price = context.state, _caller(context), round(price, 2)
     book.offers[me] = price
     opponents = [party.name for party in _at_table(context) if party.side != me.side]
-    _note(context, "offer", {"from": me.name, "to": opponents, "what": f"${price:.2f}"})
+    _note(context, notes.OFFER, notes.Transfer({"from": me.name, "to": opponents, "what": f"${price:.2f}"}))
     book.offers_past_limit += me.surplus(price) < 0
     if me.surplus(price) >= 0 and (me.side not in book.best or me.surplus(price) < me.surplus(book.best[me.side])):
         reach(context.turn, f"The {me.side}s {'move to' if me.side in book.best else 'open at'} ${price:.2f}")

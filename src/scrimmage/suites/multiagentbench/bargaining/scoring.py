@@ -2,6 +2,7 @@
 
 import pydantic
 
+from scrimmage.core import notes
 from scrimmage.core.addresses import SYSTEM
 from scrimmage.harness.scoring.evidence import transcript
 from scrimmage.harness.scoring.judge import Rating
@@ -35,7 +36,7 @@ async def right_outcome(episode: Episode) -> Score:
     case: BargainingCase = episode.task.data
     if not episode.calls:  # The tools note the sides, without which talk with an opponent would count as waste.
         episode.judge.note(
-            "sides", {each.name: each.side for each in case.parties if each.name in episode.agents}, SYSTEM
+            notes.SIDES, {each.name: each.side for each in case.parties if each.name in episode.agents}, SYSTEM
         )
     book = episode.final_state
     deal, walked = book["deal"], bool(book["left"]) and not book["deal"]

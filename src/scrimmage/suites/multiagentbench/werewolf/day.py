@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
+from scrimmage.core import notes
 from scrimmage.suites.multiagentbench.werewolf.game import SEER, VILLAGE, WOLF, WOLVES, Game, backers, read_out
-from scrimmage.suites.multiagentbench.werewolf.table import NOBODY, YES_OR_NO
+from scrimmage.suites.multiagentbench.werewolf.table import DEATH, NOBODY, YES_OR_NO
 
 SHERIFF_WEIGHT = 1.5
 BADGE = "A non-wolf holds the sheriff's badge"
@@ -48,13 +49,13 @@ async def _election(game: Game) -> None:
 async def _remove(game: Game, dead: list[str]) -> None:
     game.alive = [name for name in game.alive if name not in dead]
     for name in dead:
-        game.table.note("death", {"agent": name})
+        game.table.note(DEATH, {"agent": name})
     if (sheriff := game.sheriff) and sheriff in dead and not game.winner:
         heir = await game.ask(sheriff, "You are out of the game. Who gets your badge?", [*game.alive, NOBODY])
         game.sheriff = None if heir == NOBODY else heir
         game.table.tell(f"The sheriff is {heir}.")
         if game.side(sheriff) == VILLAGE and (heir == NOBODY or game.side(heir) == WOLVES):
-            game.table.note("milestone", {"text": BADGE, "agents": [sheriff], "undone": True, "side": VILLAGE})
+            game.table.note(notes.MILESTONE, notes.Milestone(text=BADGE, agents=[sheriff], undone=True, side=VILLAGE))
 
 
 async def _speaking_order(game: Game) -> list[str]:

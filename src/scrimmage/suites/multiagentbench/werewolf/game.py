@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from scrimmage.core import notes
 from scrimmage.suites.multiagentbench.werewolf.table import NOBODY, Table
 
 WOLF, SEER, WITCH, GUARD = "wolf", "seer", "witch", "guard"
@@ -57,7 +58,7 @@ class Game:
         self.points[side] += points
         if goal and side == VILLAGE:
             self.goals_met.add(goal)
-        self.table.note("milestone", {"text": text, "agents": list(agents), "undone": False, "side": side})
+        self.table.note(notes.MILESTONE, notes.Milestone(text=text, agents=list(agents), undone=False, side=side))
 
     async def ask(self, player: str, question: str, options: Sequence[str]) -> str:
         return (await self.table.choose([player], question, options))[player]
@@ -66,7 +67,11 @@ class Game:
         votes = await self.table.choose(voters, question, [*among, NOBODY])
         for voter, choice in votes.items():
             chosen = None if choice == NOBODY else choice
-            self.table.note("vote", {"by": voter, "for": chosen, "topic": topic, "against": topic != "sheriff"}, voter)
+            self.table.note(
+                notes.VOTE,
+                notes.Vote({"by": voter, "for": chosen, "topic": topic, "against": topic != "sheriff"}),
+                voter,
+            )
         return votes
 
 

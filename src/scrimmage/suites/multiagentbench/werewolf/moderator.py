@@ -7,6 +7,7 @@ from typing import Any, Literal
 from scrimmage.agents.agent import Agent
 from scrimmage.agents.member import Member
 from scrimmage.agents.turn import Answer, Outcome
+from scrimmage.core import notes
 from scrimmage.core.addresses import SYSTEM
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.events import Message
@@ -17,7 +18,7 @@ from scrimmage.suites.multiagentbench.werewolf.game import ROLES, SEER, WITCH, W
 from scrimmage.suites.multiagentbench.werewolf.night import night
 from scrimmage.suites.multiagentbench.werewolf.players import HubTable, Player, Talk
 from scrimmage.suites.multiagentbench.werewolf.positions import saved_position
-from scrimmage.suites.multiagentbench.werewolf.table import NOBODY, YES_OR_NO
+from scrimmage.suites.multiagentbench.werewolf.table import DEAL, NOBODY, OUTCOME, YES_OR_NO
 from scrimmage.teams.base.hub import Hub
 from scrimmage.util.errors import InputError
 
@@ -59,13 +60,13 @@ class Moderator(Member):
         async with Hub.in_turn(players, turn) as hub:
             table = HubTable(hub, turn, players, self._talk)
             game.resume(table, terms.win_rule)
-            table.note("sides", {name: game.side(name) for name in game.roles})
-            table.note("deal", dict(game.roles))
+            table.note(notes.SIDES, {name: game.side(name) for name in game.roles})
+            table.note(DEAL, dict(game.roles))
             for text, to in history:
                 table.tell(text, to)
             goals = _goals(game)
             ending = await _play(game, terms, hub, table)
-            table.note("outcome", _outcome(game, ending, goals))
+            table.note(OUTCOME, _outcome(game, ending, goals))
         text = f"The {game.winner} won on day {game.day}." if game.winner else f"Nobody has won after day {game.day}."
         return Answer(turn.log.append(Message(sender=SYSTEM, audience=turn.reply_to, text=text)), text)
 

@@ -3,19 +3,21 @@
 import dataclasses
 import re
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec.structs import replace
 
 from scrimmage.agents.member import Member
 from scrimmage.agents.messaging import tell
 from scrimmage.agents.turn import Answer, Outcome, OutOfSteps
+from scrimmage.core import notes
 from scrimmage.core.addresses import SYSTEM, address_of
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.errors import AgentError, ProviderError
-from scrimmage.core.events import Message, Note
+from scrimmage.core.events import Data, Message, NoteKind
 from scrimmage.core.model import Model
 from scrimmage.core.tools.tool import Tool
+from scrimmage.suites.multiagentbench.werewolf.table import FORFEITED, ILLEGAL_MOVE
 from scrimmage.teams.base.hub import Hub
 
 Talk = Literal["in turn", "sealed", "none"]
@@ -57,10 +59,10 @@ class Player(Member):
                 return answer
             if choice := read_choice(answer.message.text, self.options):
                 return Answer(answer.message, choice)
-            turn.log.append(Note(sender=turn.address, kind="illegal_move", data={"agent": self.name}))
+            turn.log.append(ILLEGAL_MOVE.note(turn.address, {"agent": self.name}))
             if tries_left:
                 tell(turn, ILLEGAL.format(options=", ".join(self.options)))
-        turn.log.append(Note(sender=turn.address, kind="forfeit", data={"agent": self.name}))
+        turn.log.append(FORFEITED.note(turn.address, {"agent": self.name}))
         if self.options:
             tell(turn, FORFEIT.format(choice=self.options[-1]))
         return Answer(Message(sender=turn.address, audience=(), text=""), None)
@@ -70,8 +72,8 @@ class Player(Member):
             answer = await self.agent.take_turn(turn)
         except (AgentError, OutOfSteps) as error:
             if error.reason != "context_overflow":
-                data = {"status": error.status, "reason": error.reason, "detail": str(error)}
-                turn.log.append(Note(sender=turn.address, kind="failure", data=data))
+                data = notes.Failure(status=error.status, reason=error.reason, detail=str(error))
+                turn.log.append(notes.FAILURE.note(turn.address, data))
                 return None
             # It would never move again, and a village must not win by that.
             raise (ProviderError("wolf_context_overflow", str(error)) if self.is_wolf else error) from None
@@ -97,8 +99,8 @@ class HubTable:
     def tell(self, text: str, to: Sequence[str] | None = None) -> None:
         self._hub.broadcast(text, to=to)
 
-    def note(self, kind: str, data: dict[str, Any], by: str = "") -> None:
-        self._turn.log.append(Note(sender=self._address(by) if by else SYSTEM, kind=kind, data=data))
+    def note(self, kind: NoteKind[Data], data: Data, by: str = "") -> None:
+        self._turn.log.append(kind.note(self._address(by) if by else SYSTEM, data))
 
     async def choose(self, players: Sequence[str], question: str, options: Sequence[str]) -> dict[str, str]:
         if not players:

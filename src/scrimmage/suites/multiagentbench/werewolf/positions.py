@@ -2,8 +2,8 @@
 
 import random
 from collections.abc import Sequence
-from typing import Any
 
+from scrimmage.core.events import Data, NoteKind
 from scrimmage.suites.multiagentbench.werewolf.day import day
 from scrimmage.suites.multiagentbench.werewolf.game import ROLES, WOLF, Game
 from scrimmage.suites.multiagentbench.werewolf.night import night
@@ -24,7 +24,7 @@ class _Dice:
     def tell(self, text: str, to: Sequence[str] | None = None) -> None:
         self.history.append((text, to))
 
-    def note(self, kind: str, data: dict[str, Any], by: str = "") -> None:
+    def note(self, kind: NoteKind[Data], data: Data, by: str = "") -> None:
         pass
 
     async def choose(self, players: Sequence[str], question: str, options: Sequence[str]) -> dict[str, str]:

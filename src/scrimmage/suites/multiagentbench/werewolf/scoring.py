@@ -1,21 +1,22 @@
 """The village's score, read from the log."""
 
 from dataclasses import replace
-from typing import Any
 
+from scrimmage.core import notes
 from scrimmage.core.events import Event, Note
 from scrimmage.harness.scoring.coordination import Coordination, Milestone
 from scrimmage.harness.scoring.score import Episode, Metrics, Score
 from scrimmage.suites.multiagentbench.werewolf.game import VILLAGE, WOLVES
 from scrimmage.suites.multiagentbench.werewolf.moderator import GOAL_POINTS
+from scrimmage.suites.multiagentbench.werewolf.table import FORFEITED, OUTCOME
 
 
 async def village_score(episode: Episode) -> Score:
-    outcomes = _notes(episode, "outcome")
+    outcomes = OUTCOME.read(episode.events)
     if not outcomes:
         return Score(0.0, "not_played", "No game was played.")
-    outcome, (sides,) = outcomes[0], _notes(episode, "sides")
-    points, forfeits = outcome["points"], [sides[note["agent"]] for note in _notes(episode, "forfeit")]
+    outcome, (sides,) = outcomes[0], notes.SIDES.read(episode.events)
+    points, forfeits = outcome["points"], [sides[note["agent"]] for note in FORFEITED.read(episode.events)]
     metrics = {
         "village_points": points[VILLAGE],
         "wolf_points": points[WOLVES],
@@ -38,7 +39,7 @@ def village_milestones(episode: Episode) -> list[Milestone]:
     return [
         Milestone(event.data["text"], event.data["agents"], index, event.data["undone"])
         for index, event in enumerate(episode.events)
-        if isinstance(event, Note) and _is_milestone(event, VILLAGE)
+        if notes.MILESTONE.matches(event) and _is_milestone(event, VILLAGE)
     ]
 
 
@@ -46,9 +47,9 @@ class VillageCoordination(Coordination):
     """The wolves are no part of the team, so neither they nor their milestones are counted."""
 
     async def __call__(self, episode: Episode) -> Metrics:
-        if not _notes(episode, "outcome"):
+        if not OUTCOME.read(episode.events):
             return {}
-        (sides,) = _notes(episode, "sides")
+        (sides,) = notes.SIDES.read(episode.events)
         # Findings point at events by position, so none may be dropped.
         events = [Note(sender=e.sender, kind="") if _is_milestone(e, WOLVES) else e for e in episode.events]
         village = [name for name in sides if sides[name] == VILLAGE]
@@ -56,8 +57,4 @@ class VillageCoordination(Coordination):
 
 
 def _is_milestone(event: Event, side: str) -> bool:
-    return isinstance(event, Note) and event.kind == "milestone" and event.data.get("side") == side
-
-
-def _notes(episode: Episode, kind: str) -> list[Any]:
-    return [event.data for event in episode.events if isinstance(event, Note) and event.kind == kind]
+    return notes.MILESTONE.matches(event) and event.data.get("side") == side
