@@ -7,6 +7,7 @@ from typing import Any, Self, cast
 import pydantic
 from msgspec.structs import replace
 
+from scrimmage.agents.chat.chat import Output
 from scrimmage.agents.checks import Check
 from scrimmage.agents.delegation import Delegation, managed
 from scrimmage.agents.member import Member
@@ -28,9 +29,11 @@ MAX_CACHED_SPECS = 32
 MAX_DEPTH = 32
 
 Tools = Iterable[Tool | Callable[..., Any]]
+SAME: Any = ...
+"""Stands for an argument of `replace` that is not given."""
 
 
-class Agent(Member):
+class Agent(Member[Output]):
     """One definition serves every architecture, and any number of conversations at once.
 
     Args:
@@ -55,7 +58,7 @@ class Agent(Member):
         tools: Tools = (),
         *,
         model: Model | str | None = None,
-        output_type: type[pydantic.BaseModel] | None = None,
+        output_type: type[Output] | None = None,
         memory: Memory | None = None,
         managed_agents: Iterable[Member] = (),
         max_steps: int | None = None,
@@ -82,7 +85,7 @@ class Agent(Member):
         self.instructions = encodable(instructions)
         self.tools = tuple(map(tool_of, tools))
         self.model = None if model is None else get_model(model)
-        self.output_type = output_type
+        self.output_type = cast("type[pydantic.BaseModel] | None", output_type)
         self.memory = memory
         self.managed_agents = tuple(managed_agents)
         self.max_steps = max_steps
@@ -113,8 +116,26 @@ class Agent(Member):
         """What would build it again."""
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
-    def replace(self, **changes: Any) -> Self:
-        """A copy with some arguments changed."""
+    def replace(
+        self,
+        *,
+        name: str = SAME,
+        description: str = SAME,
+        instructions: str = SAME,
+        tools: Tools = SAME,
+        model: Model | str | None = SAME,
+        output_type: type[Output] | None = SAME,
+        memory: Memory | None = SAME,
+        managed_agents: Iterable[Member] = SAME,
+        max_steps: int | None = SAME,
+        planning_interval: int | None = SAME,
+        final_answer_checks: Iterable[Callable[..., Any]] = SAME,
+    ) -> Self:
+        """A copy with the given arguments changed, and the rest the same."""
+        return self._replaced(locals())
+
+    def _replaced(self, given: dict[str, Any]) -> Self:
+        changes = {name: value for name, value in given.items() if name != "self" and value is not SAME}
         return type(self)(**self.arguments() | changes)
 
     def outline(self) -> tuple[str, list[Member | Tool]]:

@@ -76,7 +76,7 @@ class Check:
         if wanted == "files":
             workspace = code_workspace.existing(turn.conversation)
             return await asyncio.to_thread(workspace.folder.files) if workspace else {}
-        return self._agent if wanted == "agent" else Context(turn)
+        return self._agent if wanted == "agent" else Context.of(turn)
 
 
 async def objection(checks: Iterable[Check], answer: object, model: Model, turn: TurnContext) -> str:

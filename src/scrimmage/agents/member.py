@@ -6,10 +6,10 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
 from contextlib import aclosing
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Generic, Literal
 
 from scrimmage.agents.approvals.journal import once
-from scrimmage.agents.chat.chat import Chat, Images, Result
+from scrimmage.agents.chat.chat import Chat, Images, Output, Result
 from scrimmage.agents.chat.saved import read
 from scrimmage.agents.delegation import Delegation, Filter
 from scrimmage.agents.turn import Answer, Outcome
@@ -23,7 +23,9 @@ from scrimmage.core.tools.tool import Tool
 from scrimmage.util.event_loop import run_to_end
 
 
-class Member(ABC):
+class Member(ABC, Generic[Output]):
+    """An agent or a team: whatever can be run, chatted with, called as a tool or put in a team."""
+
     name: str
     description: str
     model: Model | None
@@ -55,10 +57,15 @@ class Member(ABC):
         variables: Variables = None,
         context: Any = None,
         limits: Limits | None = None,
-    ) -> Result:
+    ) -> Result[Output]:
         """Answer one message in a new conversation.
 
-        Code agents find `variables` set in their interpreters, and tools find `context` in `Context.state`.
+        Args:
+            text: The user's message.
+            images: Pictures to send with it, as paths, bytes or URLs.
+            variables: Values that code agents find set in their interpreters.
+            context: What tools find in `Context.state`.
+            limits: What the run may use. By default, 100 model calls.
         """
         async with self.chat(context=context) as chat:
             result = await chat.send(text, images=images, variables=variables, limits=limits)
@@ -72,7 +79,8 @@ class Member(ABC):
         variables: Variables = None,
         context: Any = None,
         limits: Limits | None = None,
-    ) -> Result:
+    ) -> Result[Output]:
+        """`run`, for code that is not async."""
         return run_to_end(self.run(text, images=images, variables=variables, context=context, limits=limits))
 
     async def stream(
@@ -84,6 +92,7 @@ class Member(ABC):
         context: Any = None,
         limits: Limits | None = None,
     ) -> AsyncGenerator[Event]:
+        """Like `run`, yielding each event as it is logged, and pieces of text as they are written."""
         async with (
             self.chat(context=context) as chat,
             aclosing(chat.stream(text, images=images, variables=variables, limits=limits)) as events,
@@ -91,13 +100,13 @@ class Member(ABC):
             async for event in events:
                 yield event
 
-    def chat(self, *, context: Any = None, limits: Limits | None = None) -> Chat:
+    def chat(self, *, context: Any = None, limits: Limits | None = None) -> Chat[Output]:
         """Start a conversation. `limits` covers the whole of it."""
         return Chat(self, Conversation(attended=True), limits, context=context)
 
-    def restore(self, saved: bytes | str | Path, *, context: Any = None) -> Chat:
+    def restore(self, saved: bytes | str | Path, *, context: Any = None) -> Chat[Output]:
         """Go on with a chat from the bytes or the file that its `save` wrote. `chat.lost` says what is missing."""
-        chat = Chat.restored(self, read(saved), Conversation(attended=True), context)
+        chat: Chat[Output] = Chat.restored(self, read(saved), Conversation(attended=True), context)
         for loss in chat.lost:
             warnings.warn(loss, stacklevel=2)
         return chat
@@ -108,7 +117,7 @@ class Member(ABC):
         description: str | None = None,
         *,
         arguments: Callable[..., str] | None = None,
-        output: Callable[[Result], Any] | None = None,
+        output: Callable[[Result[Output]], Any] | None = None,
         progress: Filter | None = None,
     ) -> Tool:
         """A tool that runs this member on a fresh thread, where it sees only its task.

@@ -35,13 +35,18 @@ ANSWER_NOW = "You have no steps left, and nothing more will be run. Write your b
 
 @dataclass(frozen=True)
 class Answer:
+    """The reply that ends a turn."""
+
     message: Message
+    """The reply as it was logged."""
     output: object
+    """Its text, or an instance of the agent's `output_type`."""
     forced: bool = False
     """It was asked for because the steps had run out."""
 
 
 Outcome = Answer | list[HandoffRequest]
+"""How a turn ends: in an answer, or in the handoffs that the agent asked for."""
 
 
 class TurnTaker(Protocol):

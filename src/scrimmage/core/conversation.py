@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, Self
 
 from msgspec import Struct
+from typing_extensions import TypeVar
 
 from scrimmage.core.addresses import Audience
 from scrimmage.core.episode_cache import EpisodeCache
@@ -13,7 +14,7 @@ from scrimmage.core.limits import Meter
 from scrimmage.core.log import Log
 from scrimmage.core.model import Model
 
-State = TypeVar("State")
+State = TypeVar("State", default=Any)
 
 
 @dataclass
@@ -49,27 +50,46 @@ class TurnContext(Struct, frozen=True, kw_only=True):
     """Everything that an architecture decides about one member's turn."""
 
     conversation: Conversation
+    """The log, the state and the limits that all the members share."""
     address: str
+    """The member's place in the team, such as `supervisor/retail`."""
     reply_to: Audience
+    """The addresses that hear its answer."""
     overheard_by: Audience = ()
     """Who, besides the member, sees its tool calls."""
     handoffs: tuple[OfferedHandoff, ...] = ()
     """The ways it may end its turn other than by replying."""
     model: Model | None = None
+    """For a member that has none of its own."""
     role: Role = "worker"
+    """What its model calls count as in the split of costs."""
     tools_since: int = 0
     """Tool calls logged before this point are left out of its view."""
 
     @property
     def log(self) -> Log:
+        """The conversation's events so far."""
         return self.conversation.log
 
 
-@dataclass(frozen=True, slots=True)
 class Context(Generic[State]):
-    """Given to a tool that declares a parameter of this type. The model never sees that parameter."""
+    """What a tool gets in a parameter of this type, which the model never sees.
 
-    turn: TurnContext
+    To test a tool alone, build one: `my_tool(Context({"orders": []}), "A1")`.
+
+    Args:
+        state: What the tool finds in `context.state`.
+    """
+
+    def __init__(self, state: State) -> None:
+        self.turn = TurnContext(conversation=Conversation(state), address="agent", reply_to=())
+
+    @classmethod
+    def of(cls, turn: TurnContext) -> Self:
+        """The context of a turn that is under way."""
+        context = cls.__new__(cls)
+        context.turn = turn
+        return context
 
     @property
     def state(self) -> State:

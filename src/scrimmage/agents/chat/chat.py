@@ -5,7 +5,9 @@ import dataclasses
 from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable, Mapping
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Generic, Self
+
+from typing_extensions import TypeVar
 
 from scrimmage.agents import workspace as code_workspace
 from scrimmage.agents.approvals import approval as approvals
@@ -30,6 +32,7 @@ from scrimmage.util.atomic import write_whole
 from scrimmage.util.errors import InputError, ScrimmageError
 from scrimmage.util.event_loop import run_to_end
 
+Output = TypeVar("Output", default=Any, covariant=True)
 Images = Iterable[bytes | str | Path]
 Approved = bool | Iterable[Approval | str]
 Listener = Callable[[Event], None] | None
@@ -38,12 +41,13 @@ LOST = "lost"
 
 
 @dataclasses.dataclass(frozen=True)
-class Result:
+class Result(Generic[Output]):
     """How one run ended: its answer, its status, its events and what it used."""
 
-    output: Any
+    output: Output
     """The answer: text, an instance of the agent's `output_type`, or what code gave. None unless the status is ok."""
     status: Status
+    """`ok`, `paused`, `limit`, `rejected`, `agent_error`, `provider_error` or `cancelled`."""
     events: list[Event] = dataclasses.field(repr=False)
     """What this run or `send` added to the log."""
     reason: str = ""
@@ -54,15 +58,17 @@ class Result:
     """What the conversation's work folder held, by relative path."""
     approvals: tuple[Approval, ...] = ()
     """When it is paused, the calls that wait for a decision."""
-    chat: "Chat | None" = dataclasses.field(default=None, repr=False, compare=False)
+    chat: "Chat[Output] | None" = dataclasses.field(default=None, repr=False, compare=False)
     """When it is paused, the chat to resume or save."""
 
     @cached_property
     def usage(self) -> Usage:
+        """The calls, tokens and cost of the whole team."""
         return team_usage(self.events)
 
     @cached_property
     def usage_by_agent(self) -> dict[str, Usage]:
+        """The same, by each agent's name."""
         return usage_by_agent(self.events)
 
 
@@ -77,7 +83,7 @@ class RunError(ScrimmageError):
         return type(self), (str(self), self.result)
 
 
-class Chat:
+class Chat(Generic[Output]):
     """A conversation of several messages, made by `team.chat()` or `team.restore(...)`.
 
     Messages sent at the same time are answered one after the other.
@@ -104,7 +110,7 @@ class Chat:
         self._closed = False
         self._files: Files | None = None
         """The work folder of a sandbox that has yet to be rebuilt."""
-        self.result: Result | None = None
+        self.result: Result[Output] | None = None
         """How the latest message ended, which is how to get at that after `stream`."""
         self.lost: list[str] = []
         """What could not be brought back, in words. The sandbox is rebuilt, and adds to this, with the next run."""
@@ -140,14 +146,17 @@ class Chat:
             await code_workspace.close(self._conversation)
 
     def close(self) -> None:
+        """`aclose`, for code that is not async."""
         run_to_end(self.aclose())
 
     @property
     def events(self) -> list[Event]:
+        """A copy of the whole log."""
         return self._turn.log.events[:]
 
     @property
     def usage(self) -> Usage:
+        """The team's calls, tokens and cost over the whole conversation."""
         return team_usage(self._turn.log.events)
 
     @property
@@ -157,13 +166,14 @@ class Chat:
 
     async def send(
         self, text: str, *, images: Images = (), variables: Variables = None, limits: Limits | None = None
-    ) -> Result:
-        """On a paused chat, this refuses the calls that wait."""
+    ) -> Result[Output]:
+        """Send the user's next message, with the arguments of `run`. On a pause, this refuses the calls that wait."""
         return await self._send(self._from_user(text, images), variables, limits, None)
 
     def send_sync(
         self, text: str, *, images: Images = (), variables: Variables = None, limits: Limits | None = None
-    ) -> Result:
+    ) -> Result[Output]:
+        """`send`, for code that is not async."""
         return run_to_end(self.send(text, images=images, variables=variables, limits=limits))
 
     def stream(
@@ -172,21 +182,24 @@ class Chat:
         """Like `send`, yielding each event as it is logged, and pieces of text as they are written."""
         return _streamed(partial(self._send, self._from_user(text, images), variables, limits))
 
-    async def resume(self, approve: Approved, *, reason: str = "", limits: Limits | None = None) -> Result:
+    async def resume(self, approve: Approved, *, reason: str = "", limits: Limits | None = None) -> Result[Output]:
         """Go on from a pause.
 
         Args:
             approve: True or False for all the calls that wait, or those to approve. The others are refused.
             reason: What the agents whose calls are refused are told.
+            limits: What the rest of this run may use.
         """
         return await self._resume(self._refusals(approve, reason), limits, None)
 
-    def resume_sync(self, approve: Approved, *, reason: str = "", limits: Limits | None = None) -> Result:
+    def resume_sync(self, approve: Approved, *, reason: str = "", limits: Limits | None = None) -> Result[Output]:
+        """`resume`, for code that is not async."""
         return run_to_end(self.resume(approve, reason=reason, limits=limits))
 
     def resume_stream(
         self, approve: Approved, *, reason: str = "", limits: Limits | None = None
     ) -> AsyncGenerator[Event]:
+        """Like `resume`, yielding events as `stream` does."""
         return _streamed(partial(self._resume, self._refusals(approve, reason), limits))
 
     def save(self, path: str | Path | None = None) -> bytes:
@@ -241,7 +254,9 @@ class Chat:
             raise InputError.unknown("approval", str(key), waiting)
         return {key: None if key in chosen else reason for key in waiting}
 
-    async def _send(self, message: Message, variables: Variables, limits: Limits | None, listener: Listener) -> Result:
+    async def _send(
+        self, message: Message, variables: Variables, limits: Limits | None, listener: Listener
+    ) -> Result[Output]:
         turn = self._turn
         async with self._lock:
             self._check_open()
@@ -259,7 +274,9 @@ class Chat:
                     tell(turn, notice)
                 return await self._run(Journal() if self._conversation.attended else None, limits, start)
 
-    async def _resume(self, refusals: Mapping[str, str | None], limits: Limits | None, listener: Listener) -> Result:
+    async def _resume(
+        self, refusals: Mapping[str, str | None], limits: Limits | None, listener: Listener
+    ) -> Result[Output]:
         conversation = self._conversation
         async with self._lock:
             self._check_open()
@@ -285,7 +302,7 @@ class Chat:
                 conversation.log = paused if stays_paused else Log(log.events, log.prompts)
                 self._files = files if stays_paused else None
 
-    async def _run(self, journal: Journal | None, limits: Limits | None, start: int) -> Result:
+    async def _run(self, journal: Journal | None, limits: Limits | None, start: int) -> Result[Output]:
         budgets = [self._budget] if self._budget else []
         if limits or not budgets:
             budgets.append(Budget(limits or Limits()))

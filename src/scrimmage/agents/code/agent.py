@@ -1,16 +1,19 @@
 """An agent that acts by writing Python."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, Self
 
-from scrimmage.agents.agent import Agent, Tools
+from scrimmage.agents.agent import SAME, Agent, Tools
+from scrimmage.agents.chat.chat import Output
 from scrimmage.agents.code.actions import CodeTurnSpec
 from scrimmage.agents.code.prompt import as_functions, code_instructions
 from scrimmage.agents.member import Member
+from scrimmage.agents.memory.base import Memory
 from scrimmage.agents.turn import Outcome
 from scrimmage.agents.turn_spec import TurnSpec
 from scrimmage.core.conversation import TurnContext
+from scrimmage.core.model import Model
 from scrimmage.core.prompt import Prompt
 from scrimmage.core.tools.handoff import HandoffTool
 from scrimmage.sandbox import isolation
@@ -25,7 +28,7 @@ STANDARD_IMPORTS = (
 DEFAULT_MAX_STEPS = 20
 
 
-class CodeAgent(Agent):
+class CodeAgent(Agent[Output]):
     """An agent that acts by writing Python.
 
     Its code runs in a sandbox. Its tools and managed agents are functions in that code, and run on the host.
@@ -52,13 +55,37 @@ class CodeAgent(Agent):
         timeout: float = 30,
         sandbox: Sandbox = Sandbox(),  # noqa: B008
         max_steps: int | None = DEFAULT_MAX_STEPS,
+        output_type: type[Output] | None = None,
         **options: Any,
     ) -> None:
         check_settings(sandbox, timeout)
         self.additional_authorized_imports = _installed(additional_authorized_imports)
         self.timeout = timeout
         self.sandbox = sandbox
-        super().__init__(name, description, instructions, tools, max_steps=max_steps, **options)
+        super().__init__(
+            name, description, instructions, tools, max_steps=max_steps, output_type=output_type, **options
+        )
+
+    def replace(
+        self,
+        *,
+        name: str = SAME,
+        description: str = SAME,
+        instructions: str = SAME,
+        tools: Tools = SAME,
+        model: Model | str | None = SAME,
+        output_type: type[Output] | None = SAME,
+        memory: Memory | None = SAME,
+        managed_agents: Iterable[Member] = SAME,
+        max_steps: int | None = SAME,
+        planning_interval: int | None = SAME,
+        final_answer_checks: Iterable[Callable[..., Any]] = SAME,
+        additional_authorized_imports: Iterable[str] = SAME,
+        timeout: float = SAME,
+        sandbox: Sandbox = SAME,
+    ) -> Self:
+        """A copy with the given arguments changed, and the rest the same."""
+        return self._replaced(locals())
 
     def outline(self) -> tuple[str, list[Any]]:
         return "code agent", super().outline()[1]

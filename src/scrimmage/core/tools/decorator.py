@@ -3,10 +3,12 @@
 import copy
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypedDict, Unpack, overload
+from typing import Any, TypedDict, TypeVar, Unpack, overload
 
 from scrimmage.core.tools.foreign import comes_from, tool_of
 from scrimmage.core.tools.tool import NeedsApproval, Tool, Unattended, checked_name
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class _Options(TypedDict, total=False):
@@ -17,9 +19,9 @@ class _Options(TypedDict, total=False):
 
 
 @overload
-def tool(function: Callable[..., Any], /, **options: Unpack[_Options]) -> Tool: ...
+def tool(function: Function, /, **options: Unpack[_Options]) -> Tool[Function]: ...
 @overload
-def tool(**options: Unpack[_Options]) -> Callable[[Callable[..., Any]], Tool]: ...
+def tool(**options: Unpack[_Options]) -> Callable[[Function], Tool[Function]]: ...
 def tool(
     function: Callable[..., Any] | None = None, /, **options: Unpack[_Options]
 ) -> Tool | Callable[[Callable[..., Any]], Tool]:

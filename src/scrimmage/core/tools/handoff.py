@@ -9,16 +9,31 @@ from scrimmage.core.tools.tool import Tool
 
 @dataclass(frozen=True)
 class HandoffRequest:
-    """What a handoff tool's function returns."""
+    """An agent's request to pass the conversation on, which a handoff tool's function returns."""
 
     handoff: "HandoffTool"
+    """The tool that was called."""
     to: object
+    """Whatever tells the architecture where to go next, such as a member."""
     note: str
     """The call's result, as the model reads it."""
     call_id: str = ""
+    """Filled in once the handoff is taken."""
 
 
 class HandoffTool(Tool):
+    """A tool that ends the agent's turn, and leaves the next step to the architecture.
+
+    Args:
+        function: Takes the model's arguments, and returns a `HandoffRequest`.
+        name: What the model calls it.
+        description: When the model should call it.
+        parameters: The JSON schema of its arguments.
+        exclusive: It cannot be taken together with another handoff of the same reply.
+        result: Once it is taken, its result is `shared` like any tool's, `hidden` from every view, or `deferred`
+            for the architecture to log when it has one.
+    """
+
     routing = True
 
     def __init__(
@@ -39,7 +54,4 @@ class HandoffTool(Tool):
         """What a forecast calls it for: to pass the conversation on, to send a member's answer on unchanged, or to
         search for tools."""
         self.exclusive = exclusive
-        """It cannot be taken together with another handoff of the same reply."""
         self.result = result
-        """Once it is taken, its result is shared like any tool's, hidden from every view, or left for the
-        architecture to log when it has one."""

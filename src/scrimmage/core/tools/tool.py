@@ -9,9 +9,10 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from functools import partial
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Generic, Literal
 
 import pydantic_core
+from typing_extensions import TypeVar
 
 from scrimmage.core.conversation import Context, TurnContext
 from scrimmage.core.errors import ToolError
@@ -26,11 +27,13 @@ MAX_RESULT_CHARACTERS = 2_000_000
 _BRIEFLY = reprlib.Repr()
 _BRIEFLY.maxstring, _BRIEFLY.maxlist, _BRIEFLY.maxdict = 10_000, 100, 100
 
+# Not a ParamSpec: a type checker would take a list of tools that differ in their parameters for a list of objects.
+Function = TypeVar("Function", default=Any, covariant=True)
 NeedsApproval = bool | Callable[[dict[str, Any]], object]
 Unattended = Literal["run", "refuse"] | None
 
 
-class Tool:
+class Tool(Generic[Function]):
     """A function, with the name, description and parameters that a model is shown.
 
     These come from the function's signature and docstring, and arguments are validated against its types.
@@ -50,7 +53,7 @@ class Tool:
 
     def __init__(
         self,
-        function: Callable[..., Any],
+        function: Function,
         *,
         name: str | None = None,
         description: str | None = None,
@@ -61,7 +64,7 @@ class Tool:
         if not callable(function):
             raise InputError(f"A tool must be a function, not {function!r}. For an agent, use agent.as_tool().")
         inner = function.func if isinstance(function, partial) else function
-        self.function = function
+        self.function: Callable[..., Any] = function
         self.name: str = checked_name(name or str(getattr(inner, "__name__", type(inner).__name__)))
         signature = Signature(function, self.name)
         self._context_parameters = signature.context
@@ -88,8 +91,16 @@ class Tool:
         checked = self._signature.validated(arguments) if self._signature else arguments
         return bool(await call_function(self.approval, checked) if callable(self.approval) else self.approval)
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self.function(*args, **kwargs)
+    if TYPE_CHECKING:
+
+        @property
+        def __call__(self) -> Function: ...
+
+    else:
+
+        def __call__(self, *args, **kwargs):
+            """Call the function directly, as in a test."""
+            return self.function(*args, **kwargs)
 
     def __repr__(self) -> str:
         return f"<Tool {self.name}>"
@@ -103,7 +114,7 @@ class Tool:
         if self._signature:
             arguments = self._signature.validated(arguments)
         if self._context_parameters:
-            arguments = arguments | dict.fromkeys(self._context_parameters, Context(turn))
+            arguments = arguments | dict.fromkeys(self._context_parameters, Context.of(turn))
         if self._is_async:
             return await self.function(**arguments)
         return await _off_the_loop(partial(self.function, **arguments))

@@ -53,7 +53,7 @@ class FunctionPeer:
             calls.append((str(model), replace(usage, cost=None if cost is None else float(cost)), time.monotonic()))
 
         offered = {"messages": as_dicts(history), "report_usage": report_usage}
-        named = {name: offered[name] for name in self._named} | dict.fromkeys(self._contexts, Context(turn))
+        named = {name: offered[name] for name in self._named} | dict.fromkeys(self._contexts, Context.of(turn))
         positional = [history[-1].text] if self._text else []
         if self._text and self._text.kind in (self._text.POSITIONAL_OR_KEYWORD, self._text.KEYWORD_ONLY):
             named[self._text.name] = positional.pop()
