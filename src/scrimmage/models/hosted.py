@@ -21,6 +21,7 @@ from scrimmage.models.wires.openai_chat import OpenAIChatFormat
 from scrimmage.models.wires.openai_responses import OpenAIResponsesFormat
 from scrimmage.models.wires.openai_responses.request import CHAT_ONLY_SETTINGS
 from scrimmage.util.errors import InputError
+from scrimmage.util.secrets import hide, secrets_in
 
 
 class WireRoute(NamedTuple):
@@ -47,6 +48,7 @@ class HostedModel(RemoteModel):
         base_url: str | None = None,
         api_key: str | None = None,
         headers: Mapping[str, str] | None = None,
+        extra_headers: Mapping[str, str] | None = None,
         ca_bundle: str | None = None,
         wire: str | None = None,
         **options: Any,
@@ -58,7 +60,7 @@ class HostedModel(RemoteModel):
         super().__init__(name, listed_as=listed_as, quirks=known_quirks(name), **options)
         self.key_variable = row.key_variable
         self._base_url, self._api_key, self._ca_bundle = base_url, api_key, ca_bundle
-        self._headers = dict(headers or {})
+        self._headers = {**(headers or {}), **(extra_headers or {})}  # The second is the SDKs' name.
         choices = ("anthropic",) if row.wire == "anthropic" else ("chat", "responses")
         if wire is not None and wire not in choices:
             raise InputError(f"The wire format of {self.name} cannot be {wire!r}. Give {' or '.join(choices)}.")
@@ -88,8 +90,7 @@ class HostedModel(RemoteModel):
         try:
             return await self._exchange(request, quirks, stream=stream)
         except (Fault, RunStopped) as error:
-            url = self._endpoint.url
-            hide(error, [self._key, url.password, *url.query.values(), *self._headers.values()])
+            hide(error, [self._key, *self._headers.values(), *secrets_in([str(self._base), self.settings])])
             raise
 
     async def _exchange(self, request: Request, quirks: frozenset[Quirk], *, stream: bool) -> Reply:
@@ -178,12 +179,3 @@ class HostedModel(RemoteModel):
             path = path.removesuffix(WIRES["chat"].path).removesuffix(WIRES["responses"].path)
         url = base.with_path(path + WIRES[wire].path, keep_query=True)
         return Endpoint(url, headers | self._headers, timeout=self.timeout, ca_bundle=self._ca_bundle)
-
-
-def hide(error: Exception, secrets: list[str | None]) -> None:
-    """Servers quote a refused key back, and error messages end up in logs and reports."""
-    text = str(error)
-    for secret in secrets:
-        if secret and len(secret) >= 6:
-            text = text.replace(secret.removeprefix("Bearer "), "[hidden]")
-    error.args = (text[:600],)

@@ -9,13 +9,13 @@ import msgspec
 
 from scrimmage.core.model import Reply, Request
 from scrimmage.models.faults import Fault
-from scrimmage.models.hosted import hide
 from scrimmage.models.quirks import Quirk, known_quirks
 from scrimmage.models.remote import RemoteModel
 from scrimmage.models.wires.base import ShownText
 from scrimmage.models.wires.openai_chat import OpenAIChatFormat
 from scrimmage.util.errors import InputError
 from scrimmage.util.extras import require
+from scrimmage.util.secrets import environment_secrets, hide, secrets_in
 
 
 class LiteLLMModel(RemoteModel):
@@ -56,8 +56,7 @@ class LiteLLMModel(RemoteModel):
         except Exception as error:  # litellm raises its own types, its SDKs' and plain ones.
             headers = getattr(error, "litellm_response_headers", None) or {}
             fault = Fault.from_response(getattr(error, "status_code", 0), str(error).encode(errors="replace"), headers)
-            keys = [value for name, value in os.environ.items() if name.endswith(("_KEY", "_TOKEN"))]
-            hide(fault, [self._api_key, *keys])
+            hide(fault, [self._api_key, *environment_secrets(), *secrets_in([self._base_url, self.settings])])
             raise fault from None
         reply = self._wire.decode(assembler.body() if stream else response.model_dump(exclude_none=True), request)
         shown.complete(reply.text)

@@ -12,6 +12,13 @@ FIELDS = {
     "cache_write": "cache_write_mtok",
 }
 
+# Models that are newer than genai-prices, whose own price wins once it has one. Input and output are from Anthropic's
+# model pages and Sim's catalogue of 21 December 2026, and the cache's rates are those of the same models' 5.5.
+NOT_YET_LISTED: dict[str, dict[str, Any]] = {
+    "claude-opus-5-6": {"input": 4, "output": 20, "cached": 0.2, "cache_write": 5},
+    "claude-sonnet-5-6": {"input": 2, "output": 10, "cached": 0.1, "cache_write": 2.5},
+}
+
 
 def day_of_prices(provider: str | None, model: str, day: int) -> list[dict[str, Any]]:
     """A price for each half hour of the day, counted from 1970. Empty when the price is unknown."""
@@ -25,7 +32,7 @@ def day_of_prices(provider: str | None, model: str, day: int) -> list[dict[str, 
         try:
             listed = calc_price(Usage(), model, provider_id=provider or None, genai_request_timestamp=moment)
         except LookupError:
-            return []
+            return [NOT_YET_LISTED[model]] * 48 if provider in (None, "anthropic") and model in NOT_YET_LISTED else []
         rates = {name: getattr(listed.model_price, field, None) for name, field in FIELDS.items()}
         if rates["input"] is None or rates["output"] is None:
             return []

@@ -18,6 +18,7 @@ from scrimmage.models.prices import Price, PriceLike, listed_price
 from scrimmage.models.quirks import Quirk, revealed_by
 from scrimmage.models.throttle import throttle_for
 from scrimmage.util.errors import InputError
+from scrimmage.util.secrets import redacted
 
 FIRST_DELAY = 0.25
 LONGEST_DELAY = 8.0
@@ -51,7 +52,7 @@ class RemoteModel(Model):
         self.price = None if price is None else Price.of(price)
         self._listed_as = listed_as
         try:
-            self._settings_json = msgspec.json.encode(settings, order="sorted").decode()
+            self._settings_json = msgspec.json.encode(redacted(settings), order="sorted").decode()
         except TypeError as error:
             raise InputError(f"A setting of {name} cannot be sent as JSON: {error}.") from None
 

@@ -119,6 +119,7 @@ class _Tree:
             "gen_ai.usage.output_tokens": usage.output_tokens,
             "gen_ai.usage.cache_read.input_tokens": usage.cached_tokens or None,
             "gen_ai.usage.cache_creation.input_tokens": usage.cache_write_tokens or None,
+            "gen_ai.usage.cache_write.input_tokens": usage.cache_write_tokens or None,  # The same, by its newer name.
             "scrimmage.cost": usage.cost,
             "scrimmage.replayed": call.replayed or None,
         }

@@ -57,11 +57,11 @@ class A2APeer:
                 await work.follow(await self._client(http, is_new_task=not task), message)
             return work.answer(f"The A2A agent at {self._origin}"), (work.context, work.task * (work.state == ASKING))
         except (A2AError, ValueError, ProviderError, AgentError) as error:
-            halt = blame(error, f"the A2A agent at {self._origin}")
-            if getattr(halt, "reason", "") == "crash":  # The protocol broke down, which says nothing of the agent.
-                halt = ProviderError("bad_reply", f"The A2A agent at {self._origin} could not be used. ({error})")
-            hide(halt, [*secrets_in(str(self._url)), *self._headers.values()])
-            raise halt from None
+            stop = blame(error, f"the A2A agent at {self._origin}")
+            if getattr(stop, "reason", "") == "crash":  # The protocol broke down, which says nothing of the agent.
+                stop = ProviderError("bad_reply", f"The A2A agent at {self._origin} could not be used. ({error})")
+            hide(stop, [*secrets_in(str(self._url)), *self._headers.values()])
+            raise stop from None
 
     async def _client(self, http: httpx.AsyncClient, is_new_task: bool) -> Client:
         if self._card is None:

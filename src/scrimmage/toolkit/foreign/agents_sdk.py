@@ -1,7 +1,6 @@
 """An agent of the OpenAI Agents SDK."""
 
 import inspect
-import time
 from typing import Any
 
 from agents import RunHooks, Runner
@@ -10,7 +9,7 @@ from msgspec.structs import replace
 
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.messages import ChatMessage
-from scrimmage.toolkit.foreign.recorder import ForeignTurnRecorder, reported
+from scrimmage.toolkit.foreign.recorder import ForeignCall, ForeignTurnRecorder, reported
 from scrimmage.util.event_loop import on_a_lasting_loop
 
 FAILED = "An error occurred while "
@@ -47,18 +46,18 @@ def _item(message: ChatMessage) -> dict[str, Any]:
 class _Hooks(RunHooks[Any]):
     def __init__(self, recorder: ForeignTurnRecorder, first: Any, model: object) -> None:
         self._recorder, self._first, self._model = recorder, first, model
-        self._started = time.monotonic()
-        self._counted = (0, 0, 0)
+        self._call: ForeignCall
+        self._counted: tuple[int, ...] = (0,) * 5
 
     async def on_llm_start(self, context: Any, agent: Any, system_prompt: Any, input_items: Any) -> None:
-        self._started = self._recorder.model_starts()
+        self._call = self._recorder.model_starts([system_prompt, *input_items])
 
     async def on_llm_end(self, context: Any, agent: Any, response: Any) -> None:
         used, model = response.usage, self._model or agent.model or get_default_model()
-        usage = reported(used.input_tokens, used.output_tokens, used.input_tokens_details.cached_tokens)
+        usage = reported(*_tokens(used))
         name = model if isinstance(model, str) else str(getattr(model, "model", ""))
         self._counted = _totals(context)
-        self._recorder.model_ended(self._turn(agent), name, usage, self._started)
+        self._recorder.model_ended(self._turn(agent), name, usage, self._call)
 
     async def on_tool_start(self, context: Any, agent: Any, tool: Any) -> None:
         arguments = getattr(context, "tool_arguments", "") or "{}"
@@ -67,10 +66,10 @@ class _Hooks(RunHooks[Any]):
     async def on_tool_end(self, context: Any, agent: Any, tool: Any, result: object) -> None:
         recorder = self._recorder
         # An agent called as a tool has hooks of its own, so its calls show only in the run's totals.
-        calls, read, written = (now - then for now, then in zip(_totals(context), self._counted, strict=True))
+        calls, *tokens = (now - then for now, then in zip(_totals(context), self._counted, strict=True))
         if calls > 0:
             self._counted = _totals(context)
-            usage = replace(reported(read, written), model_calls=calls)
+            usage = replace(reported(*tokens), model_calls=calls)
             recorder.made_already(recorder.inside(tool.name), "", usage, 0)
         failed = isinstance(result, str) and result.startswith(FAILED)
         recorder.tool_ended(_key(context, tool), result, failed=failed, routing=calls > 0)
@@ -89,5 +88,11 @@ def _key(context: Any, tool: Any) -> tuple[str, str]:
     return tool.name, getattr(context, "tool_call_id", "")
 
 
-def _totals(context: Any) -> tuple[int, int, int]:
-    return context.usage.requests, context.usage.input_tokens, context.usage.output_tokens
+def _totals(context: Any) -> tuple[int, ...]:
+    return context.usage.requests, *_tokens(context.usage)
+
+
+def _tokens(used: Any) -> tuple[int, int, int, int]:
+    details = used.input_tokens_details
+    cache_writes = getattr(details, "cache_write_tokens", 0)
+    return used.input_tokens, used.output_tokens, details.cached_tokens or 0, cache_writes or 0

@@ -1,4 +1,4 @@
-"""The way in to `foreign.lent`, which cannot be imported without LangGraph."""
+"""`for_langchain`, kept apart from the adapters, which cannot be imported without LangGraph."""
 
 from collections.abc import Callable, Iterable
 from importlib.util import find_spec
@@ -21,10 +21,10 @@ def for_langchain(ours: Model | str | Iterable[Tool | Callable[..., Any]]) -> An
     """
     if not find_spec("langgraph"):
         raise InputError("for_langchain needs LangGraph. Run: pip install langgraph")
-    from scrimmage.toolkit.foreign.langchain_adapter import LangChainModel, lent_tools
+    from scrimmage.toolkit.foreign.langchain_adapter import LangChainModel, adapted_tools
 
     if isinstance(ours, Model | str):
-        return LangChainModel(lender=get_model(ours))
+        return LangChainModel(wrapped=get_model(ours))
     if not isinstance(ours, Iterable):
         raise InputError(f"for_langchain takes a model or a list of tools, such as agent.all_tools, not {ours!r:.80}.")
-    return lent_tools(map(tool_of, ours))
+    return adapted_tools(map(tool_of, ours))

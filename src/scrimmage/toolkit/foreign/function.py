@@ -45,11 +45,30 @@ class FunctionPeer:
         calls: list[tuple[str, Usage, float]] = []
         turn, started = recorder.turn, time.monotonic()
 
-        def report_usage(input_tokens: int, output_tokens: int, *, model: str = "", cost: float | None = None) -> None:
+        def report_usage(
+            input_tokens: int,
+            output_tokens: int,
+            *,
+            model: str = "",
+            cost: float | None = None,
+            cached_tokens: int = 0,
+            cache_write_tokens: int = 0,
+        ) -> None:
             counts = (input_tokens, output_tokens)
             if not all(type(count) is int and count >= 0 for count in counts) or not 0 <= (cost or 0) < float("inf"):
                 raise InputError(f"report_usage takes two whole numbers and a cost of 0 or more, not {counts}, {cost}.")
-            usage = Usage(model_calls=1, input_tokens=input_tokens, output_tokens=output_tokens)
+            parts = (cached_tokens, cache_write_tokens)
+            if not all(type(count) is int and count >= 0 for count in parts) or sum(parts) > input_tokens:
+                raise InputError(
+                    f"report_usage takes cache counts that are part of the {input_tokens} input tokens, not {parts}."
+                )
+            usage = Usage(
+                model_calls=1,
+                input_tokens=input_tokens,
+                output_tokens=output_tokens,
+                cached_tokens=cached_tokens,
+                cache_write_tokens=cache_write_tokens,
+            )
             calls.append((str(model), replace(usage, cost=None if cost is None else float(cost)), time.monotonic()))
 
         offered = {"messages": as_dicts(history), "report_usage": report_usage}

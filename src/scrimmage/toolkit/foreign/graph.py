@@ -14,11 +14,11 @@ from langgraph.types import Command
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.messages import ChatMessage
 from scrimmage.toolkit.foreign.member import as_dicts
-from scrimmage.toolkit.foreign.recorder import ForeignTurnRecorder, reported
+from scrimmage.toolkit.foreign.recorder import ForeignCall, ForeignTurnRecorder, reported
 from scrimmage.util.errors import InputError
 from scrimmage.util.event_loop import on_a_lasting_loop
 
-LENT = "scrimmage_lent"
+ADAPTED = "scrimmage_lent"
 """Marks the metadata of our own models and tools, which log themselves."""
 
 
@@ -63,11 +63,21 @@ class GraphPeer:
         return output, _Thread(thread.id, {} if self._remembers else state)
 
 
-def seat_at(recorder: ForeignTurnRecorder, metadata: dict[str, Any] | None, *below: str) -> TurnContext:
+def turn_at(recorder: ForeignTurnRecorder, metadata: dict[str, Any] | None, *below: str) -> TurnContext:
     """Each subgraph counts as an agent."""
     *graphs, _ = str((metadata or {}).get("langgraph_checkpoint_ns", "")).split("|")
     names = [name for name, _ in groupby(part.partition(":")[0] for part in graphs if ":" in part)]
     return recorder.inside(*names[: -1 if below else None], *below)
+
+
+def _cache_counts(used: dict[str, Any]) -> tuple[int, int]:
+    """Reads and writes. OpenAI's counts may bear the service tier's name, and Anthropic's writes their lifetime."""
+    details = used.get("input_token_details") or {}
+
+    def total(ending: str) -> int:
+        return sum(count or 0 for name, count in details.items() if name.endswith(ending))
+
+    return total("cache_read"), total("cache_creation") or total("_input_tokens")
 
 
 class _Callbacks(BaseCallbackHandler):
@@ -75,37 +85,37 @@ class _Callbacks(BaseCallbackHandler):
 
     def __init__(self, recorder: ForeignTurnRecorder) -> None:
         self._recorder = recorder
-        self._models: dict[uuid.UUID, tuple[TurnContext, str, float]] = {}
+        self._models: dict[uuid.UUID, tuple[TurnContext, str, ForeignCall]] = {}
         self._tools: dict[uuid.UUID, dict[str, Any] | None] = {}
 
     def on_llm_start(self, serialized: Any, prompts: Any, *, run_id: uuid.UUID, **more: Any) -> None:
         recorder, metadata = self._recorder, more.get("metadata") or {}
-        if LENT not in metadata:
+        if ADAPTED not in metadata:
             model = str(metadata.get("ls_model_name") or "")
-            self._models[run_id] = seat_at(recorder, metadata), model, recorder.model_starts()
+            self._models[run_id] = turn_at(recorder, metadata), model, recorder.model_starts(prompts)
 
     def on_chat_model_start(self, serialized: Any, messages: Any, *, run_id: uuid.UUID, **more: Any) -> None:
-        self.on_llm_start(serialized, messages, run_id=run_id, **more)
+        sent = ((each.type, each.content, getattr(each, "tool_calls", ())) for batch in messages for each in batch)
+        self.on_llm_start(serialized, sent, run_id=run_id, **more)
 
     def on_llm_end(self, response: LLMResult, *, run_id: uuid.UUID, **more: Any) -> None:
         if run_id in self._models:
-            turn, model, started = self._models.pop(run_id)
+            turn, model, call = self._models.pop(run_id)
             message = getattr(response.generations[0][0], "message", None)
             used = getattr(message, "usage_metadata", None) or {}
-            cached = (used.get("input_token_details") or {}).get("cache_read")
-            usage = reported(used.get("input_tokens"), used.get("output_tokens"), cached)
-            self._recorder.model_ended(turn, model, usage, started)
+            usage = reported(used.get("input_tokens"), used.get("output_tokens"), *_cache_counts(used))
+            self._recorder.model_ended(turn, model, usage, call)
 
     def on_llm_error(self, error: BaseException, *, run_id: uuid.UUID, **more: Any) -> None:
-        if self._models.pop(run_id, None) and isinstance(error, Exception):
-            self._recorder.model_failed(error)
+        if (begun := self._models.pop(run_id, None)) and isinstance(error, Exception):
+            self._recorder.model_failed(error, begun[2])
 
     def on_tool_start(self, serialized: Any, input_str: str, *, run_id: uuid.UUID, **more: Any) -> None:
         recorder, metadata = self._recorder, more.get("metadata") or {}
-        if LENT not in metadata:
+        if ADAPTED not in metadata:
             self._tools[run_id] = metadata
             arguments = {"input": input_str} if more.get("inputs") is None else more["inputs"]
-            recorder.tool_starts(run_id, seat_at(recorder, metadata), serialized["name"], arguments)
+            recorder.tool_starts(run_id, turn_at(recorder, metadata), serialized["name"], arguments)
 
     def on_tool_end(self, output: Any, *, run_id: uuid.UUID, **more: Any) -> None:
         if run_id not in self._tools:
@@ -118,7 +128,7 @@ class _Callbacks(BaseCallbackHandler):
         failed, text = getattr(output, "status", "") == "error", getattr(output, "content", output)
         recorder.tool_ended(run_id, text, failed=failed, routing=bool(goto))
         if isinstance(goto, str) and not goto.startswith("__"):
-            recorder.handed_off(seat_at(recorder, metadata), seat_at(recorder, metadata, goto))
+            recorder.handed_off(turn_at(recorder, metadata), turn_at(recorder, metadata, goto))
 
     def on_tool_error(self, error: BaseException, *, run_id: uuid.UUID, **more: Any) -> None:
         if isinstance(error, Exception):

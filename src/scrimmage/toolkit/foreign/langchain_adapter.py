@@ -22,14 +22,14 @@ from scrimmage.core.messages import ChatMessage, Image, Private, ToolCall, encod
 from scrimmage.core.model import Model, Reply
 from scrimmage.core.prompt import Prompt, ToolSchema
 from scrimmage.core.tools.tool import Tool, as_text, name_tools
-from scrimmage.toolkit.foreign.graph import LENT, seat_at
+from scrimmage.toolkit.foreign.graph import ADAPTED, turn_at
 from scrimmage.toolkit.foreign.recorder import CURRENT, ForeignTurnRecorder
 from scrimmage.util.errors import InputError
 
 NOT_RUN = "Not run."
 
 
-def lent_tools(tools: Iterable[Tool]) -> list[StructuredTool]:
+def adapted_tools(tools: Iterable[Tool]) -> list[StructuredTool]:
     return [_lent_tool(name, item) for name, item in name_tools(("tool", item) for item in tools).items()]
 
 
@@ -57,7 +57,7 @@ def _lent_tool(name: str, item: Tool) -> StructuredTool:
         func=in_a_thread,
         coroutine=on_the_loop,
         handle_tool_error=True,
-        metadata={LENT: True},
+        metadata={ADAPTED: True},
     )
 
 
@@ -72,8 +72,8 @@ class _ToolForLangChain(StructuredTool):
 
 
 class LangChainModel(BaseChatModel):
-    lender: Model
-    metadata: dict[str, Any] | None = {LENT: True}  # noqa: RUF012
+    wrapped: Model
+    metadata: dict[str, Any] | None = {ADAPTED: True}  # noqa: RUF012
 
     @property
     def _llm_type(self) -> str:
@@ -103,7 +103,7 @@ class LangChainModel(BaseChatModel):
         schemas = tuple(ToolSchema(f["name"], f.get("description", ""), f.get("parameters", {})) for f in functions)
         instructions = joined(*(message.text for message in messages if message.type == "system"))
         recorder.refund()
-        reply = await call_model(self.lender, turn, Prompt(encodable(instructions), schemas), _history(messages))
+        reply = await call_model(self.wrapped, turn, Prompt(encodable(instructions), schemas), _history(messages))
         return ChatResult(generations=[ChatGeneration(message=_message(reply, turn))])
 
 
@@ -111,7 +111,7 @@ def _here(run_manager: Any = None) -> tuple[ForeignTurnRecorder, TurnContext]:
     recorder = CURRENT.get(None)
     if recorder is None:
         raise InputError("What for_langchain returns works only in a run of ours. Wrap the graph in foreign_agent.")
-    return recorder, seat_at(recorder, run_manager.metadata if run_manager else ensure_config()["metadata"])
+    return recorder, turn_at(recorder, run_manager.metadata if run_manager else ensure_config()["metadata"])
 
 
 def _message(reply: Reply, turn: TurnContext) -> AIMessage:
@@ -121,7 +121,7 @@ def _message(reply: Reply, turn: TurnContext) -> AIMessage:
         reply.text,
         tool_calls=[{"id": c.id, "name": c.name, "args": c.parsed()} for c in calls if c.parsed() is not None],
         invalid_tool_calls=[{"id": c.id, "name": c.name, "args": c.arguments} for c in calls if c.parsed() is None],
-        response_metadata={LENT: msgspec.to_builtins(kept)},  # What the provider wants back.
+        response_metadata={ADAPTED: msgspec.to_builtins(kept)},  # What the provider wants back.
     )
 
 
@@ -148,7 +148,7 @@ def _entry(message: BaseMessage) -> ChatMessage:
     if not isinstance(message, AIMessage):
         parts = [part for part in message.content if isinstance(part, dict) and part.get("type") == "image_url"]
         return ChatMessage("user", text, images=tuple(Image(part["image_url"]["url"]) for part in parts))
-    kept = message.response_metadata.get(LENT, {})
+    kept = message.response_metadata.get(ADAPTED, {})
     calls = tuple(
         ToolCall(str(call["id"]), call["name"], json.dumps(call["args"]), kept.get("opaque", {}).get(call["id"]))
         for call in message.tool_calls

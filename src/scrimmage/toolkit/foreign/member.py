@@ -47,7 +47,7 @@ Given a memory, it needs only the history's last message. Without one it starts 
 def foreign_agent(
     source: Any, name: str | None = None, description: str = "", *, price: PriceLike | None = None, **options: Any
 ) -> Member:
-    """An agent that you already have, as a member of a team or a contender in `compare`.
+    """An agent that you already have, as a member of a team or a team of its own in `compare`.
 
     Args:
         source: A function, a compiled LangGraph graph, a smolagents agent, an OpenAI Agents SDK agent, the URL of

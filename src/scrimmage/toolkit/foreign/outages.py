@@ -26,12 +26,12 @@ OWN_BOUNDS = {"GraphRecursionError", "MaxTurnsExceeded"}
 def blame(error: BaseException, name: str) -> RunStopped | InputError:
     """Libraries wrap what went wrong, so all the causes are read."""
     causes = list(_causes(error))
-    halt = next(filter(None, (_verdict(cause, name) for cause in causes)), None)
-    halt = halt or AgentError("crash", f"{name} failed with {type(error).__name__}: {error}")
-    if halt not in causes:
-        hide(halt, environment_secrets())
-        halt.args = (encodable(str(halt)),)
-    return halt
+    stop = next(filter(None, (_verdict(cause, name) for cause in causes)), None)
+    stop = stop or AgentError("crash", f"{name} failed with {type(error).__name__}: {error}")
+    if stop not in causes:
+        hide(stop, environment_secrets())
+        stop.args = (encodable(str(stop)),)
+    return stop
 
 
 def _verdict(error: BaseException, name: str) -> RunStopped | InputError | None:

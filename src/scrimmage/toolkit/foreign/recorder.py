@@ -3,12 +3,12 @@
 import asyncio
 import threading
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Iterator
 from concurrent import futures
 from contextlib import asynccontextmanager, closing, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 import pydantic_core
 from msgspec.structs import replace
@@ -18,12 +18,13 @@ from scrimmage.core.addresses import address_of
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.errors import ProviderError, RunStopped
 from scrimmage.core.events import Handoff, Message, ModelCall, ToolResult
-from scrimmage.core.messages import ToolCall, encodable
+from scrimmage.core.messages import ChatMessage, ToolCall, encodable
+from scrimmage.core.model import Request
 from scrimmage.core.prompt import Prompt
 from scrimmage.core.tools.tool import MAX_RESULT_CHARACTERS
 from scrimmage.core.usage import UNREPORTED, Usage
 from scrimmage.models.policy import POLICY
-from scrimmage.models.prices import Price, price_now
+from scrimmage.models.prices import Price, comparable, price_now
 from scrimmage.toolkit.foreign.outages import blame
 from scrimmage.util.errors import InputError
 
@@ -34,13 +35,29 @@ UNSEEN = Prompt()
 CURRENT: ContextVar["ForeignTurnRecorder"] = ContextVar("recorder")
 
 
-def reported(input_tokens: int | None, output_tokens: int | None, cached_tokens: int | None = 0) -> Usage:
+def reported(
+    input_tokens: int | None, output_tokens: int | None, cached: int | None = 0, cache_writes: int | None = 0
+) -> Usage:
     """One call's usage. Libraries write zeros where the server said nothing, and no real call has no input."""
     if not input_tokens:
         return UNREPORTED
     return Usage(
-        model_calls=1, input_tokens=input_tokens, output_tokens=output_tokens, cached_tokens=cached_tokens or 0
+        model_calls=1,
+        input_tokens=input_tokens,
+        output_tokens=output_tokens,
+        cached_tokens=cached or 0,
+        cache_write_tokens=cache_writes or 0,
     )
+
+
+class ForeignCall(NamedTuple):
+    """A model call that the library has begun."""
+
+    started: float
+    clock: float
+    """The meter's reading at the start."""
+    request: Request | None
+    """Enough of it to tell which earlier call it extends."""
 
 
 def _hook(
@@ -62,18 +79,19 @@ def _hook(
 
 
 class ForeignTurnRecorder:
-    """Libraries catch exceptions and carry on. So a halt is kept here, and the library sees only a cancellation."""
+    """Libraries catch exceptions and carry on. So a stop is kept here, and the library sees only a cancellation."""
 
     def __init__(self, turn: TurnContext, name: str, price: Price | None) -> None:
         self.turn, self._name, self._price, self._prices = turn, name, price, POLICY.get().prices
         self._tool_lock = asyncio.Lock()
         self._loop, self._thread = asyncio.get_running_loop(), threading.get_ident()
-        self._halt: Exception | None = None
+        self._stop: Exception | None = None
         self._outage: RunStopped | None = None
         """Why the latest model call failed, in case the library passes that off as an answer."""
         self._is_over = False
         self._steps: set[asyncio.Task[Any]] = set()
         self._open_calls: dict[object, tuple[str, ToolCall]] = {}
+        self._model_calls: list[ForeignCall] = []
         self._started = time.monotonic()
         self._prepaid = True
         """The turn counts as one call of unknown size, until it reports calls of its own."""
@@ -93,8 +111,8 @@ class ForeignTurnRecorder:
         finally:
             await self._wind_up()
         error = asyncio.CancelledError() if self._task.cancelled() else self._task.exception()
-        if halt := self._halt or (error and blame(error, self._name)) or self._outage:
-            raise halt from (None if halt is error or self._halt else error)
+        if stop := self._stop or (error and blame(error, self._name)) or self._outage:
+            raise stop from (None if stop is error or self._stop else error)
         return self._task.result()
 
     async def do(self, step: Coroutine[Any, Any, Value]) -> Value:
@@ -121,7 +139,7 @@ class ForeignTurnRecorder:
                 yield
 
     def inside(self, *names: str) -> TurnContext:
-        """The seat of an agent within the foreign one."""
+        """The turn of an agent within the foreign one."""
         address = self.turn.address
         for name in names:
             address = address_of(encodable(name), address)
@@ -135,17 +153,39 @@ class ForeignTurnRecorder:
                 budget.model_calls -= 1
 
     @_hook
-    def model_starts(self) -> float:
+    def model_starts(self, messages: Iterable[object]) -> ForeignCall:
         self.refund()
-        self.turn.conversation.meter.admit_call()
-        return time.monotonic()
+        conversation, request = self.turn.conversation, None
+        conversation.meter.admit_call()
+        if conversation.episode_cache:
+            request = Request(UNSEEN, [ChatMessage("user", str(message)) for message in messages])
+        conversation.meter.count_calls(+1)
+        self._model_calls.append(call := ForeignCall(time.monotonic(), conversation.meter.clock(), request))
+        return call
 
     @_hook
-    def model_ended(self, turn: TurnContext, model: str, usage: Usage, started: float) -> None:
-        seconds, self._outage = time.monotonic() - started, None
-        if usage.cost is None and usage.tokens is not None and (price := self._price_of(model)):
-            usage = replace(usage, cost=price.cost_of(usage))
-        self._log_call(turn, model or self._name, usage, seconds)
+    def model_ended(self, turn: TurnContext, model: str, usage: Usage, call: ForeignCall) -> None:
+        self._close(call)
+        self._record(turn, model, usage, time.monotonic() - call.started, call)
+
+    def _close(self, call: ForeignCall, *, failed: bool = False) -> None:
+        if call in self._model_calls:
+            self._model_calls.remove(call)
+            meter = self.turn.conversation.meter
+            if failed:
+                meter.refund_time(call.clock)
+            meter.count_calls(-1)
+
+    def _record(self, turn: TurnContext, model: str, usage: Usage, seconds: float, call: ForeignCall | None) -> None:
+        self._outage = None
+        needs_price = usage.tokens is not None and (usage.cost is None or usage.cached_tokens)
+        price = self._price_of(model) if needs_price else None
+        billed = usage = replace(usage, cost=price.cost_of(usage)) if price and usage.cost is None else usage
+        if cache := turn.conversation.episode_cache:
+            started, request = (call.started, call.request) if call else (time.monotonic(), None)
+            key = turn.address, model, request is None
+            usage = comparable(usage, cache.outside_reads(key, usage, started, request), price, cache)
+        self._log_call(turn, model or self._name, usage, seconds, None if usage is billed else billed.cost)
         if turn.conversation.meter.limits_cost and usage.cost is None:
             if usage.tokens is not None:
                 raise InputError(f"A cost limit needs the price of {self._name}'s model. Give foreign_agent a price=.")
@@ -157,10 +197,11 @@ class ForeignTurnRecorder:
         self.refund()
         for budget in turn.conversation.meter.budgets:
             budget.model_calls += usage.model_calls
-        self.model_ended(turn, model, usage, time.monotonic() - seconds)
+        self._record(turn, model, usage, seconds, None)
 
     @_hook
-    def model_failed(self, error: BaseException, *, for_good: bool = False) -> None:
+    def model_failed(self, error: BaseException, call: ForeignCall, *, for_good: bool = False) -> None:
+        self._close(call, failed=True)
         verdict = blame(error, self._name)
         if for_good:
             raise verdict
@@ -189,9 +230,9 @@ class ForeignTurnRecorder:
             raise asyncio.CancelledError
         try:
             yield
-        except (RunStopped, InputError) as halt:
+        except (RunStopped, InputError) as stop:
             if not self._is_over:
-                self._halt, self._is_over = halt, True
+                self._stop, self._is_over = stop, True
                 self._task.cancel()
             raise asyncio.CancelledError from None
 
@@ -219,6 +260,8 @@ class ForeignTurnRecorder:
         try:
             await asyncio.gather(self._task, *self._steps, return_exceptions=True)
         finally:
+            for call in self._model_calls[:]:
+                self._close(call, failed=True)
             for key in list(self._open_calls):
                 self._log_result(key, INTERRUPTED, failed=True, routing=False)
             if self._prepaid:  # It may have spent anything before it failed, and must not read as free.
@@ -228,9 +271,14 @@ class ForeignTurnRecorder:
         given = (price for name, price in self._prices.items() if model in (name, name.partition(":")[2]))
         price = self._price or next(given, None)
         # A hook cannot await, so a model's first look-up of the day holds up the loop.
-        return price or (price_now(None, model) if model else None)
+        if price or not model:
+            return price
+        provider, _, bare = model.removeprefix("litellm/").partition("/")  # As litellm writes a model's name.
+        return price_now(None, model) or (price_now(provider, bare) if bare else None)
 
-    def _log_call(self, turn: TurnContext, model: str, usage: Usage, seconds: float) -> None:
+    def _log_call(
+        self, turn: TurnContext, model: str, usage: Usage, seconds: float, billed: float | None = None
+    ) -> None:
         turn.conversation.meter.charge(usage, 0)
         turn.log.prompts[UNSEEN.digest] = UNSEEN
         turn.log.append(
@@ -239,6 +287,7 @@ class ForeignTurnRecorder:
                 model=encodable(model),
                 role=turn.role,
                 usage=usage,
+                billed=billed,
                 seconds=round(seconds, 4),
                 prompt=UNSEEN.digest,
                 seen=len(turn.log.events),

@@ -92,25 +92,35 @@ class _Watched:
 
 
 class _Model(_Watched):
-    def generate(self, *positional: Any, **named: Any) -> Any:
-        (message,) = self._counted(lambda: [self._inner.generate(*positional, **named)])
+    def generate(self, messages: Any, *positional: Any, **named: Any) -> Any:
+        (message,) = self._counted(messages, lambda: [self._inner.generate(messages, *positional, **named)])
         return message
 
-    def generate_stream(self, *positional: Any, **named: Any) -> Iterator[Any]:
-        return self._counted(lambda: self._inner.generate_stream(*positional, **named))
+    def generate_stream(self, messages: Any, *positional: Any, **named: Any) -> Iterator[Any]:
+        return self._counted(messages, lambda: self._inner.generate_stream(messages, *positional, **named))
 
-    def _counted(self, generate: Any) -> Iterator[Any]:
+    def _counted(self, messages: Any, generate: Any) -> Iterator[Any]:
         recorder = self._session.recorder
-        started, read, written = recorder.model_starts(), 0, 0
+        call = recorder.model_starts(getattr(message, "content", message) for message in messages)
+        read, written, cache_counts = 0, 0, (0, 0)
         try:
             for piece in generate():
                 if used := piece.token_usage:
                     read, written = read + (used.input_tokens or 0), written + (used.output_tokens or 0)
+                    cache_counts = _cache_counts(piece)
                 yield piece
         except Exception as error:  # A manager would be told of it as a tool's error, and answer all the same.
-            recorder.model_failed(error, for_good=True)
+            recorder.model_failed(error, call, for_good=True)
         turn, name = recorder.inside(*self._path), str(getattr(self._inner, "model_id", None) or "")
-        recorder.model_ended(turn, name, reported(read, written), started)
+        recorder.model_ended(turn, name, reported(read, written, *cache_counts), call)
+
+
+def _cache_counts(message: Any) -> tuple[int, int]:
+    """Reads and writes, from the provider's own reply: smolagents counts neither, and keeps no reply of a stream."""
+    used = getattr(getattr(message, "raw", None), "usage", None)
+    details = getattr(used, "prompt_tokens_details", None)
+    cache_writes = getattr(details, "cache_write_tokens", 0) or getattr(used, "cache_creation_input_tokens", 0)
+    return getattr(details, "cached_tokens", 0) or 0, cache_writes or 0
 
 
 class _Tool(_Watched):
