@@ -4,21 +4,29 @@ import time
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from functools import partial
+from typing import Any
 
 from msgspec.structs import replace
 
 from scrimmage.agents.approvals.journal import JOURNAL, once
+from scrimmage.core import finish
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.errors import ProviderError
 from scrimmage.core.events import ModelCall, Purpose, Retry, TextDelta
 from scrimmage.core.messages import ChatMessage, encodable
 from scrimmage.core.model import Model, Reply, Request, Watcher
-from scrimmage.core.prompt import Prompt
+from scrimmage.core.prompt import Prompt, digest
 from scrimmage.core.tools.tool import Tool
 from scrimmage.core.usage import Usage
 from scrimmage.models.prices import Price, comparable
 from scrimmage.models.remote import RemoteModel
 from scrimmage.util.errors import InputError
+
+_UNUSABLE = {
+    finish.REFUSED: "{} refused to answer. Reword the task or the instructions, or use another model.",
+    finish.FILTERED: "The provider's filter stopped the reply of {}. Reword the task, or change the filter's settings.",
+    finish.DISCARDED: "The provider said twice to discard the reply of {}. A simpler output type may help.",
+}
 
 
 async def call_model(
@@ -35,13 +43,45 @@ async def call_model(
     if JOURNAL.get():  # Comes back here with no lane.
         call = partial(call_model, model, turn, prompt, messages, to_user, purpose=purpose, tools=tools)
         return await once(turn, "a model's reply", call, Reply)
+    reply = await _call_once(model, turn, Request(prompt, messages), to_user, purpose, tools)
+    if reply.finish == finish.DISCARDED:
+        turn.log.append(Retry(sender=turn.address, reason="the provider said to discard the reply", delay=0))
+        reply = await _call_once(model, turn, Request(prompt, messages), to_user, purpose, tools)
+    return _usable(reply, model)
+
+
+def _usable(reply: Reply, model: Model) -> Reply:
+    """What may be used of a reply, given why it stopped. The log keeps all of it."""
+    if reply.finish == finish.CUT:  # Whoever gets these calls cannot run them.
+        return replace(
+            reply, calls=tuple(replace(c, arguments="") if c.parsed() is not None else c for c in reply.calls)
+        )
+    if reply.finish == finish.REFUSED and reply.text.strip():
+        return replace(reply, calls=())
+    if reply.finish in _UNUSABLE:
+        raise ProviderError(finish.FLAGS[reply.finish], _UNUSABLE[reply.finish].format(model.name))
+    return reply
+
+
+def _settings(turn: TurnContext) -> Mapping[str, Any]:
+    conversation = turn.conversation
+    settings = {} if turn.role in ("user", "judge") else conversation.settings
+    if "seed" not in conversation.settings:
+        return settings
+    # One seed for all would make the trials, and agents who are asked the same, copies of each other.
+    mixed = digest(f"{conversation.settings['seed']} {conversation.trial} {turn.address}")
+    return {**settings, "seed": int(mixed, 16) % 2**31}
+
+
+async def _call_once(
+    model: Model, turn: TurnContext, request: Request, to_user: bool, purpose: Purpose, tools: Mapping[str, Tool]
+) -> Reply:
     conversation = turn.conversation
     meter = conversation.meter
     if meter.limits_cost and not await model.is_priced():
         raise InputError(f"A cost limit needs the price of {model.name}. Give one with get_model(..., price=...).")
     meter.admit_call()
-    settings = {} if turn.role in ("user", "judge") else conversation.settings
-    request = Request(prompt, messages, settings, conversation.trial)
+    request.settings, request.trial = _settings(turn), conversation.trial
     request.watcher = recorder = CallRecorder(model, turn, request, to_user, purpose, tools)
     if conversation.episode_cache and isinstance(model, RemoteModel):
         recorder.price = await model.current_price(recorder)
@@ -93,7 +133,7 @@ class CallRecorder(Watcher):
         self.turn.conversation.meter.refund_time(self._attempt_started)
 
     def discarded(self, usage: Usage) -> None:
-        self.record(Reply(usage=usage, finish="discarded"))
+        self.record(Reply(usage=usage, finish=finish.DISCARDED))
 
     def record(self, reply: Reply) -> None:
         turn, prompt, now = self.turn, self._prompt, time.monotonic()

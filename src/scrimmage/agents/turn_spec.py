@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import pydantic
@@ -11,6 +12,8 @@ from scrimmage.agents.checks import Check
 from scrimmage.agents.memory.base import Memory
 from scrimmage.agents.messaging import say, tell
 from scrimmage.core.conversation import TurnContext
+from scrimmage.core.errors import AgentError
+from scrimmage.core.events import ToolResult
 from scrimmage.core.model import Reply
 from scrimmage.core.prompt import Prompt
 from scrimmage.core.tools.handoff import HandoffRequest
@@ -18,7 +21,10 @@ from scrimmage.core.tools.signatures import problems
 from scrimmage.core.tools.tool import Tool
 from scrimmage.util.json_reply import json_text
 
-Fault = Literal["empty_reply", "unknown_tool", "invalid_output", "no_code"]
+Fault = Literal["empty_reply", "unknown_tool", "invalid_output", "no_code", "reply_cut"]
+
+WAS_CUT = "Your reply was cut off at the limit on its length, so nothing in it was run. Try again, and write less."
+RAISE_CAP = "Raise the model's max_tokens."
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +59,25 @@ class TurnSpec:
         if requests := await run_calls(turn, self.tools, calls):
             return requests
         return None if any(call.name in self.tools for call in calls) else "unknown_tool"
+
+    def act_on_cut(self, turn: TurnContext, reply: Reply) -> Draft | Fault:
+        """Nothing of a reply that reached its cap runs. What there is of a plain answer stands."""
+        if reply.is_empty:  # It all went on thinking, as it would again.
+            raise AgentError(
+                "reply_cut", f"{turn.address} reached the cap on a reply before it wrote a word. {RAISE_CAP}"
+            )
+        if not reply.calls:
+            answer = self.read_answer(turn, reply)
+            return answer if isinstance(answer, Draft) else "reply_cut"
+        calls = tuple(map(turn.log.with_unique_id, reply.calls))
+        say(turn, reply, (), calls)
+        failed = partial(
+            ToolResult, sender=turn.address, audience=(turn.address,), text=f"Error: {WAS_CUT}", failed=True
+        )
+        for call in calls:
+            routing = call.name in self.tools and self.tools[call.name].routing
+            turn.log.append(failed(call_id=call.id, tool=call.name, routing=routing))
+        return "reply_cut"
 
     def read_answer(self, turn: TurnContext, reply: Reply) -> Draft | Fault:
         """The reply's text as an answer, with nothing run."""

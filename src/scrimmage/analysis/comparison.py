@@ -59,6 +59,16 @@ class Plan(msgspec.Struct, kw_only=True):
         )
 
 
+_REPLY_NOTES = {
+    "reply_cut": "Episodes in which a reply was cut off at a cap on tokens, which may have cost score: {}. "
+    "Raise the model's max_tokens.",
+    "reply_refused": "Episodes in which the model refused to answer, unscored where it gave no words: {}.",
+    "reply_filtered": "Episodes in which the provider's content filter stopped a reply: {}.",
+    "reply_discarded": "Episodes in which a reply was billed, but broke off or was marked for discarding: {}.",
+    "temperature_dropped": "Episodes played without your temperature, as the model takes none or has its own: {}.",
+}
+
+
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
     """The results of `compare`. Printed, or shown in a notebook, it is a table of the teams and the verdict.
@@ -188,6 +198,10 @@ def _by_team(cells: list[Cell], count: Callable[[Cell], int]) -> str:
     return ", ".join(f"{team} {number} of {attempted[team]}" for team, number in counts.items() if number)
 
 
+def _flagged(flag: str, cell: Cell) -> int:
+    return cell.flags.get(flag, 0)
+
+
 def _notes(plan: Plan, cells: list[Cell], episodes: list[Summary], pairs: tuple[Pair, ...]) -> Iterator[str]:
     by_team = partial(_by_team, cells)
     if errors := by_team(lambda cell: cell.errors):
@@ -219,6 +233,7 @@ def _notes(plan: Plan, cells: list[Cell], episodes: list[Summary], pairs: tuple[
             f"The server reported far fewer input tokens than it was sent, so it may have truncated prompts: {cut}. "
             "That penalises long prompts. Raise the server's context size."
         )
+    yield from (note.format(n) for flag, note in _REPLY_NOTES.items() if (n := by_team(partial(_flagged, flag))))
     if early := by_team(lambda cell: cell.flags.get("simulator_fault", 0)):
         yield f"Suspected simulator faults, such as a user who agreed and stopped at once: {early}. See --last-turn."
     if plan.stop_early:

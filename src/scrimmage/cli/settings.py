@@ -28,7 +28,7 @@ def _settings(
     agents: options.Agents = None,
     split: options.Split = None,
     option: options.SuiteOptions = None,
-    seed: Annotated[int | None, _text("S", "Draws and orders the distractors.  [default: 0]")] = None,
+    seed: Annotated[int | None, _text("S", "Draws the distractors. Unless 0, seeds models.  [default: 0]")] = None,
     model: Annotated[
         str | None, _text("M", "Such as openai:gpt-4o, or FILE.py:name.  [default: the agents' own, or local]")
     ] = None,

@@ -44,7 +44,7 @@ class EpisodeSettings(msgspec.Struct, kw_only=True):
             identities[f"the models of {team}"] = ", ".join(sorted({model.identity() for model in models_of(each)}))
         return cls(
             seed=prepared.experiment.seed,
-            temperature=config.settings.get("temperature"),
+            temperature=config.settings.get("user_temperature"),
             max_episode_calls=config.limits.model_calls,
             max_episode_tokens=config.limits.tokens,
             max_episode_seconds=config.limits.seconds,

@@ -167,7 +167,11 @@ class PreparedExperiment:
         model = spec.model or self.model
         lineup = suite.lineup_for(task)
         agents = with_distractors(lineup.agents, level, experiment.seed, suite.hand_to_human)
-        temperature = suite.temperature if experiment.temperature is None else experiment.temperature
+        settings = {
+            "temperature": suite.temperature if experiment.temperature is None else experiment.temperature,
+            "user_temperature": experiment.temperature,
+            "seed": experiment.seed or None,
+        }
         team = spec.build(replace(lineup, agents=agents), model)
         suite.playing_team(team, task)  # Refuses a team that the suite cannot take.
         return EpisodeConfig(
@@ -182,7 +186,7 @@ class PreparedExperiment:
                 tokens=experiment.max_episode_tokens or suite.limits.tokens,
                 seconds=experiment.max_episode_seconds or suite.limits.seconds,
             ),
-            settings={} if temperature is None else {"temperature": temperature},
+            settings={name: value for name, value in settings.items() if value is not None},
             last_turn=experiment.last_turn,
         )
 

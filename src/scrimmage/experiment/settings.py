@@ -46,7 +46,7 @@ class Experiment:
         distractors: Numbers of unrelated domains to add.
         tasks: Play only the first so many tasks.
         trials: Times to play each task.
-        seed: Draws and orders the distractors.
+        seed: Draws and orders the distractors. Any but 0 also seeds the models whose providers take a seed.
         model: Replaces the agents' own: a `Model`, a name such as `openai:gpt-4o`, or `FILE.py:name`.
         model_settings: What `get_model` takes besides the name of `model`, such as `reasoning_effort`.
         user_model: Plays the user. By default, `model`.

@@ -22,7 +22,7 @@ from scrimmage.core.log import team_usage
 from scrimmage.core.model import Model
 from scrimmage.core.tools.tool import call_function
 from scrimmage.core.usage import total
-from scrimmage.harness.outside_causes import prompt_was_cut, unmet_outage
+from scrimmage.harness.outside_causes import prompt_was_cut, reply_flags, unmet_outage
 from scrimmage.harness.record import Key, Record, Summary, spent, split_tokens, worked_on_it
 from scrimmage.harness.scoring.assessment import assess, failure, outcome
 from scrimmage.harness.scoring.judge import Judge
@@ -179,6 +179,6 @@ class _Play:
             spent=spent(calls),
             seconds=round(self._seconds, 3),
             routed=worked_on_it(agent, events) if routable else None,
-            flags=(*self._flags, *flags, *(["prompt_cut"] if prompt_was_cut(calls) else [])),
+            flags=(*self._flags, *flags, *reply_flags(calls), *(["prompt_cut"] if prompt_was_cut(calls) else [])),
             tags=tuple(self._task.tags),
         )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from scrimmage.core.events import Event, Message, ModelCall, ToolResult
+from scrimmage.core.finish import FLAGS
 
 CHARACTERS_PER_TOKEN_AT_MOST = 8
 """Prose and JSON run at 3 to 5. Beyond this the server cannot have read all that it was sent."""
@@ -46,3 +47,9 @@ def prompt_was_cut(calls: Sequence[ModelCall]) -> bool:
             return True
         earlier.append((sent, tokens))
     return False
+
+
+def reply_flags(calls: Sequence[ModelCall]) -> list[str]:
+    """The ways in which replies stopped early, and the user's settings that were not sent."""
+    stopped = {FLAGS[call.finish] for call in calls if call.finish in FLAGS}
+    return sorted(stopped | {f"{name}_dropped" for call in calls if call.reply for name in call.reply.dropped})

@@ -7,6 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from scrimmage.core.errors import ProviderError
+from scrimmage.core.finish import DISCARDED
 from scrimmage.core.model import Reply, Request
 from scrimmage.core.prompt import digest
 from scrimmage.util.errors import InputError
@@ -42,7 +43,7 @@ class ReplyCache:
 
     def put(self, key: str, reply: Reply) -> Reply:
         """The reply to go on with. When two episodes ask the same at once, both follow the one that a rerun will."""
-        if reply.is_empty:  # It is about to be asked for again.
+        if reply.is_empty or reply.finish == DISCARDED:  # It is about to be asked for again.
             return reply
         self._execute("INSERT OR IGNORE INTO replies_v1 VALUES (?, ?)", key, msgspec.json.encode(reply))
         return replace(self.get(key) or reply, usage=reply.usage, replayed=False)

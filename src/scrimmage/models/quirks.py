@@ -83,6 +83,7 @@ KNOWN = (
     Known(r"^gemini:", (Quirk.WANTS_SIGNATURES,), "Google's docs on thought signatures"),
     Known(r"^gemini:", (Quirk.PLAIN_SCHEMAS,), "pydantic-ai 2.82, profiles/google.py"),
     Known(r"gemini-([3-9]|\d\d)", (Quirk.DEFAULT_TEMPERATURE_ADVISED,), "Google's prompting guide for Gemini 3"),
+    Known(r"^anthropic:", (Quirk.DEFAULT_TEMPERATURE_ADVISED,), "anthropic 2.25: MessageCreateParams has dropped it"),
     Known(r"^(?!anthropic:).*(claude|anthropic/)", (Quirk.WANTS_CACHE_MARKS,), "Claude's docs on prompt caching"),
     Known(r"^litellm:.*claude", (Quirk.NO_SEED,), "anthropic 2.25, MessageCreateParams"),
     Known(r"claude-(opus-4[-.][78]|[a-z]+-[5-9])(?!\d)", (Quirk.NO_TEMPERATURE,), _CLAUDE_PROFILE),

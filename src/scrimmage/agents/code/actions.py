@@ -13,7 +13,7 @@ from scrimmage.agents.actions import run_for_code
 from scrimmage.agents.approvals.journal import Paused, once
 from scrimmage.agents.code.blocks import find_code, stated_answer
 from scrimmage.agents.messaging import say, tell
-from scrimmage.agents.turn_spec import Draft, Fault, Progress, TurnSpec
+from scrimmage.agents.turn_spec import WAS_CUT, Draft, Fault, Progress, TurnSpec
 from scrimmage.agents.workspace import workspace_of
 from scrimmage.core import notes
 from scrimmage.core.conversation import TurnContext
@@ -68,6 +68,13 @@ class CodeTurnSpec(TurnSpec):
         if observation := _observation(step, snippet.ending):
             tell(turn, observation, turn.overheard_by)
         return snippet.ending
+
+    def act_on_cut(self, turn: TurnContext, reply: Reply) -> Draft | Fault:
+        if not reply.text.strip():
+            return super().act_on_cut(turn, reply)
+        say(turn, reply)
+        tell(turn, WAS_CUT)
+        return "reply_cut"
 
     def read_answer(self, turn: TurnContext, reply: Reply) -> Draft | Fault:
         code, _ = find_code(reply.text)

@@ -77,5 +77,6 @@ def _history(heard: Heard, address: str, tools_since: int, window: ContextWindow
         history.insert(0, replace(first, text=joined(window.before, first.text)))
     if window.after:
         last = history.pop() if history and history[-1].role == "user" else ChatMessage("user", "")
-        history.append(replace(last, text=joined(last.text, window.after), postscript=len(window.after)))
+        text = joined(last.text, window.after)
+        history.append(replace(last, text=text, postscript=len(text) - len(last.text)))
     return enclosed(history)

@@ -4,7 +4,7 @@ import { el, folded, json, prose } from "./dom.js";
 import { count, joined, seconds, spaced, tokens } from "./words.js";
 
 const SHORT_NOTE = 120;
-const FINISHES = { length: "cut short", discarded: "discarded" };
+const FINISHES = { length: "cut short", discarded: "discarded", refusal: "refused", content_filter: "filtered" };
 
 const KINDS = {
   ModelCall: (event, { open }) =>
