@@ -12,7 +12,7 @@ from scrimmage.agents.planning import plan
 from scrimmage.agents.turn_spec import Draft, TurnSpec
 from scrimmage.core.addresses import USER
 from scrimmage.core.conversation import TurnContext
-from scrimmage.core.errors import AgentError, LimitReached
+from scrimmage.core.errors import AgentError, OutOfSteps
 from scrimmage.core.events import Message, Note
 from scrimmage.core.model import Model
 from scrimmage.core.prompt import Prompt
@@ -59,10 +59,6 @@ class TurnTaker(Protocol):
     async def take_turn(self, turn: TurnContext) -> Outcome: ...
     def walk(self) -> "Iterator[TurnTaker]": ...
     def takes_variables(self) -> bool: ...
-
-
-class OutOfSteps(LimitReached):
-    """One agent's `max_steps`, as opposed to a limit on the whole run."""
 
 
 async def take_turn(model: Model, spec: TurnSpec, turn: TurnContext) -> Outcome:

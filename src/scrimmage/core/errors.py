@@ -34,15 +34,28 @@ class LimitReached(RunStopped):
     status: Status = "limit"
 
 
+class OutOfSteps(LimitReached):
+    """One agent's `max_steps`, as opposed to a limit on the whole run."""
+
+
 class ProviderError(RunStopped):
     """The model's server failed. That says nothing about the team, so the episode is left unscored.
 
     Args:
         reason: A short, stable name for the cause, such as `server_error`, which reports count.
         message: What happened, in a sentence.
+        retry: False when sending the same request again cannot help.
     """
 
     status: Status = "provider_error"
+
+    def __init__(self, reason: str, message: str, *, retry: bool = True) -> None:
+        super().__init__(reason, message)
+        self.retry = retry
+
+
+ACCESS_REASONS = ("key_refused", "no_credit", "not_found", "certificate", "not_configured")
+"""The reasons of `AccessRefused`: every other episode would end the same way."""
 
 
 class AccessRefused(ProviderError):

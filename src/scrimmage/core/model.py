@@ -102,6 +102,10 @@ class Model(ABC):
 
     name: str
     """What logs and reports call it, and what `--price` knows it by."""
+    price: Any = None
+    """US dollars per million tokens, as `(input, output)` or in any form that `get_model` takes."""
+    retries: int = 7
+    """How many times a request is sent again after an outage."""
     concurrency: int | None = None
     """How many calls it can serve at once, when that is known to be few."""
 
