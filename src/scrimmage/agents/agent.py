@@ -34,7 +34,9 @@ SAME: Any = ...
 
 
 class Agent(Member[Output]):
-    """One definition serves every architecture, and any number of conversations at once.
+    """A name, instructions and tools for a model to work with. It is immutable, and stores no conversation.
+
+    One definition serves every architecture, and any number of conversations at once.
 
     Args:
         name: What teammates, reports and handoff tools call it.

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 USER = "@user"
 JUDGE = "@judge"
 SYSTEM = "@system"
+"""The sender of what the team's own code says, as opposed to the user or a member."""
 
 Audience = tuple[str, ...]
 

@@ -26,6 +26,7 @@ class BaseEvent(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=True)
 
     @property
     def agent(self) -> str:
+        """The sender's name, without the path of teams around it."""
         return name_of(self.sender)
 
 
@@ -33,11 +34,14 @@ class Message(BaseEvent, frozen=True, kw_only=True):
     """Something said, or with `calls` a request for tools."""
 
     audience: Audience
+    """The addresses that hear it."""
     text: str
     calls: tuple[ToolCall, ...] = ()
     images: tuple[Image, ...] = ()
     private: Private | None = None
+    """The model's reasoning, which only its own provider is sent again."""
     origin: str = ""
+    """The provider that `private` belongs to."""
     forwarded_from: str = ""
     """The author's address, when the sender passed on another's words unchanged."""
     is_task: bool = False
@@ -45,6 +49,7 @@ class Message(BaseEvent, frozen=True, kw_only=True):
 
     @property
     def to_user(self) -> bool:
+        """Whether it is a reply that the user receives."""
         return USER in self.audience and self.sender != USER
 
 
@@ -101,6 +106,7 @@ class ModelCall(BaseEvent, frozen=True, kw_only=True):
 
     @property
     def by_team(self) -> bool:
+        """Whether the call is the team's own, and not a simulated user's or a judge's."""
         return self.role in ("worker", "coordinator")
 
 
@@ -109,6 +115,7 @@ class Retry(BaseEvent, frozen=True, kw_only=True):
 
     reason: str
     delay: float
+    """Seconds until the next attempt."""
 
 
 class TextDelta(BaseEvent, frozen=True, kw_only=True):

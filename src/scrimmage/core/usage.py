@@ -12,11 +12,13 @@ class Usage(Struct, frozen=True, kw_only=True):
     """The calls, tokens and cost of one model call or of several. An unknown figure is None, never zero."""
 
     model_calls: int = 0
+    """How many calls to models."""
     input_tokens: int | None = 0
     """All input, cache reads and cache writes included."""
     cached_tokens: int = 0
     """The part of the input that was read from the provider's cache."""
     cache_write_tokens: int = 0
+    """The part of the input that was written to the provider's cache."""
     output_tokens: int | None = 0
     """All output, reasoning included."""
     cost: float | None = None
@@ -24,6 +26,7 @@ class Usage(Struct, frozen=True, kw_only=True):
 
     @property
     def tokens(self) -> int | None:
+        """Input and output together."""
         return _add(self.input_tokens, self.output_tokens)
 
     def __add__(self, other: "Usage") -> "Usage":

@@ -29,11 +29,17 @@ def as_tools(
     name: str = "as_tools",
     description: str = "",
 ) -> Team:
-    """Workers called in one reply run at the same time.
+    """Build a team in which a master agent calls the members as tools.
+
+    Workers called in one reply run at the same time.
 
     Args:
-        instructions: The master's.
-        tools: The master's, besides its workers.
+        agents: The members, which may be agents or other teams.
+        model: The model for every agent that has none of its own.
+        instructions: The master's system prompt.
+        tools: The master's own tools, besides its workers.
+        name: What reports and other teams call this team.
+        description: What the team is for. A router in an outer team chooses by this.
     """
     members = roster(agents)
     workers = [member.as_tool() for member in members]

@@ -45,12 +45,18 @@ def chain(
     name: str = "chain",
     description: str = "",
 ) -> Team:
-    """Each agent gets its predecessor's result and a task. A coordinator hears every result and answers the user.
+    """Build a team that works one agent at a time, each choosing who goes next.
+
+    Each agent gets its predecessor's result and a task. A coordinator hears every result and answers the user.
 
     Args:
+        agents: The members, which may be agents or other teams.
+        model: The model for every agent that has none of its own.
         edges: Who may pass work to whom, in both directions. By default everyone is linked to everyone.
         start: Who begins on each message, by default the first.
         rounds: The most agents that work on one message. Each one's turn is a round.
+        name: What reports and other teams call this team.
+        description: What the team is for. A router in an outer team chooses by this.
     """
     members = roster(agents)
     refuse_foreign(members, "chain has each member choose the next in JSON")

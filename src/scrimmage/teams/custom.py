@@ -27,9 +27,16 @@ def custom(
     name: str = "custom",
     description: str = "",
 ) -> Team:
-    """A team whose turn is `await play(hub)`, on an open hub of the agents, who have all heard the user.
+    """Build a team whose flow is your own function over a `Hub`.
 
-    What `play` returns is the team's answer: the result of a `hub.speak`, a text, or any other value.
+    For each message it runs `await play(hub)`, on an open hub of the agents, who have all heard the user.
+
+    Args:
+        agents: The members, which may be agents or other teams.
+        play: Returns the answer: the result of a `hub.speak`, a text, or any other value.
+        model: The model for every agent that has none of its own.
+        name: What reports and other teams call this team.
+        description: What the team is for. A router in an outer team chooses by this.
     """
     members = roster(agents)
     if not callable(play):

@@ -34,11 +34,17 @@ def fanout(
     name: str = "fanout",
     description: str = "",
 ) -> Team:
-    """No agent hears another. One that fails is reported and left out, and the run fails only if all do.
+    """Build a team whose agents all answer at the same time.
+
+    No agent hears another. One that fails is reported and left out, and the run fails only if all do.
 
     Args:
+        agents: The members, which may be agents or other teams.
+        model: The model for every agent that has none of its own.
         reducer: `"vote"` for the commonest answer, `"synthesis"` or an agent to write one from all, or a function
             of the answers by agent's name. Without one, the answers are listed in the agents' order.
+        name: What reports and other teams call this team.
+        description: What the team is for. A router in an outer team chooses by this.
     """
     members = roster(agents)
     method = coordinator("reducer", members) if reducer == "synthesis" else reducer

@@ -42,12 +42,18 @@ def graph(
     name: str = "graph",
     description: str = "",
 ) -> Team:
-    """Agents act in order. A coordinator, who only listens, ends the rounds and answers the user.
+    """Build a team whose agents act in rounds, and hear only their neighbours.
+
+    Agents act in order. A coordinator, who only listens, ends the rounds and answers the user.
 
     Args:
+        agents: The members, which may be agents or other teams.
+        model: The model for every agent that has none of its own.
         edges: Who hears whom, in both directions. By default everyone is linked to everyone.
         rounds: The most rounds for one message: by default two, and one for more than five agents.
         talks: How often in its turn an agent may put a private message to a neighbour, and get the answer.
+        name: What reports and other teams call this team.
+        description: What the team is for. A router in an outer team chooses by this.
     """
     members = roster(agents)
     links = AgentGraph(members, edges)

@@ -53,13 +53,19 @@ def group_chat(
     name: str = "group_chat",
     description: str = "",
 ) -> Team:
-    """The chat ends on `until`, after `rounds`, when nobody is chosen, or when every agent has passed in a row.
+    """Build a team with one conversation that every agent hears.
+
+    The chat ends on `until`, after `rounds`, when nobody is chosen, or when every agent has passed in a row.
 
     Args:
+        agents: The members, which may be agents or other teams.
+        model: The model for every agent that has none of its own.
         speaker: Who speaks next: each in order, a moderator's choice, or that of a function of the transcript.
         until: A text that ends the chat when someone says it, or a function of the transcript.
         rounds: The most rounds, each of as many turns as agents: by default two, and one for more than five agents.
         summarise: The moderator answers the user. Otherwise the last thing said is the answer.
+        name: What reports and other teams call this team.
+        description: What the team is for. A router in an outer team chooses by this.
     """
     members = roster(agents)
     if not callable(speaker) and speaker not in ("round_robin", "model"):

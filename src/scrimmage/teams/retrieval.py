@@ -22,10 +22,16 @@ def retrieval(
     name: str = "retrieval",
     description: str = "",
 ) -> Team:
-    """A tool that is found stays, and brings its agent's instructions. Those of agents without tools are always there.
+    """Build a team of one agent, which searches for the tools that it needs.
+
+    A tool that is found stays, and brings its agent's instructions. Those of agents without tools are always there.
 
     Args:
+        agents: The agents to merge.
+        model: The model for every agent that has none of its own.
         results: The most tools that one search finds. It adds those of the best one's agent, and names the rest.
+        name: What reports and other teams call this team.
+        description: What the team is for. A router in an outer team chooses by this.
     """
     members = roster(agents)
     check_count("results", results)

@@ -19,10 +19,16 @@ def sequential(
     name: str = "sequential",
     description: str = "",
 ) -> Team:
-    """The first agent gets the user's message, and the last one answers.
+    """Build a team in which each agent works on the previous one's reply.
+
+    The first agent gets the user's message, and the last one answers.
 
     Args:
+        agents: The members, which may be agents or other teams.
+        model: The model for every agent that has none of its own.
         share_input: Let the later agents hear the user too.
+        name: What reports and other teams call this team.
+        description: What the team is for. A router in an outer team chooses by this.
     """
     members = roster(agents)
 

@@ -15,7 +15,16 @@ LOADED = "Loaded {name}. The request has not been handled yet: follow your new r
 def skills(
     agents: Iterable[Member], *, model: Model | str | None = None, name: str = "skills", description: str = ""
 ) -> Team:
-    """Each agent becomes a skill, listed by its name and description. Once loaded, it stays loaded."""
+    """Build a team of one agent, which loads a member's instructions and tools when it needs them.
+
+    Each agent becomes a skill, listed by its name and description. Once loaded, it stays loaded.
+
+    Args:
+        agents: The agents to merge.
+        model: The model for every agent that has none of its own.
+        name: What reports and other teams call this team.
+        description: What the team is for. A router in an outer team chooses by this.
+    """
     members = roster(agents)
     parts = flatten("skills", members)
 

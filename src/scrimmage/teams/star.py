@@ -30,12 +30,18 @@ def star(
     name: str = "star",
     description: str = "",
 ) -> Team:
-    """Workers hear the user and the planner, never each other. Those of one round work at the same time.
+    """Build a team in which a planner assigns work in rounds, and answers from the reports.
+
+    Workers hear the user and the planner, never each other. Those of one round work at the same time.
 
     Args:
+        agents: The members, which may be agents or other teams.
+        model: The model for every agent that has none of its own.
         planner: How plans are made.
         rounds: The most plans for one message from the user.
         edges: Relationships among the workers, which the planner is told.
+        name: What reports and other teams call this team.
+        description: What the team is for. A router in an outer team chooses by this.
     """
     members = roster(agents)
     links = AgentGraph(members, edges or ())

@@ -48,17 +48,23 @@ def supervisor(
     name: str = "supervisor",
     description: str = "",
 ) -> Team:
-    """Every user turn starts at the supervisor. Workers asked in one reply answer in order.
+    """Build a team in which a supervisor delegates to workers, and alone answers the user.
+
+    Every user turn starts at the supervisor. Workers asked in one reply answer in order.
 
     Args:
+        agents: The members, which may be agents or other teams.
+        model: The model for every agent that has none of its own.
         handoff_messages: Show workers the supervisor's handoff calls, and add a hand-back call after each answer.
             Otherwise only the supervisor sees its call, with the worker's answer as the result.
         forward_message: Give the supervisor a tool that sends a worker's answer to the user unchanged.
         handoff_prefix: The start of each handoff tool's name, such as `delegate_to_`.
         history: Whether the rest of the team sees only a worker's answer, or its tool calls too.
         worker_memory: A worker keeps its own tool results from one turn to the next.
-        instructions: The supervisor's.
-        tools: The supervisor's, besides its handoffs.
+        instructions: The supervisor's system prompt.
+        tools: The supervisor's own tools, besides its handoffs.
+        name: What reports and other teams call this team.
+        description: What the team is for. A router in an outer team chooses by this.
     """
     if history not in ("last_message", "full_history"):
         raise InputError.unknown("history", history, ["last_message", "full_history"])

@@ -37,12 +37,19 @@ def swarm(
     name: str = "swarm",
     description: str = "",
 ) -> Team:
-    """Every member can hand off to every other, and all see the whole conversation, tool calls included.
+    """Build a team in which the active agent answers the user until it hands off.
+
+    Every member can hand off to every other, and all see the whole conversation, tool calls included.
 
     Args:
+        agents: The members, which may be agents or other teams.
+        model: The model for every agent that has none of its own.
         start: The member that speaks first. Without one, a triage agent is added.
-        instructions: The triage agent's.
-        tools: The triage agent's, besides its handoffs.
+        instructions: The triage agent's system prompt.
+        tools: The triage agent's own tools, besides its handoffs.
+        handoff_prefix: The start of each handoff tool's name.
+        name: What reports and other teams call this team.
+        description: What the team is for. A router in an outer team chooses by this.
     """
     members = roster(agents)
     refuse_foreign(members, "swarm gives each member handoff tools", handoffs=True)

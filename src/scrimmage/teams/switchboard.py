@@ -59,15 +59,21 @@ def switchboard(
     name: str = "switchboard",
     description: str = "",
 ) -> Team:
-    """Members hear the user and each other's answers, but neither the routing nor each other's tool calls.
+    """Build a team in which one small call picks the specialist who talks to the user.
+
+    Members hear the user and each other's answers, but neither the routing nor each other's tool calls.
 
     Args:
+        agents: The members, which may be agents or other teams.
+        model: The model for every agent that has none of its own.
         router: Chooses in its_turn of a model. It is a function, sync or async, of the user's latest message and the
             members on offer, and returns one of them, its name, or None.
         router_model: The model that routes, and answers what no member takes. By default, the team's.
         shortlist: Offer only this many members at first, those whose descriptions best match the message.
         sticky: An agent keeps the conversation until it hands it back. Otherwise every message is routed, as it
             is while a team or a foreign agent has the conversation.
+        name: What reports and other teams call this team.
+        description: What the team is for. A router in an outer team chooses by this.
     """
     members = roster(agents)
     colleagues = f"\n\nYour colleagues:\n{listed(members)}" if len(members) <= MAX_COLLEAGUES_LISTED else ""

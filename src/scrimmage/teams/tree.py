@@ -29,12 +29,18 @@ def tree(
     name: str = "tree",
     description: str = "",
 ) -> Team:
-    """The root answers the user. Siblings work at the same time, and a child that is given no task is skipped.
+    """Build a team in which each parent splits its task among its children.
+
+    The root answers the user. Siblings work at the same time, and a child that is given no task is skipped.
 
     Args:
+        agents: The members, which may be agents or other teams.
+        model: The model for every agent that has none of its own.
         edges: `(parent, child)` pairs. By default the list fills the tree from the top, three children to a parent.
         planner: How each parent plans.
         rounds: The most plans that the root makes for one message. Other parents plan once for each task.
+        name: What reports and other teams call this team.
+        description: What the team is for. A router in an outer team chooses by this.
     """
     members = roster(agents)
     if edges is None:

@@ -132,6 +132,7 @@ async def awaited(value: Any) -> Any:
 
 
 def as_text(value: object) -> str:
+    """A value as a model reads it: text unchanged, and anything else as JSON."""
     text = value if isinstance(value, str) else _rendered(value)
     if len(text) > MAX_RESULT_CHARACTERS:
         raise ToolError(f"the tool ran, but its result is over {MAX_RESULT_CHARACTERS:,} characters. Ask for less.")

@@ -35,7 +35,9 @@ _innermost: ContextVar["Hub | None"] = ContextVar("hub", default=None)
 
 
 class Hub:
-    """Use it with `async with`. Participants are known by name, and hear only what is said while they are in.
+    """A conversation among several agents, in which your code decides who speaks.
+
+    Use it with `async with`. Participants are known by name, and hear only what is said while they are in.
 
     A hub opened inside another shares its log: members remember both, and what is said inside stays inside.
 
@@ -101,6 +103,7 @@ class Hub:
 
     @property
     def participants(self) -> list[Member]:
+        """Who is in the hub now."""
         return list(self._members)
 
     @property
@@ -110,15 +113,16 @@ class Hub:
 
     @property
     def usage(self) -> Usage:
+        """The calls, tokens and cost so far."""
         return team_usage(self._shared.turn.log.events)
 
     def add(self, agents: Member | Iterable[Member]) -> None:
-        """A newcomer gets neither the announcement nor what was said before."""
+        """Add participants. They hear neither the announcement nor what was said before."""
         everyone = {id(member): member for member in (*self._members, *_several(agents))}
         self._members = roster(everyone.values()) if everyone else ()
 
     def remove(self, agents: Several) -> None:
-        """From now on they neither hear nor are heard. They keep what they have heard."""
+        """Remove participants. They no longer hear or speak, and keep what they have heard."""
         leaving = self._find(agents)
         self._members = tuple(member for member in self._members if member not in leaving)
 

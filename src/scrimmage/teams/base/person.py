@@ -21,9 +21,13 @@ _TERMINAL = threading.Lock()
 
 
 def person(name: str, description: str = "", *, ask: Callable[[str], str] | None = None) -> Member:
-    """On each turn the person is shown what is new to them, and types one line. An empty line passes.
+    """Make a member whose replies are typed by a person.
+
+    On each turn the person is shown what is new to them, and types one line. An empty line passes.
 
     Args:
+        name: What the others call the person.
+        description: What the person is there for. Routers choose by this.
         ask: Shows a text and returns the reply, in place of `input`.
     """
     if not isinstance(name, str) or not name.strip():

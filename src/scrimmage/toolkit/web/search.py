@@ -38,7 +38,15 @@ def web_search(
     max_results: int = 10,
     timeout: float = 30,
 ) -> Tool:
-    """The tool `web_search(query, year=None)`, through `duckduckgo` (no key), `serper` or `serpapi`."""
+    """Make the tool `web_search(query, year=None)`, which returns links with extracts.
+
+    Args:
+        provider: `duckduckgo`, which needs no key, `serper` or `serpapi`.
+        api_key: By default `SERPER_API_KEY` or `SERPAPI_API_KEY`.
+        base_url: Replaces the provider's address.
+        max_results: The most links that one search returns.
+        timeout: Seconds for one search.
+    """
     if provider not in PROVIDERS:  # Not echoed: a key passed by position would land here.
         raise InputError(f"Unknown search provider. Choose from: {', '.join(PROVIDERS)}.")
     require_positive(max_results=max_results, timeout=timeout)
