@@ -16,8 +16,8 @@ from scrimmage.analysis.stats.gate import Regression
 from scrimmage.analysis.stats.pairs import Pair
 from scrimmage.analysis.stats.relation import Relation, relations
 from scrimmage.analysis.stats.verdict import verdict
+from scrimmage.harness.assessment import JUDGE_FAILED
 from scrimmage.harness.record import Summary
-from scrimmage.harness.scoring.assessment import JUDGE_FAILED
 from scrimmage.harness.scoring.judge import UNREADABLE
 from scrimmage.harness.store import Store
 from scrimmage.harness.task import TaskId

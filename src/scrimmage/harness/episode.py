@@ -22,9 +22,9 @@ from scrimmage.core.log import team_usage
 from scrimmage.core.model import Model
 from scrimmage.core.tools.tool import call_function
 from scrimmage.core.usage import total
+from scrimmage.harness.assessment import assess, failure, outcome
 from scrimmage.harness.outside_causes import prompt_was_cut, reply_flags, unmet_outage
 from scrimmage.harness.record import Key, Record, Summary, spent, split_tokens, worked_on_it
-from scrimmage.harness.scoring.assessment import assess, failure, outcome
 from scrimmage.harness.scoring.judge import Judge
 from scrimmage.harness.scoring.score import Episode, Score
 from scrimmage.harness.suite import Suite
