@@ -66,6 +66,8 @@ class UserCode:
         """As `get_model`, and also a `Model` in the user's code."""
         if "model" in settings:
             raise InputError("model is not a setting of a model. Name it with --model.")
+        if isinstance(model, str) and model.endswith(".py") and ":" not in model:
+            raise InputError(f"Say which model in {model} to use. Write it like {model}:model")
         if not (isinstance(model, str) and ":" in model and is_reference(model)):
             return get_model(model, **settings)
         found = self.resolve(model)
