@@ -5,7 +5,7 @@ of both are printed. It takes a strong model that can see pictures.
 `cargo_map_offline.py` needs neither model nor network.
 
     pip install '.[web]' geopandas matplotlib
-    python examples/cargo_map.py --model openai:gpt-4o
+    python examples/cargo_map.py --model openai:gpt-6.2-sol
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """langgraph-supervisor and langgraph-swarm as contenders, beside scrimmage's supervisor and swarm.
 
     pip install langchain langgraph-supervisor langgraph-swarm
-    python examples/langgraph_contenders.py --model openai:gpt-4o-mini
+    python examples/langgraph_contenders.py --model openai:gpt-6-luna
 
 Each builder makes a graph of the suite's own agents, so it also plays other suites, and with distractors:
 

@@ -68,7 +68,7 @@ def parse_prices(options: list[str] | None) -> dict[str, list[float]] | None:
         except ValueError:
             model = ""
         if not model:
-            raise InputError(f"--price cannot be {option!r}. Write it like openai:gpt-4o=2.5,10")
+            raise InputError(f"--price cannot be {option!r}. Write it like openai:gpt-6.2-sol=2,10")
     return prices or None
 
 

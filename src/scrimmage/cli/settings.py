@@ -30,7 +30,7 @@ def _settings(
     option: options.SuiteOptions = None,
     seed: Annotated[int | None, _text("S", "Draws the distractors. Unless 0, seeds models.  [default: 0]")] = None,
     model: Annotated[
-        str | None, _text("M", "Such as openai:gpt-4o, or FILE.py:name.  [default: the agents' own, or local]")
+        str | None, _text("M", "Such as openai:gpt-6.2-sol, or FILE.py:name.  [default: the agents' own, or local]")
     ] = None,
     model_setting: options.ModelSettings = None,
     user_model: Annotated[str | None, _text("M", "Plays the user.  [default: --model]")] = None,

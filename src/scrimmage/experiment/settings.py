@@ -47,7 +47,7 @@ class Experiment:
         tasks: Play only the first so many tasks.
         trials: Times to play each task.
         seed: Draws and orders the distractors. Any but 0 also seeds the models whose providers take a seed.
-        model: Replaces the agents' own: a `Model`, a name such as `openai:gpt-4o`, or `FILE.py:name`.
+        model: Replaces the agents' own: a `Model`, a name such as `openai:gpt-6.2-sol`, or `FILE.py:name`.
         model_settings: What `get_model` takes besides the name of `model`, such as `reasoning_effort`.
         user_model: Plays the user. By default, `model`.
         judge_model: Judges rubrics and coordination. By default, `model`.

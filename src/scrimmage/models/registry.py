@@ -29,7 +29,7 @@ def get_model(
             raise InputError(f"{model!r} is set up already. To change its settings, give get_model its name.")
         return model
     if not isinstance(model, str):
-        raise InputError(f"A model is a name such as 'openai:gpt-4o', or a Model, not {model!r}.")
+        raise InputError(f"A model is a name such as 'openai:gpt-6.2-sol', or a Model, not {model!r}.")
     provider, _, name = model.strip().partition(":")
     if provider in ("local", "litellm") and "wire" in settings:
         raise InputError(f"{model} has no choice of wire format. Leave out wire.")

@@ -86,7 +86,7 @@ async def forecast(path: Path, experiment: Experiment, from_team: str | None = N
     ]
     notes = [*ASSUMPTIONS, _counting(counter)]
     if None in prices.values():
-        notes.append("A cost needs a price: name a model, as in --model openai:gpt-4o, or give one with --price.")
+        notes.append("A cost needs a price: name a model, as in --model openai:gpt-6.2-sol, or give one with --price.")
     elif named:
         notes.append(f"Costs are at the price of {named.name}.")
     if bounded := dict.fromkeys(cell.team for cell in cells if cell.lower_bound):
