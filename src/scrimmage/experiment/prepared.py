@@ -50,7 +50,8 @@ class PreparedExperiment:
 
         own = (inner.model for member in (*self.agents, *ready_made) for inner in member.walk() if inner.model)
         first_variants = (spec.model for spec in self.team_specs if spec.model)
-        self.model = self.code.model(experiment.model or next(own, None) or next(first_variants, None) or "local")
+        named = experiment.model or next(own, None) or next(first_variants, None) or "local"
+        self.model = self.code.model(named, **experiment.model_settings)
         self.user_model = self.code.model(experiment.user_model or self.model)
         self.judge_model = self.code.model(experiment.judge_model or self.model)
         self.policy = CallPolicy(
@@ -134,7 +135,7 @@ class PreparedExperiment:
         # A model in the user's code is made again there, as it may hold a client that cannot be pickled.
         given = {role: getattr(self.experiment, role) for role in ("model", "user_model", "judge_model")}
         made = {role: getattr(self, role) for role, name in given.items() if name and not is_reference(name)}
-        experiment = replace(self.experiment, **made)
+        experiment = replace(self.experiment, model_settings={}, **made)
         if not isinstance(experiment.suite, str) or (experiment.suite not in SUITES and ":" not in experiment.suite):
             travels = isinstance(experiment.suite, Suite) or callable(experiment.suite)
             experiment = experiment if travels else replace(experiment, suite=self.suite.tasks)
