@@ -1,4 +1,5 @@
 import asyncio
+import json
 import socket
 import ssl
 import subprocess
@@ -6,8 +7,10 @@ import sys
 
 import pytest
 import trustme
+from aiohttp import web
 
 from scrimmage import Agent, RunError, get_model
+from tests.support.server import chunk
 
 
 @pytest.fixture
@@ -96,3 +99,36 @@ def test_a_program_has_nothing_to_close(serve):
     )
     done = subprocess.run([sys.executable, "-W", "always", "-c", program], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("Hi. Hi.\n", "")
+
+
+def dripping(*pieces):
+    async def handler(request):
+        response = web.StreamResponse()
+        await response.prepare(request)
+        for piece in pieces:
+            await response.write(piece.encode())
+            await asyncio.sleep(0.02)
+        return response
+
+    return handler
+
+
+@pytest.mark.parametrize(
+    "keep_alive",
+    [
+        ": busy\n\n",
+        "\n",
+        "event: ping\ndata: {}\n\n",
+        'data: {"type": "keepalive"}\n\n',
+        f"data: {json.dumps(chunk(content=''))}\n\n",
+    ],
+)
+async def test_keep_alives_do_not_put_off_the_timeout(serve, keep_alive):
+    with pytest.raises(RunError, match="no part of a reply") as caught:
+        await ask(serve([dripping(*[keep_alive] * 500)]), timeout=0.15, retries=0)
+    assert caught.value.result.status == "provider_error"
+
+
+async def test_a_reply_may_take_longer_than_the_timeout_while_it_keeps_coming(serve):
+    pieces = [f"data: {json.dumps(event)}\n\n" for event in [*[chunk(content="a")] * 75, chunk("stop")]]
+    assert await ask(serve([dripping(*pieces)]), timeout=1, retries=0) == "a" * 75

@@ -27,7 +27,10 @@ async def never_answer(request):
     await asyncio.Event().wait()
 
 
+OVER_THE_PLAN = "Request too large for model `m` on tokens per minute (TPM): Limit 6000, Requested 9000."
 PASSING = {
+    "a minute's quota": lambda: failure(429, "Quota exceeded.", details=[{"quotaId": "RequestsPerMinute"}]),
+    "a minute's tokens": lambda: failure(429, "Rate limit reached on tokens per min (TPM): Limit 6000, Used 5900."),
     "429": lambda: failure(429),
     "no such date": lambda: failure(429, headers={"Retry-After": f"Wed, 21 Oct {10**20} 07:28:00 GMT"}),
     "500": lambda: failure(500),
@@ -73,6 +76,15 @@ async def test_a_billed_reply_that_cannot_be_used_is_still_counted(serve):
         ),
         (lambda: failure(403, "Your input was flagged"), "provider_error", "request_refused"),
         (lambda: failure(429, code="insufficient_quota"), "provider_error", "no_credit"),
+        (lambda: failure(413, OVER_THE_PLAN), "provider_error", "plan_limit"),
+        (lambda: failure(429, OVER_THE_PLAN), "provider_error", "plan_limit"),
+        (lambda: failure(429, details={"error_code": "enforced_spend_limit_reached"}), "provider_error", "no_credit"),
+        (lambda: failure(400, "You have reached your specified API usage limits."), "provider_error", "no_credit"),
+        (lambda: failure(429, code="credit_balance_exhausted"), "provider_error", "no_credit"),
+        (lambda: failure(403, "Key limit exceeded"), "provider_error", "no_credit"),
+        (lambda: failure(429, "Limit reached on tokens per day (TPD)"), "provider_error", "no_credit"),
+        (lambda: failure(429, "Quota. " * 200, details=[{"quotaId": "RequestsPerDay"}]), "provider_error", "no_credit"),
+        (lambda: failure(400, "Bad schema for set_spending_limit_per_day"), "provider_error", "request_refused"),
         (lambda: failure(404), "provider_error", "not_found"),
         (lambda: failure(400, "tools[0].function.name: string too long"), "provider_error", "request_refused"),
         (lambda: web.Response(status=307, headers={"Location": "/elsewhere"}), "provider_error", "not_found"),

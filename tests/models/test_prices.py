@@ -70,3 +70,9 @@ def test_the_next_process_reads_the_saved_answer_until_the_day_ends(tmp_path, mo
         monkeypatch.setattr(prices.time, "time", lambda day=day: day * 86400)
         assert getattr(prices.price_now("openai", model), "input", None) == rate
     assert asked == [DAY, DAY + 1]
+
+
+@pytest.mark.parametrize("name", ["anthropic:claude-sonnet-5-6", "anthropic:claude-opus-5-6"])
+async def test_models_newer_than_the_list_have_a_price(name, tmp_path, monkeypatch):
+    monkeypatch.setenv("SCRIMMAGE_CACHE", str(tmp_path))
+    assert await get_model(name).is_priced()

@@ -125,6 +125,9 @@ class CallRecorder(Watcher):
     def waiting(self) -> AbstractContextManager[None]:
         return self.turn.conversation.meter.waiting()
 
+    def progressed(self) -> None:
+        self.turn.conversation.meter.check_time()
+
     def retrying(self, reason: str, delay: float) -> None:
         self.refund_time()
         self.turn.log.append(Retry(sender=self.turn.address, reason=reason, delay=round(delay, 3)))

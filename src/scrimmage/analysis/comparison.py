@@ -234,6 +234,11 @@ def _notes(plan: Plan, cells: list[Cell], episodes: list[Summary], pairs: tuple[
             "That penalises long prompts. Raise the server's context size."
         )
     yield from (note.format(n) for flag, note in _REPLY_NOTES.items() if (n := by_team(partial(_flagged, flag))))
+    if shared := by_team(lambda cell: cell.flags.get("shared_cache", 0)):
+        yield (
+            f"Costs are too low where an episode read what another episode had cached: {shared}. "
+            "Give the model's --price, with its cached rate, to correct them."
+        )
     if early := by_team(lambda cell: cell.flags.get("simulator_fault", 0)):
         yield f"Suspected simulator faults, such as a user who agreed and stopped at once: {early}. See --last-turn."
     if plan.stop_early:

@@ -77,7 +77,7 @@ class Meter:
                 raise LimitReached("tokens", f"The limit of {limits.tokens} tokens was reached.")
             if limits.cost is not None and budget.cost >= limits.cost:
                 raise LimitReached("cost", f"The cost limit of ${limits.cost:g} was reached.")
-        self._check_time()
+        self.check_time()
         for budget in self.budgets:
             budget.model_calls += 1
 
@@ -96,7 +96,7 @@ class Meter:
                 self._timeout, self._running_since = timeout, time.monotonic()
                 self._set_deadline()
                 yield
-                self._check_time()
+                self.check_time()
         except TimeoutError:
             if not timeout.expired():
                 raise
@@ -150,7 +150,7 @@ class Meter:
             if b.limits.seconds is not None
         ]
 
-    def _check_time(self) -> None:
+    def check_time(self) -> None:
         """An awaited call can take a conversation past its limit without the deadline striking."""
         if self._awaits_calls and any(left <= 0 for left, _ in self._seconds_left()):
             raise LimitReached("seconds", "The time limit was reached.")

@@ -51,6 +51,9 @@ class Watcher:
     def waiting(self) -> AbstractContextManager[None]:
         return nullcontext()
 
+    def progressed(self) -> None:
+        """A piece of the reply has arrived."""
+
     def retrying(self, reason: str, delay: float) -> None:
         pass
 

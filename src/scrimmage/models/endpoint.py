@@ -42,12 +42,13 @@ class Endpoint:
         self._proxy = None if direct else _proxy_for(url)
         self._tls: ssl.SSLContext | bool = tls_context(ca_bundle) if url.scheme == "https" else True
 
-    async def post(self, body: bytes, on_event: Callable[[Any], None]) -> Any:
+    async def post(self, body: bytes, on_event: Callable[[Any], None], on_progress: Callable[[], None]) -> Any:
         """The reply's JSON, or None when it came as events, which go to `on_event`. Raises `Fault`."""
         session, loop = await _session(), asyncio.get_running_loop()
         deadline = asyncio.timeout(self._timeout)
 
         def progressed() -> None:
+            on_progress()
             if self._timeout and not deadline.expired():
                 deadline.reschedule(loop.time() + self._timeout)
 
@@ -165,7 +166,7 @@ class _EventParser:
                 except Fault:
                     continue
                 self._data = b""
-                has_news = has_news or not _is_keep_alive(event)
+                has_news = has_news or not is_keep_alive(event)
                 self._on_event(event)
             elif field == b"error":
                 raise Fault.from_error_field(_decode(value))
@@ -183,7 +184,7 @@ class _EventParser:
         return _FIRST_HALF.sub(b"", data, 1)
 
 
-def _is_keep_alive(event: Any) -> bool:
+def is_keep_alive(event: Any) -> bool:
     match event:
         case {"choices": [{"delta": dict(delta)} as choice]}:
             return not (choice.get("finish_reason") or any(value for key, value in delta.items() if key != "role"))

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
 from yarl import URL
 
 from scrimmage.core.errors import RunStopped
@@ -21,7 +22,7 @@ from scrimmage.models.wires.openai_chat import OpenAIChatFormat
 from scrimmage.models.wires.openai_responses import OpenAIResponsesFormat
 from scrimmage.models.wires.openai_responses.request import CHAT_ONLY_SETTINGS
 from scrimmage.util.errors import InputError
-from scrimmage.util.secrets import hide, secrets_in
+from scrimmage.util.secrets import HIDDEN, hide, secrets_in
 
 
 class WireRoute(NamedTuple):
@@ -34,6 +35,8 @@ WIRES = {
     "responses": WireRoute(OpenAIResponsesFormat, "/responses"),
     "anthropic": WireRoute(AnthropicFormat, "/v1/messages"),
 }
+SHORTEST_KEY = 20
+"""A shorter one is a placeholder, which a model may well write by chance."""
 AZURE_HOSTS = (".openai.azure.com", ".services.ai.azure.com", ".cognitiveservices.azure.com")
 _FROM_THE_ENVIRONMENT = ("_endpoint", "_key", "_routes", "_base", "_default_wire")
 
@@ -88,10 +91,13 @@ class HostedModel(RemoteModel):
     async def attempt(self, request: Request, quirks: frozenset[Quirk]) -> Reply:
         stream = self.stream or request.watcher.on_text is not None
         try:
-            return await self._exchange(request, quirks, stream=stream)
+            reply = await self._exchange(request, quirks, stream=stream)
         except (Fault, RunStopped) as error:
             hide(error, [self._key, *self._headers.values(), *secrets_in([str(self._base), self.settings])])
             raise
+        if len(self._key) >= SHORTEST_KEY and self._key in reply.text:  # Some gateways answer with their own errors.
+            return replace(reply, text=reply.text.replace(self._key, HIDDEN))
+        return reply
 
     async def _exchange(self, request: Request, quirks: frozenset[Quirk], *, stream: bool) -> Reply:
         endpoint, wire = self._route(quirks)

@@ -1,5 +1,6 @@
 """Every other provider, through litellm. Retries, prices and the reading of replies stay ours."""
 
+import asyncio
 import importlib.util
 import os
 import re
@@ -7,7 +8,9 @@ from typing import Any
 
 import msgspec
 
+from scrimmage.core.errors import RunStopped
 from scrimmage.core.model import Reply, Request
+from scrimmage.models.endpoint import is_keep_alive
 from scrimmage.models.faults import Fault
 from scrimmage.models.quirks import Quirk, known_quirks
 from scrimmage.models.remote import RemoteModel
@@ -45,14 +48,20 @@ class LiteLLMModel(RemoteModel):
         shown = ShownText(request.watcher)
         assembler = self._wire.assembler(shown.on_text)
         try:
-            response = await litellm.acompletion(
-                **arguments, api_base=self._base_url, api_key=self._api_key, timeout=self.timeout, max_retries=0
-            )
-            if stream:
-                async for chunk in response:
-                    assembler.feed(chunk.model_dump(exclude_none=True))
-        except Fault:
+            async with asyncio.timeout(self.timeout) as deadline:  # Keep-alives put off litellm's own for ever.
+                response = await litellm.acompletion(
+                    **arguments, api_base=self._base_url, api_key=self._api_key, timeout=self.timeout, max_retries=0
+                )
+                if stream:
+                    async for chunk in response:
+                        assembler.feed(event := chunk.model_dump(exclude_none=True))
+                        if not (is_keep_alive(event) or deadline.expired()):
+                            request.watcher.progressed()
+                            deadline.reschedule(self.timeout and asyncio.get_running_loop().time() + self.timeout)
+        except (Fault, RunStopped):
             raise
+        except TimeoutError:
+            raise Fault(0, f"the server sent no part of a reply for {self.timeout} s") from None
         except Exception as error:  # litellm raises its own types, its SDKs' and plain ones.
             headers = getattr(error, "litellm_response_headers", None) or {}
             fault = Fault.from_response(getattr(error, "status_code", 0), str(error).encode(errors="replace"), headers)

@@ -69,7 +69,7 @@ async def exchange(
     shown = ShownText(request.watcher)
     assembler = wire.assembler(shown.on_text)
     try:
-        whole = await endpoint.post(body, assembler.feed)
+        whole = await endpoint.post(body, assembler.feed, request.watcher.progressed)
         reply = wire.decode(assembler.body() if whole is None else whole, request)
     except MISSHAPEN as error:
         raise Fault(0, f"the reply has an unexpected shape ({type(error).__name__}: {error})") from None
