@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from scrimmage.agents import workspace as code_workspace
 from scrimmage.agents.approvals.journal import once
 from scrimmage.agents.view import view
+from scrimmage.core import notes
 from scrimmage.core.conversation import Context, TurnContext
 from scrimmage.core.errors import RunStopped, Status, ToolError
-from scrimmage.core.events import Note
 from scrimmage.core.messages import encodable
 from scrimmage.core.model import Model
 from scrimmage.core.tools.tool import call_function
@@ -84,8 +84,8 @@ async def objection(checks: Iterable[Check], answer: object, model: Model, turn:
     turn = replace(turn, model=model)
     for check in checks:
         reason = await once(turn, f"the check {check.name}", partial(check.objection, answer, turn), str)
-        data = {"check": check.name, "passed": not reason, "reason": reason}
-        turn.log.append(Note(sender=turn.address, kind="answer_check", data=data))
+        data = notes.AnswerCheck(check=check.name, passed=not reason, reason=reason)
+        turn.log.append(notes.ANSWER_CHECK.note(turn.address, data))
         if reason:
             return reason
     return ""

@@ -10,10 +10,11 @@ from scrimmage.agents.checks import Rejected, objection
 from scrimmage.agents.messaging import say, tell
 from scrimmage.agents.planning import plan
 from scrimmage.agents.turn_spec import Draft, TurnSpec
+from scrimmage.core import notes
 from scrimmage.core.addresses import USER
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.errors import AgentError, OutOfSteps
-from scrimmage.core.events import Message, Note
+from scrimmage.core.events import Message
 from scrimmage.core.model import Model
 from scrimmage.core.prompt import Prompt
 from scrimmage.core.tools.handoff import HandoffRequest
@@ -68,7 +69,9 @@ async def take_turn(model: Model, spec: TurnSpec, turn: TurnContext) -> Outcome:
     for step in range(spec.max_steps) if spec.max_steps else count():
         if spec.planning_interval and step % spec.planning_interval == 0:
             await plan(model, spec, turn, step)
-        reply = await call_model(model, turn, spec.prompt, await spec.memory.recall(model, turn), to_user)
+        reply = await call_model(
+            model, turn, spec.prompt, await spec.memory.recall(model, turn), to_user, tools=spec.tools
+        )
         progress = await spec.act(turn, reply)
         if isinstance(progress, list):
             return progress
@@ -99,7 +102,7 @@ def _bear_with(turn: TurnContext, fault: str, useless: int) -> int:
 
 
 async def _force_answer(model: Model, spec: TurnSpec, turn: TurnContext, objections: list[str]) -> Answer:
-    turn.log.append(Note(sender=turn.address, kind="max_steps", data=spec.max_steps))
+    turn.log.append(notes.MAX_STEPS.note(turn.address, spec.max_steps))
     tell(turn, ANSWER_NOW)
     prompt = Prompt(spec.prompt.instructions, (), spec.prompt.output_schema)
     reply = await call_model(model, turn, prompt, await spec.memory.without_reasoning().recall(model, turn))

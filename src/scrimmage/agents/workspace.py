@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 Variables = Mapping[str, Any] | None
 
-VARIABLES = notes.VARIABLES.name
 _KEY = "scrimmage.workspace"
 
 

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from scrimmage.core.addresses import heard_by
-from scrimmage.core.events import Event, Message, ModelCall, Note, ToolResult
+from scrimmage.core.events import Event, Message, ModelCall, ToolResult
 from scrimmage.core.messages import ToolCall
 from scrimmage.core.prompt import Prompt
 from scrimmage.core.usage import Usage, total
@@ -42,10 +42,6 @@ class Log:
                     self._positions[listener].append(position)
         self._indexed = len(self.events)
         return sorted(set().union(*[self._positions[listener] for listener in heard_by(address)]))
-
-    def notes(self, kind: str, sender: str) -> list[Any]:
-        """The data of one sender's notes of one kind, oldest first."""
-        return [e.data for e in self.events if type(e) is Note and e.kind == kind and e.sender == sender]
 
     def with_unique_id(self, call: ToolCall) -> ToolCall:
         """Some servers leave ids empty or number them from zero in every reply, and results are matched by id."""

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from scrimmage.core.addresses import name_of
 from scrimmage.core.errors import Status
-from scrimmage.core.events import Event, Message, ModelCall, Note, ToolResult
+from scrimmage.core.events import Event, Message, ModelCall, ToolResult
 from scrimmage.core.prompt import Prompt
 from scrimmage.core.usage import Usage
 from scrimmage.harness.task import TaskId
@@ -63,33 +63,33 @@ class Record(Struct, frozen=True):
 
 
 def split_tokens(events: Sequence[Event]) -> Split | None:
-    """Routing: calls that plan or pass work on. Relaying: a coordinator's answers and forwards. Work: the rest."""
-    tools_used: dict[int, list[ToolResult]] = {}
-    latest: dict[str, int] = {}
-    decisions: set[int] = set()
-    for index, event in enumerate(events):
+    """Routing: calls that decide or pass work on. Relaying: a coordinator's answers, and forwards. Work: the rest."""
+    calls: list[tuple[ModelCall, list[Message | ToolResult]]] = []
+    effects: dict[str, list[Message | ToolResult]] = {}
+    for event in events:
         if isinstance(event, ModelCall) and event.by_team:
-            latest[event.sender], tools_used[index] = index, []
-        elif isinstance(event, ToolResult) and event.sender in latest and not event.tool.startswith("transfer_back_"):
-            tools_used[latest[event.sender]].append(event)
-        elif isinstance(event, Note) and event.kind in ("decision", "unusable_decision") and event.sender in latest:
-            decisions.add(latest[event.sender])
+            effects[event.sender] = []
+            calls.append((event, effects[event.sender]))
+        elif isinstance(event, Message | ToolResult) and event.sender in effects:
+            effects[event.sender].append(event)
     tokens = {"work": 0, "routing": 0, "relaying": 0}
-    for index, results in tools_used.items():
-        call = events[index]
-        assert isinstance(call, ModelCall)
+    for call, caused in calls:
         if call.usage.tokens is None:
             return None
-        tokens["routing" if index in decisions else _purpose(call, results)] += call.usage.tokens
+        tokens[_spent_on(call, caused)] += call.usage.tokens
     return Split(**tokens)
 
 
-def _purpose(call: ModelCall, results: list[ToolResult]) -> str:
+def _spent_on(call: ModelCall, caused: list[Message | ToolResult]) -> str:
+    if call.purpose == "decision":
+        return "routing"
+    # A result that only others see answers a call which the architecture made up, in the agent's name.
+    results = [e for e in caused if isinstance(e, ToolResult) and (call.sender in e.audience or not e.audience)]
     if not results:
         return "relaying" if call.role == "coordinator" else "work"
     if not all(result.routing for result in results):
         return "work"
-    return "relaying" if results[0].tool == "forward_message" else "routing"
+    return "relaying" if any(isinstance(e, Message) and e.forwarded_from for e in caused) else "routing"
 
 
 def spent(events: Sequence[Event]) -> float | None:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from scrimmage.agents.memory.context_window import rebuild
+from scrimmage.core import notes
 from scrimmage.core.addresses import is_within, name_of
-from scrimmage.core.events import Event, Handoff, Message, ModelCall, Note, Retry, RunEnded, ToolResult
+from scrimmage.core.events import Event, Handoff, Message, ModelCall, Retry, RunEnded, ToolResult
 from scrimmage.core.log import Log
 from scrimmage.core.messages import ChatMessage, ToolCall, encodable
-from scrimmage.toolkit.foreign.member import FOREIGN
 
 PROVIDERS = {"azure": "azure.ai.openai", "gemini": "gcp.gemini", "mistral": "mistral_ai"}
 """Where the conventions' name is not ours."""
@@ -73,7 +73,7 @@ class _Tree:
         elif isinstance(event, Handoff):
             self._act(event.sender, now).events.append(("handoff", {"scrimmage.to": name_of(event.to)}, now))
             self._end_turn(event.sender)
-        elif isinstance(event, Note) and event.kind == FOREIGN:
+        elif notes.FOREIGN.matches(event):
             self._foreign.add(event.sender)
             self._act(event.sender, now)
 

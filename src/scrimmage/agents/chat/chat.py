@@ -19,10 +19,11 @@ from scrimmage.agents.chat.saved import Files, Saved, plain_part, within_room
 from scrimmage.agents.messaging import tell
 from scrimmage.agents.turn import TurnTaker
 from scrimmage.agents.workspace import Variables
+from scrimmage.core import notes
 from scrimmage.core.addresses import USER, address_of, name_of
 from scrimmage.core.conversation import Conversation, TurnContext
 from scrimmage.core.errors import Status
-from scrimmage.core.events import Event, Message, Note, ToolResult
+from scrimmage.core.events import Event, Message, ToolResult
 from scrimmage.core.limits import Budget, Limits, Meter
 from scrimmage.core.log import Log, team_usage, usage_by_agent
 from scrimmage.core.messages import Image, encodable
@@ -36,8 +37,6 @@ Output = TypeVar("Output", default=Any, covariant=True)
 Images = Iterable[bytes | str | Path]
 Approved = bool | Iterable[Approval | str]
 Listener = Callable[[Event], None] | None
-
-LOST = "lost"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -346,11 +345,11 @@ class Chat(Generic[Output]):
     def _lose(self, losses: list[str]) -> None:
         for loss in (loss for loss in losses if loss not in self.lost):
             self.lost.append(loss)
-            self._turn.log.append(Note(sender=self._turn.address, kind=LOST, data=loss))
+            self._turn.log.append(notes.LOST.note(self._turn.address, loss))
 
 
 def _uses_code(events: Iterable[Event]) -> bool:
-    return any(isinstance(event, Note) and event.kind in ("snippet", code_workspace.VARIABLES) for event in events)
+    return any(notes.SNIPPET.matches(event) or notes.VARIABLES.matches(event) for event in events)
 
 
 async def _streamed(exchange: Callable[[Listener], Coroutine[Any, Any, Result]]) -> AsyncGenerator[Event]:

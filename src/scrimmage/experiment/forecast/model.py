@@ -5,10 +5,12 @@ from collections import deque
 from collections.abc import Mapping
 
 from scrimmage.agents.agent import Agent
+from scrimmage.agents.call_model import CallRecorder
 from scrimmage.core.errors import Finished
 from scrimmage.core.messages import ToolCall
 from scrimmage.core.model import Model, Reply, Request
-from scrimmage.core.tools.tool import legal_name, prefixed_name
+from scrimmage.core.tools.handoff import HandoffTool
+from scrimmage.core.tools.tool import Tool, prefixed_name
 from scrimmage.core.usage import Usage
 from scrimmage.experiment.forecast.recordings import RecordedStep, RecordedTurn
 from scrimmage.experiment.forecast.tokens import TokenCounter
@@ -51,8 +53,9 @@ class ForecastModel(Model):
     def _next(self, request: Request) -> Said:
         step = self._ahead[0]
         agent, route = self._agents[step.agent], self._route(request, step)
-        if "search_tools" in request.tool_names and not any(tool.name == "search_tools" for tool in agent.tools):
-            return _search(agent, step, request) or self._work(self._ahead.popleft(), request)
+        for name, tool in _handoffs(request, "search").items():
+            query = _query(agent, step, request)
+            return _call(name, tool, step.agent, query) if query else self._work(self._ahead.popleft(), request)
         # An agent with neither instructions nor tools cannot be told from a router, except by the route to it.
         if _speaks_as(agent, request) and (agent.instructions or agent.tools or not route):
             return self._work(self._ahead.popleft(), request)
@@ -72,20 +75,20 @@ class ForecastModel(Model):
         return step.text, tuple(ToolCall("", _called(u.tool, step.agent, offered), u.arguments) for u in step.uses)
 
     def _route(self, request: Request, step: RecordedStep) -> Said | None:
-        target = legal_name(step.agent)
         asked = (request.prompt.output_schema or {}).get("properties", {})
-        if list(asked) == ["agent"]:  # The switchboard's question. Its last choice is "none of these".
-            choices = asked["agent"]["enum"]
-            return json.dumps({"agent": step.agent if step.agent in choices else choices[-1]}), ()
-        for tool in request.prompt.tools:
-            if tool.name == target and "task" in tool.parameters.get("properties", ()):
-                return _call(tool.name, task=self._turn.message)
-            if tool.name.endswith(f"_to_{target}"):
-                return _call(tool.name)
-            if tool.name == "load_skill":
-                return _call(tool.name, name=step.agent)
-            if tool.name == "hand_back":
-                return _call(tool.name, **({"done": PART_DONE} if self._last else {}))
+        if len(asked) == 1 and _recorder(request).purpose == "decision":
+            for field, schema in asked.items():
+                if choices := schema.get("enum"):  # By custom, the last one is "none of these".
+                    return json.dumps({field: step.agent if step.agent in choices else choices[-1]}), ()
+        tools = {name: tool for name, tool in _recorder(request).tools.items() if tool.routing}
+        handoffs = _handoffs(request, "handoff")
+        for name, tool in tools.items():
+            if tool.target == step.agent or (name in handoffs and step.agent in _choices(tool)):
+                return _call(name, tool, step.agent, self._turn.message)
+        # A handoff that names nobody gives the conversation back to the architecture, with any results.
+        back = [name for name, tool in handoffs.items() if not (tool.target or _choices(tool))]
+        if len(back) == 1:
+            return _call(back[0], tools[back[0]], step.agent, PART_DONE, optional=self._last is not None)
         return None
 
     def _relay(self, request: Request) -> Said:
@@ -94,8 +97,8 @@ class ForecastModel(Model):
         is_member = any(_speaks_as(a, request) for a in self._agents.values() if a.instructions or a.tools)
         if is_member or request.prompt.output_schema:
             raise Unplayable
-        if "forward_message" in request.tool_names:
-            return _call("forward_message", from_agent=self._last.agent)
+        for name, tool in _handoffs(request, "forward").items():
+            return _call(name, tool, self._last.agent, self._last.agent)
         return self._last.text, ()
 
 
@@ -105,12 +108,26 @@ def _speaks_as(agent: Agent, request: Request) -> bool:
     return has_tools and agent.instructions in request.instructions
 
 
-def _search(agent: Agent, step: RecordedStep, request: Request) -> Said | None:
+def _query(agent: Agent, step: RecordedStep, request: Request) -> str:
     """A search by name for a tool that the step lacks, or for any that brings the agent's instructions."""
     offered = set(request.tool_names)
     if missing := [use.tool for use in step.uses if _called(use.tool, agent.name, offered) not in offered]:
-        return _call("search_tools", query=f"{missing[0]} {agent.name}")
-    return None if agent.instructions in request.instructions else _call("search_tools", query=agent.name)
+        return f"{missing[0]} {agent.name}"
+    return "" if agent.instructions in request.instructions else agent.name
+
+
+def _recorder(request: Request) -> CallRecorder:
+    assert isinstance(request.watcher, CallRecorder), "only its recorder knows what a request is for"
+    return request.watcher
+
+
+def _handoffs(request: Request, purpose: str) -> dict[str, Tool]:
+    tools = _recorder(request).tools
+    return {name: tool for name, tool in tools.items() if isinstance(tool, HandoffTool) and tool.purpose == purpose}
+
+
+def _choices(tool: Tool) -> list[object]:
+    return [choice for schema in tool.parameters.get("properties", {}).values() for choice in schema.get("enum", ())]
 
 
 def _called(tool: str, owner: str, offered: set[str]) -> str:
@@ -118,5 +135,12 @@ def _called(tool: str, owner: str, offered: set[str]) -> str:
     return prefixed if prefixed in offered else tool
 
 
-def _call(name: str, /, **arguments: object) -> Said:
+def _call(name: str, tool: Tool, agent: str, text: str, *, optional: bool = False) -> Said:
+    """The agent's name goes where the tool offers it as a choice, and the text in its other required arguments."""
+    arguments = {}
+    for parameter, schema in tool.parameters.get("properties", {}).items():
+        if agent in schema.get("enum", ()):
+            arguments[parameter] = agent
+        elif optional or parameter in tool.parameters.get("required", ()):
+            arguments[parameter] = text
     return "", (ToolCall("", name, json.dumps(arguments, ensure_ascii=False)),)

@@ -14,9 +14,9 @@ from scrimmage.agents.turn import Answer, Outcome
 from scrimmage.agents.view import compose, enclosed, heard_in
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.errors import AgentError, ToolError
-from scrimmage.core.events import Note
 from scrimmage.core.messages import ChatMessage, encodable
 from scrimmage.core.model import Model, Reply
+from scrimmage.core.notes import FOREIGN
 from scrimmage.core.tools.foreign import comes_from
 from scrimmage.core.tools.tool import Tool, as_text
 from scrimmage.models.prices import Price, PriceLike
@@ -24,7 +24,6 @@ from scrimmage.toolkit.foreign.recorder import ForeignTurnRecorder
 from scrimmage.util.errors import InputError
 from scrimmage.util.extras import require
 
-FOREIGN = "foreign"
 """The kind of the note that opens a turn. The requests behind its model calls cannot be rebuilt from the log."""
 RECENT_TURNS = 2048
 
@@ -106,7 +105,7 @@ _RECENT: deque[_Kept] = deque(maxlen=RECENT_TURNS)
 
 def _take_memory(turn: TurnContext, length: int) -> Any:
     """It is given out once: two forks must not share it, and a turn that fails leaves it half done."""
-    turns = turn.log.notes(FOREIGN, turn.address)
+    turns = FOREIGN.read(turn.log.events, turn.address)
     kept = _BY_TURN.pop(turns[-1]["turn"], None) if turns else None
     if kept is None:
         return None
@@ -139,7 +138,7 @@ class Foreign(Member):
         spoken = [message for message in heard_in(turn.log, turn.address)[0].values() if not message.calls]
         history = enclosed(compose(spoken, {}, turn.address))
         memory, since, turn_id = _take_memory(turn, len(history) - 1), len(turn.log.events), uuid.uuid4().hex
-        turn.log.append(Note(sender=turn.address, kind=FOREIGN, data={"kind": self.kind, "turn": turn_id}))
+        turn.log.append(FOREIGN.note(turn.address, {"kind": self.kind, "turn": turn_id}))
         recorder = ForeignTurnRecorder(turn, self.name, self._price)
         output, memory = await recorder.run(lambda: self._peer(history, memory, recorder))
         try:
