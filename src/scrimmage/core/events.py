@@ -14,7 +14,9 @@ from scrimmage.core.model import Reply
 from scrimmage.core.usage import Usage
 
 Role = Literal["worker", "coordinator", "user", "judge"]
+"""Whose model call it is: a member's, an added agent's, a simulated user's or a judge's."""
 Purpose = Literal["turn", "decision", "question", "plan", "memory", "check"]
+"""Why a model was called. `ModelCall.purpose` describes each value."""
 Data = TypeVar("Data", default=Any)
 
 

@@ -19,7 +19,9 @@ class Limits:
     """
 
     model_calls: int | None = 100
+    """The most calls to models."""
     tokens: int | None = None
+    """The most input and output tokens together."""
     cost: float | None = None
     """US dollars. Every model in use must have a known price."""
     seconds: float | None = None

@@ -84,14 +84,17 @@ class Request:
 
     @property
     def instructions(self) -> str:
+        """The system prompt."""
         return self.prompt.instructions
 
     @property
     def tool_names(self) -> list[str]:
+        """The names of the tools that the model may call."""
         return [tool.name for tool in self.prompt.tools]
 
     @property
     def characters(self) -> int:
+        """The length of all the request's text."""
         size = self.prompt.characters
         for message in self.messages:
             size += len(message.text)

@@ -41,8 +41,13 @@ def rejudge(
     """Judge a folder's episodes again, into `out`. No team plays, and the folder is only read.
 
     Args:
+        folder: The results that `compare` wrote.
+        judge_model: The new judge.
+        out: The folder for the copy, with the new verdicts.
         suite: As for `compare`. Needed when the suite is your own code, or its task file has moved.
         agents: As for `compare`. Needed when that file holds scorers or metrics.
+        concurrency: How many episodes are judged at once.
+        progress: Show progress on standard error.
     """
     settings = Experiment(concurrency=concurrency, progress=progress, judge_model=judge_model, out=out)
     with Store(Path(folder).expanduser()) as source:
