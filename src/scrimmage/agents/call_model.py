@@ -18,8 +18,8 @@ from scrimmage.core.model import Model, Reply, Request, Watcher
 from scrimmage.core.prompt import Prompt, digest
 from scrimmage.core.tools.tool import Tool
 from scrimmage.core.usage import Usage
+from scrimmage.models.custom import with_policy
 from scrimmage.models.prices import Price, comparable
-from scrimmage.models.remote import RemoteModel
 from scrimmage.util.errors import InputError
 
 _UNUSABLE = {
@@ -40,7 +40,7 @@ async def call_model(
     tools: Mapping[str, Tool] = {},
 ) -> Reply:
     """`to_user`: unless the reply calls tools, the user gets it as it is. `tools`: those that the prompt offers."""
-    if JOURNAL.get():  # Comes back here with no lane.
+    if JOURNAL.get():  # Comes back here with no journal.
         call = partial(call_model, model, turn, prompt, messages, to_user, purpose=purpose, tools=tools)
         return await once(turn, "a model's reply", call, Reply)
     reply = await _call_once(model, turn, Request(prompt, messages), to_user, purpose, tools)
@@ -77,13 +77,16 @@ async def _call_once(
     model: Model, turn: TurnContext, request: Request, to_user: bool, purpose: Purpose, tools: Mapping[str, Tool]
 ) -> Reply:
     conversation = turn.conversation
-    meter = conversation.meter
+    meter, model = conversation.meter, with_policy(model)
     if meter.limits_cost and not await model.is_priced():
-        raise InputError(f"A cost limit needs the price of {model.name}. Give one with get_model(..., price=...).")
+        raise InputError(
+            f"A cost limit needs the price of {model.name}. "
+            "Give one with get_model(..., price=...), or set `price` on a model of your own."
+        )
     meter.admit_call()
     request.settings, request.trial = _settings(turn), conversation.trial
     request.watcher = recorder = CallRecorder(model, turn, request, to_user, purpose, tools)
-    if conversation.episode_cache and isinstance(model, RemoteModel):
+    if conversation.episode_cache:
         recorder.price = await model.current_price(recorder)
     meter.count_calls(+1)
     try:

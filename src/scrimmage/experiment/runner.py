@@ -18,6 +18,7 @@ from scrimmage.experiment.prepared import PreparedExperiment
 from scrimmage.experiment.team_specs import TeamSpec
 from scrimmage.harness.store import Store
 from scrimmage.harness.sweep import PlayEpisode, Sweep
+from scrimmage.models.custom import with_policy
 from scrimmage.models.policy import POLICY
 from scrimmage.report.progress import SweepDisplay
 from scrimmage.util.errors import InputError
@@ -112,7 +113,7 @@ class Runner:
                 raise InputError(f"A price is given for {name}, which is not in use: {', '.join(names)}.")
         unchecked = [model for model in models if model not in self._checked]
         for model in unchecked:
-            if experiment.max_cost is not None and not await model.is_priced():
+            if experiment.max_cost is not None and not await with_policy(model).is_priced():
                 raise InputError(
                     f"--max-cost cannot be kept, as the price of {model.name} is unknown. "
                     f"Give it in dollars per million tokens: --price {model.name}=INPUT,OUTPUT"

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Self
 
+from scrimmage.core.errors import ACCESS_REASONS
 from scrimmage.harness.record import Key, Record, Summary
 from scrimmage.harness.store import Store
 from scrimmage.util.errors import InputError
@@ -12,8 +13,6 @@ PlayEpisode = Callable[[Key], Awaitable[Record]]
 OnResult = Callable[[Summary], None]
 
 DEFAULT_CONCURRENCY = 8
-FATAL = ("key_refused", "no_credit", "not_found", "certificate", "not_configured")
-"""The reasons of `AccessRefused`: every other episode would end the same way."""
 MAX_ERRORS_IN_A_ROW = 25
 
 
@@ -143,7 +142,7 @@ class Sweep:
             self._ended.set()
 
     def _count(self, summary: Summary) -> None:
-        if summary.status == "provider_error" and summary.reason in FATAL:
+        if summary.status == "provider_error" and summary.reason in ACCESS_REASONS:
             raise InputError(summary.detail)
         if self._cap:
             self._cap.paid(summary)

@@ -52,4 +52,6 @@ class ReplyCache:
         try:
             return self._db.execute(sql, values)
         except sqlite3.Error as error:  # Whatever this is, it is not the team's fault.
-            raise ProviderError("cache_failed", f"Cannot use the response cache {self._path}: {error}.") from None
+            raise ProviderError(
+                "cache_failed", f"Cannot use the response cache {self._path}: {error}.", retry=False
+            ) from None

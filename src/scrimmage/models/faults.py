@@ -82,7 +82,9 @@ class Fault(Exception):
         text, status = str(self), self.status
         if _OVER_THE_PLAN.search(text):
             advice = "Raise its limit on tokens per minute."
-            return ProviderError("plan_limit", f"The request is too large for your plan for {model}. {advice} ({text})")
+            return ProviderError(
+                "plan_limit", f"The request is too large for your plan for {model}. {advice} ({text})", retry=False
+            )
         if _SPEND_CAP.search(text):
             return AccessRefused("no_credit", f"The account for {model} has reached its spend cap. Raise it. ({text})")
         if status in (0, 403, 413, 429) and _DAILY_QUOTA.search(text):
@@ -101,7 +103,7 @@ class Fault(Exception):
         # Groq answers 400 when the model writes a call that it cannot parse, and the next try often works.
         if not status or status in (408, 409, 425, 429, 498) or status >= 500 or "tool_use_failed" in text:
             return None
-        return ProviderError("request_refused", f"{model} refused the request. ({text})")
+        return ProviderError("request_refused", f"{model} refused the request. ({text})", retry=False)
 
 
 def _describe(error: Any, depth: int = 0) -> str:

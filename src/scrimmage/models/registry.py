@@ -27,6 +27,8 @@ def get_model(
     if isinstance(model, Model):
         if base_url or api_key or stream or settings:
             raise InputError(f"{model!r} is set up already. To change its settings, give get_model its name.")
+        if not (isinstance(name := getattr(model, "name", None), str) and name):
+            raise InputError(f'{type(model).__name__} needs a name. Add name = "my-model" to the class.')
         return model
     if not isinstance(model, str):
         raise InputError(f"A model is a name such as 'openai:gpt-6.2-sol', or a Model, not {model!r}.")

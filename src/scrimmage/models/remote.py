@@ -136,9 +136,11 @@ class RemoteModel(Model):
         if failures > (self.retries if retries is None else retries):
             if "tool_use_failed" in str(fault):
                 raise AgentError("malformed_call", f"{self.name} keeps writing calls that cannot be read. ({fault})")
-            raise ProviderError(reason, f"{self.name} failed, and retrying did not help. ({fault})")
+            raise ProviderError(reason, f"{self.name} failed, and retrying did not help. ({fault})", retry=False)
         if (asked := fault.retry_after or 0) > LONGEST_RETRY_AFTER:
-            raise ProviderError(reason, f"{self.name} asks for a wait of {asked:.0f} s. Try again then. ({fault})")
+            raise ProviderError(
+                reason, f"{self.name} asks for a wait of {asked:.0f} s. Try again then. ({fault})", retry=False
+            )
         backoff: float = min(LONGEST_DELAY, FIRST_DELAY * 2 ** min(failures - 1, 20))
         return asked + backoff * random.uniform(0.5, 1)
 

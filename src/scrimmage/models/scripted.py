@@ -18,6 +18,7 @@ class ScriptedModel(Model):
 
     A reply is text, a `ScriptedModel.call(...)`, a list of those, an exception to raise, or a function from the
     request to any of these. Tokens are counted as a quarter of the characters.
+    An outage, such as a `ProviderError`, is retried at once with the next reply, and lasts if there is none.
     """
 
     def __init__(
@@ -32,6 +33,7 @@ class ScriptedModel(Model):
         """Each has `instructions`, `tool_names` and `messages`, which have `role`, `text` and `calls`."""
         self._respond = script if callable(script) else None
         self._script = deque(() if callable(script) else [script] if isinstance(script, str) else script)
+        self._error: BaseException | None = None
         self._price = None if price is None else Price.of(price)
 
     @staticmethod
@@ -46,7 +48,10 @@ class ScriptedModel(Model):
         return self._price is not None
 
     async def complete(self, request: Request) -> Reply:
+        is_retry = bool(self.requests) and self.requests[-1] is request
         self.requests.append(request)
+        if is_retry and self._error and not (self._respond or self._script):
+            raise self._error  # A script that ends in an outage stays down.
         if not (self._respond or self._script):
             last = request.messages[-1].text[:200]
             raise InputError(f"The script has no reply for request {len(self.requests)}, which ends with {last!r}.")
@@ -54,6 +59,7 @@ class ScriptedModel(Model):
         step = step(request) if callable(step) else step
         step = await step if inspect.isawaitable(step) else step
         if isinstance(step, BaseException):
+            self._error = step
             raise step
         if isinstance(step, Reply):
             return step

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from scrimmage.core.tools.tool import Tool
-from scrimmage.toolkit.options import require_positive
+from scrimmage.toolkit.web.options import require_positive
 from scrimmage.util.errors import InputError
 from scrimmage.util.paths import read_limited
 from scrimmage.util.ranking import ranked, words_in

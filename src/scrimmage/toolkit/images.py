@@ -11,9 +11,9 @@ from typing import Any
 from scrimmage.core.errors import ToolError
 from scrimmage.core.messages import MAX_IMAGE_BYTES
 from scrimmage.core.tools.tool import Tool
-from scrimmage.toolkit.options import clean_key, require_positive, service_url
 from scrimmage.toolkit.web.download import download, send, web_address
 from scrimmage.toolkit.web.json_api import JsonApi
+from scrimmage.toolkit.web.options import clean_key, require_positive, service_url
 from scrimmage.util.errors import InputError
 
 OPENAI_URL = "https://api.openai.com/v1"

@@ -25,9 +25,9 @@ from scrimmage.experiment.team_specs import TeamSpec, find_team_specs
 from scrimmage.experiment.user_code import UserCode
 from scrimmage.harness.suite import Lineup
 from scrimmage.harness.task import TaskId
+from scrimmage.models.custom import with_policy
 from scrimmage.models.prices import Price
 from scrimmage.models.registry import get_model
-from scrimmage.models.remote import RemoteModel
 from scrimmage.suites.distractors.agents import with_distractors
 from scrimmage.util.errors import InputError
 
@@ -167,7 +167,7 @@ async def _price(model: Model | None, experiment: Experiment) -> Price | None:
         return None
     if model.name in experiment.prices:
         return Price.of(experiment.prices[model.name])
-    return await model.current_price(Watcher()) if isinstance(model, RemoteModel) else None
+    return await with_policy(model).current_price(Watcher())
 
 
 def _only(experiment: Experiment) -> str | None:

@@ -19,6 +19,7 @@ from scrimmage.experiment.suite_choice import load_suite
 from scrimmage.harness.episode import play
 from scrimmage.harness.record import Key, Record
 from scrimmage.harness.task import Task
+from scrimmage.models.custom import with_policy
 from scrimmage.models.policy import POLICY
 from scrimmage.models.registry import get_model
 from scrimmage.util.errors import InputError
@@ -80,13 +81,13 @@ class _Replaying(Model):
         self.name, self._live, self._keeps_own = live.name, live, keeps_own
 
     async def is_priced(self) -> bool:
-        return await self._live.is_priced()
+        return await with_policy(self._live).is_priced()
 
     async def complete(self, request: Request) -> Reply:
         assert isinstance(request.watcher, CallRecorder), "only its recorder knows whose request it is"
         rerun, turn = _RERUN.get(), request.watcher.turn
         own = rerun.own_model(turn.address) if self._keeps_own else None
-        return rerun.reply(turn, request) or await (own or self._live).complete(request)
+        return rerun.reply(turn, request) or await with_policy(own or self._live).complete(request)
 
 
 class Replayer:

@@ -18,8 +18,8 @@ from yarl import URL
 
 from scrimmage.core.errors import AgentError, ProviderError
 from scrimmage.core.messages import ChatMessage, Image
+from scrimmage.models.outages import blame
 from scrimmage.toolkit.foreign.member import as_one_text
-from scrimmage.toolkit.foreign.outages import blame
 from scrimmage.toolkit.foreign.recorder import ForeignTurnRecorder
 from scrimmage.util.errors import InputError
 from scrimmage.util.secrets import hide, secrets_in

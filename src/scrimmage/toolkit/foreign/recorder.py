@@ -23,9 +23,9 @@ from scrimmage.core.model import Request
 from scrimmage.core.prompt import Prompt
 from scrimmage.core.tools.tool import MAX_RESULT_CHARACTERS
 from scrimmage.core.usage import UNREPORTED, Usage
+from scrimmage.models.outages import blame
 from scrimmage.models.policy import POLICY
 from scrimmage.models.prices import Price, comparable, price_now
-from scrimmage.toolkit.foreign.outages import blame
 from scrimmage.util.errors import InputError
 
 Value = TypeVar("Value")

@@ -5,8 +5,8 @@ import re
 
 from scrimmage.core.errors import ToolError
 from scrimmage.core.tools.tool import Tool
-from scrimmage.toolkit.options import require_positive, require_web_extra
 from scrimmage.toolkit.web.download import Response, download, web_address
+from scrimmage.toolkit.web.options import require_positive, require_web_extra
 from scrimmage.util.errors import InputError
 
 _HTML = ("text/html", "application/xhtml+xml")

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from scrimmage.core.errors import ToolError
 from scrimmage.core.messages import encodable
 from scrimmage.core.tools.tool import Tool
-from scrimmage.toolkit.options import clean_key, require_positive, require_web_extra, service_url
 from scrimmage.toolkit.web import duckduckgo, google
 from scrimmage.toolkit.web.json_api import JsonApi
+from scrimmage.toolkit.web.options import clean_key, require_positive, require_web_extra, service_url
 from scrimmage.toolkit.web.search_results import SearchResult, as_markdown
 from scrimmage.util.errors import InputError
 

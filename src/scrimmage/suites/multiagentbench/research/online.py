@@ -12,9 +12,9 @@ import pydantic
 
 from scrimmage.core.errors import ToolError
 from scrimmage.core.tools.tool import Tool
-from scrimmage.toolkit.options import clean_key, service_url
 from scrimmage.toolkit.web.download import download
 from scrimmage.toolkit.web.json_api import JsonApi
+from scrimmage.toolkit.web.options import clean_key, service_url
 
 RESULTS = 5
 SECONDS = 30

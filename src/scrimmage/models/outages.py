@@ -1,9 +1,8 @@
-"""Whose fault an exception from a foreign agent is."""
+"""Whose fault an exception from a foreign agent, or from a user's own model, is."""
 
 from collections.abc import Iterator
 
-from scrimmage.agents.turn import OutOfSteps
-from scrimmage.core.errors import AgentError, ProviderError, RunStopped
+from scrimmage.core.errors import AgentError, OutOfSteps, ProviderError, RunStopped
 from scrimmage.core.messages import encodable
 from scrimmage.models.faults import Fault
 from scrimmage.util.errors import InputError
