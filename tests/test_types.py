@@ -12,6 +12,7 @@ PROGRAM = """
 from typing import assert_type
 from pydantic import BaseModel
 from scrimmage import Agent, CodeAgent, Context, Model, Reply, Request, compare, teams, tool
+from scrimmage.events import notes
 
 class Ticket(BaseModel):
     title: str
@@ -48,6 +49,8 @@ assert_type(agent.replace(max_steps=3).chat().send_sync("").output, Ticket)
 Agent("plain").replace(output_type=Bill)
 assert_type(coder.replace(timeout=5).run_sync("").output, Bill)
 refund(Context(["A0"]), "A1")
+events = agent.run_sync("").events
+assert_type([e.data["passed"] for e in events if notes.ANSWER_CHECK.matches(e)], list[bool])
 
 compare("helpdesk", trails=3)  # call-arg
 compare("helpdesk", max_cost="5")  # arg-type
@@ -57,6 +60,7 @@ coder.replace(timeout="5")  # arg-type
 add("1", 2)  # arg-type
 refund(Context(["A0"]))  # call-arg
 refund(Context({"A0": 1}), "A1")  # arg-type
+notes.ANSWER_CHECK.read(events)[0]["pased"]  # typeddict-item
 """
 
 

@@ -32,6 +32,9 @@ class HandoffTool(Tool):
         exclusive: It cannot be taken together with another handoff of the same reply.
         result: Once it is taken, its result is `shared` like any tool's, `hidden` from every view, or `deferred`
             for the architecture to log when it has one.
+        target: The name of the member that it always leads to, if there is one. A forecast routes by it.
+        purpose: What a forecast calls it for: to pass the conversation on (`handoff`), to send a member's answer on
+            unchanged (`forward`), or to `search` for tools.
     """
 
     routing = True
@@ -51,7 +54,5 @@ class HandoffTool(Tool):
         super().__init__(function, name=name, description=description, parameters=parameters)
         self.target = target
         self.purpose = purpose
-        """What a forecast calls it for: to pass the conversation on, to send a member's answer on unchanged, or to
-        search for tools."""
         self.exclusive = exclusive
         self.result = result
