@@ -87,6 +87,7 @@ nav:
       - shipping/serve.md
       - shipping/conversations.md
       - shipping/tracing.md
+  - extending.md
   - Reference:
       - Terms, modules and commands: reference.md
       - scrimmage: api/scrimmage.md

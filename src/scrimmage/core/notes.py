@@ -139,6 +139,8 @@ APPROVAL_REQUEST = NoteKind[ApprovalRequest]("approval_request")
 APPROVAL = NoteKind[ApprovalDecision]("approval")
 ASSIGNMENTS = NoteKind[Mapping[str, Any]]("assignments")
 """A plan's `assignments` by agent, beside the planner's own fields."""
+ATTEMPTS = NoteKind[int]("attempts")
+"""How many attempts a best-of-n is about to make."""
 DECISION = NoteKind[dict[str, Any]]("decision")
 """The JSON that a member gave to an architecture's question."""
 DEFECT = NoteKind[Defection]("defect")

@@ -8,6 +8,7 @@ from scrimmage import Agent, Limits, RunError, ScriptedModel, teams
 from scrimmage.core.events import Message, Round
 from scrimmage.core.messages import Private
 from scrimmage.core.model import Reply
+from scrimmage.events import Handoff, NoteKind
 from scrimmage.teams.base.hub import Hub
 from scrimmage.util.errors import InputError
 from tests.support.crews import crew, deciding, turns_of
@@ -271,3 +272,25 @@ async def test_a_code_agents_speech_brings_its_variables_and_files():
     async with Hub([agent]) as hub:
         result = await hub.speak(agent)
     assert (result.variables, result.files) == ({"x": 2}, {"f": b"hi"})
+
+
+async def test_a_handoff_passes_the_turn_and_its_prompt_on():
+    model = ScriptedModel([ScriptedModel.call("transfer_to_two"), "Two here."])
+    async with Hub([Agent("one"), Agent("two"), Agent("three")], model=model) as hub:
+        result = await hub.speak("one", "Who knows?", handoffs=["one", "two"])
+    assert (result.output, result.events[-1].agent) == ("Two here.", "two")
+    assert [request.tool_names for request in model.requests] == [["transfer_to_two"], ["transfer_to_one"]]
+    assert [message.text for message in model.requests[1].messages] == ["Who knows?"]
+    assert [(e.sender, e.to) for e in result.events if isinstance(e, Handoff)] == [("hub/one", "hub/two")]
+
+
+async def test_a_note_is_logged_as_it_was_and_must_be_json_of_a_kind_of_ones_own():
+    votes = {"one": 1}
+    async with Hub([Agent("one")]) as hub:
+        hub.note("votes", votes)
+        votes["one"] = 2
+        with pytest.raises(InputError, match="JSON values"):
+            hub.note("votes", object())
+        with pytest.raises(InputError, match="another name"):
+            hub.note("failure", "It broke.")
+    assert NoteKind("votes").read(hub.events) == [{"one": 1}]

@@ -3,8 +3,9 @@
 import copy
 import dataclasses
 import inspect
+import math
 from collections.abc import Awaitable, Callable, MutableMapping, MutableSequence
-from typing import Any
+from typing import Any, SupportsFloat
 
 from msgspec.structs import replace
 
@@ -15,7 +16,7 @@ from scrimmage.agents.turn import Answer
 from scrimmage.core.addresses import address_of
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.errors import Finished
-from scrimmage.core.events import NoteKind
+from scrimmage.core.notes import ATTEMPTS
 from scrimmage.core.tools.tool import Tool, awaited
 from scrimmage.teams.base.parallel import together
 from scrimmage.teams.base.team import check_count
@@ -23,8 +24,6 @@ from scrimmage.teams.base.turns import passed_on, try_turn
 from scrimmage.util.errors import InputError
 
 Scorer = Callable[[Any, Any], float | Awaitable[float]]
-
-ATTEMPTS = NoteKind[int]("attempts")
 
 
 async def best_of(member: Member, turn: TurnContext, n: int, score: Scorer) -> Answer:
@@ -71,6 +70,8 @@ async def best_of(member: Member, turn: TurnContext, n: int, score: Scorer) -> A
 
     async def choose() -> int:
         scores = {index: await awaited(score(answer.output, copies[index])) for index, answer in answers.items()}
+        if unfit := [value for value in scores.values() if not isinstance(value, SupportsFloat) or math.isnan(value)]:
+            raise InputError(f"The score of an attempt must be a number, not {unfit[0]!r}.")
         best = max(scores, key=scores.__getitem__)
         _overwrite(state, copies[best])
         return best
@@ -89,6 +90,9 @@ def _overwrite(state: Any, winner: Any) -> None:
     elif isinstance(state, MutableSequence):
         state.clear()
         state.extend(winner)
+    elif isinstance(state, tuple):
+        for part, new in zip(state, winner, strict=True):
+            _overwrite(part, new)
     else:
         if hasattr(state, "__dict__"):
             _overwrite(vars(state), vars(winner))

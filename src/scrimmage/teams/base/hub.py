@@ -12,9 +12,10 @@ from scrimmage.agents import workspace as code_workspace
 from scrimmage.agents.chat.chat import Result
 from scrimmage.agents.member import Member
 from scrimmage.agents.turn import Answer
+from scrimmage.core import notes
 from scrimmage.core.addresses import SYSTEM, USER, Audience, address_of
 from scrimmage.core.conversation import Conversation, TurnContext
-from scrimmage.core.events import Event, Handoff, Note, Round
+from scrimmage.core.events import Event, Handoff, Note, NoteKind, Round
 from scrimmage.core.limits import Budget, Limits
 from scrimmage.core.log import team_usage
 from scrimmage.core.model import Model
@@ -143,6 +144,8 @@ class Hub:
     def note(self, kind: str, data: object = None) -> None:
         """Log `data` as JSON values, in a `Note` of your own `kind`. No participant hears it."""
         turn = self._turn()
+        if any(isinstance(known, NoteKind) and known.name == kind for known in vars(notes).values()):
+            raise InputError(f"Reports read notes of the kind {kind!r} as scrimmage's own. Choose another name.")
         try:
             data = msgspec.to_builtins(data, str_keys=True)
         except TypeError as error:
