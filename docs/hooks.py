@@ -28,7 +28,7 @@ def on_page_markdown(markdown: str, **_: object) -> str:
 
 def _entries(module: str, options: str) -> str:
     public = import_module(module)
-    values = {name: getattr(public, name) for name in sorted(getattr(public, "__all__", []), key=str.lower)}
+    values = {name: getattr(public, name) for name in sorted(public.__all__, key=str.lower)}
     # A function is named by where it is defined, since mkdocstrings takes `teams.swarm` for the file of that name.
     return "\n\n".join(
         f"::: {value.__module__ if isfunction(value) else module}.{name}{options}"

@@ -14,11 +14,16 @@ from scrimmage.util.errors import InputError
 
 
 class ScriptedModel(Model):
-    """Gives the script's replies in order, or with a function for a script, whatever that returns for each request.
+    """A model for tests, which gives the replies that you wrote.
 
     A reply is text, a `ScriptedModel.call(...)`, a list of those, an exception to raise, or a function from the
     request to any of these. Tokens are counted as a quarter of the characters.
     An outage, such as a `ProviderError`, is retried at once with the next reply, and lasts if there is none.
+
+    Args:
+        script: The replies in order, or a function from each request to its reply.
+        name: What logs and reports call it.
+        price: Dollars per million input and output tokens. Without one, cost is unknown.
     """
 
     def __init__(
@@ -38,10 +43,12 @@ class ScriptedModel(Model):
 
     @staticmethod
     def call(name: str, /, **arguments: Any) -> ToolCall:
+        """A reply that calls the tool `name` with these arguments."""
         return ToolCall("", name, json.dumps(arguments))
 
     @property
     def unused(self) -> list[Any]:
+        """The replies of the script that have not been given."""
         return list(self._script)
 
     async def is_priced(self) -> bool:
