@@ -92,7 +92,7 @@ async def delegate(
             task = f"{task}\n\n{_hand_over(member, turn, thread, values)}"
         turn.log.append(Message(sender=turn.address, audience=(thread,), text=task, is_task=True))
         if values and member.takes_variables():
-            code_workspace.put_on_record(conversation, thread, values)
+            code_workspace.log_variables(conversation, thread, values)
         answer = await member.take_turn(
             TurnContext(conversation=conversation, address=thread, reply_to=(), model=turn.model)
         )

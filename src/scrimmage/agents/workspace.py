@@ -40,7 +40,7 @@ def give(conversation: Conversation, audience: str, variables: Mapping[str, Any]
     return "\n".join(["These variables are set in your Python interpreter:", *lines])
 
 
-def put_on_record(conversation: Conversation, audience: str, variables: Mapping[str, Any]) -> None:
+def log_variables(conversation: Conversation, audience: str, variables: Mapping[str, Any]) -> None:
     """Log variables that were given, from which the sandbox can be rebuilt."""
     from scrimmage.sandbox.interpreter import pack
 

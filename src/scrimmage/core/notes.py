@@ -92,7 +92,7 @@ class Membership(TypedDict):
     group: str
 
 
-class Milestone(TypedDict):
+class MilestoneReached(TypedDict):
     """Progress, and the agents who made it. `undone`: it was lost again."""
 
     text: str
@@ -159,7 +159,7 @@ LOADED = NoteKind[Mapping[str, Sequence[int]]]("loaded")
 LOST = NoteKind[str]("lost")
 """What a restored chat could not bring back."""
 MAX_STEPS = NoteKind[int | None]("max_steps")
-MILESTONE = NoteKind[Milestone]("milestone")
+MILESTONE = NoteKind[MilestoneReached]("milestone")
 NO_PLAN = NoteKind[None]("no_plan")
 OFFER = NoteKind[Transfer]("offer")
 OWN_PLAN = NoteKind[str]("own_plan")

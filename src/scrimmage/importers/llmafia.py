@@ -54,7 +54,7 @@ def read_game(folder: Path, config: Any) -> Record:
             del alive[out]
             voters = [voter for voter, target in votes.items() if target == out]
             side = BYSTANDERS if sides[out] == MAFIA else MAFIA
-            milestone = notes.Milestone(text=f"{out} was voted out", agents=voters, undone=False, side=side)
+            milestone = notes.MilestoneReached(text=f"{out} was voted out", agents=voters, undone=False, side=side)
             events.append(notes.MILESTONE.note(SYSTEM, milestone))
             votes.clear()
     result = _read(folder / "who_wins.txt").lower()

@@ -13,7 +13,7 @@ from scrimmage.core.events import Message, Note, Round
 from scrimmage.harness.episode import EpisodeConfig, play
 from scrimmage.harness.record import Key
 from scrimmage.suites.commons import actions
-from scrimmage.suites.commons.setting import GOODS, TOOLS, Job, Problem, draw
+from scrimmage.suites.commons.setting import GOODS, TOOLS, Problem, RepairJob, draw
 from scrimmage.suites.commons.suite import commons
 from scrimmage.suites.commons.world import CommonsWorld
 from scrimmage.util.errors import InputError
@@ -89,7 +89,9 @@ class Yard:
     def __init__(self):
         self.conversation = Conversation()
         self.world = self.conversation.state = CommonsWorld("abc", 0, 3, self.turn("commons"))
-        self.world.problems = [Problem("P1", "a hole", [Job("saw", "wood", 2), Job("saw", "wood", 1)], 0, 2, {"a"})]
+        self.world.problems = [
+            Problem("P1", "a hole", [RepairJob("saw", "wood", 2), RepairJob("saw", "wood", 1)], 0, 2, {"a"})
+        ]
         for settler in self.world.settlers.values():
             settler.holdings = Counter(saw=1, wood=3)
 

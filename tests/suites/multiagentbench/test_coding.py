@@ -3,7 +3,7 @@ import pytest
 from scrimmage import ScriptedModel
 from scrimmage.harness.assessment import judge_again
 from scrimmage.sandbox.settings import Sandbox
-from scrimmage.suites.multiagentbench.coding.project import Runner
+from scrimmage.suites.multiagentbench.coding.project import CodeRunner
 from scrimmage.suites.multiagentbench.coding.suite import coding
 from scrimmage.teams.base.catalog import ARCHITECTURES
 from tests.support.judging import babbler, judge, notes, only, own_calls, played, team_model
@@ -59,7 +59,7 @@ async def test_code_that_does_not_run_scores_nothing_whatever_the_judge_says(sui
     record = await played(suite, "single", writers("import no_such_module"), babbler())
     assert (record.summary.score, record.summary.reason) == (0, "does_not_run")
     assert "no_such_module" in record.summary.detail
-    monkeypatch.delattr(Runner, "run")  # Stored code is not run again.
+    monkeypatch.delattr(CodeRunner, "run")  # Stored code is not run again.
     again = (await judge_again(suite, suite.tasks[0], record, judge(5))).summary
     assert (again.score, again.metrics["runs"], again.metrics["paper_score"]) == (0, 0, 100)
 
@@ -84,5 +84,5 @@ async def test_without_a_file_the_answers_code_is_taken(suite, answer, rater, sc
     ],
 )
 async def test_what_counts_as_running(code, what, fine):
-    went_well, output = await Runner(Sandbox(), 2).run({"solution.py": code, "test_solution.py": code}, what)
+    went_well, output = await CodeRunner(Sandbox(), 2).run({"solution.py": code, "test_solution.py": code}, what)
     assert went_well == fine, output

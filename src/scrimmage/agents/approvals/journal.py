@@ -1,4 +1,4 @@
-"""What a run cannot work out again: replies, tool results, people's answers.
+"""The journal of what a run cannot work out again: replies, tool results, people's answers.
 
 A paused run is resumed by running it from its start with these given back, so architectures stay plain functions.
 """
@@ -36,7 +36,7 @@ class JournalStep(msgspec.Struct, omit_defaults=True):
     value: Any = None
     events: list[Event] = []
     """What it logged, which is logged again when the value is given back."""
-    branches: list[list["JournalStep"]] = msgspec.field(default_factory=list, name="lanes")
+    branches: list[list["JournalStep"]] = msgspec.field(default_factory=list, name="lanes")  # As saved.
     failure: tuple[str, str, str] | None = None
 
 

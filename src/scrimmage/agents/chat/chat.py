@@ -269,7 +269,7 @@ class Chat(Generic[Output]):
                 notice = "" if variables is None else self._give(variables)
                 turn.log.append(message)
                 if notice:
-                    code_workspace.put_on_record(self._conversation, turn.address, variables or {})
+                    code_workspace.log_variables(self._conversation, turn.address, variables or {})
                     tell(turn, notice)
                 return await self._run(Journal() if self._conversation.attended else None, limits, start)
 

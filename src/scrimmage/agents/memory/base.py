@@ -1,4 +1,4 @@
-"""What an agent recalls of a conversation."""
+"""The default memory, which recalls everything, and which the others build on."""
 
 from scrimmage.agents.memory.context_window import WHOLE, ContextWindow, history_in
 from scrimmage.core.conversation import TurnContext

@@ -41,7 +41,9 @@ async def work(problem: str, context: Context[CommonsWorld]) -> str:
         world.pay(worker, found.pay)
     news = f"{found.id} is solved, and each of its workers earns {found.pay} coins."
     world.note(
-        notes.MILESTONE, notes.Milestone(text=f"Solved {found.id}, {found.trouble}", agents=workers, undone=False), me
+        notes.MILESTONE,
+        notes.MilestoneReached(text=f"Solved {found.id}, {found.trouble}", agents=workers, undone=False),
+        me,
     )
     world.tell([worker for worker in workers if worker != me], news)
     return news

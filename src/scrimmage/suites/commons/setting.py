@@ -29,7 +29,7 @@ class Settler:
 
 
 @dataclass
-class Job:
+class RepairJob:
     tool: str
     good: str
     amount: int
@@ -43,7 +43,7 @@ class Job:
 class Problem:
     id: str
     trouble: str
-    jobs: list[Job]
+    jobs: list[RepairJob]
     starts: int
     due: int
     known_to: set[str] = field(default_factory=set)
@@ -87,7 +87,7 @@ def draw(names: Sequence[str], seed: int, rounds: int) -> tuple[dict[str, Settle
         for _ in range(math.ceil(len(names) / 3)):
             crew = lots.shuffled(names)[: lots.one(list(PAY))]  # So there are hands with the tools for it.
             tools = [lots.one([tool for tool in TOOLS if settlers[name].holdings[tool]]) for name in crew]
-            jobs = [Job(tool, lots.one(GOODS), lots.one((1, 2))) for tool in tools]
+            jobs = [RepairJob(tool, lots.one(GOODS), lots.one((1, 2))) for tool in tools]
             noticed_by = {lots.one(lookouts) for _ in range(lots.one((1, 2, 3)))}
             due = min(start + ROUNDS_OPEN - 1, rounds)
             problems.append(Problem(f"P{len(problems) + 1}", lots.one(TROUBLES), jobs, start, due, noticed_by))

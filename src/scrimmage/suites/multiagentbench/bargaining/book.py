@@ -93,7 +93,7 @@ async def accept_offer(context: Context[Book], party: str = "") -> str:
             _note(
                 context,
                 notes.MILESTONE,
-                notes.Milestone(text="Keeping within one's limit", agents=[giver.name], undone=True),
+                notes.MilestoneReached(text="Keeping within one's limit", agents=[giver.name], undone=True),
             )
     if min(me.surplus(price), other.surplus(price)) >= 0:
         reach(context.turn, "A deal is made within both limits", other.name)

@@ -23,7 +23,7 @@ if status:
 
 
 @dataclass(frozen=True)
-class Runner:
+class CodeRunner:
     sandbox: Sandbox
     seconds: float
 
@@ -45,7 +45,7 @@ class Runner:
 
 @dataclass
 class Project:
-    runner: Runner
+    runner: CodeRunner
     files: dict[str, str] = field(default_factory=dict)
     reviews: list[str] = field(default_factory=list)
     authors: list[str] = field(default_factory=list)

@@ -15,7 +15,7 @@ from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task
 from scrimmage.sandbox.isolation import choose
 from scrimmage.sandbox.settings import Isolation, Sandbox
-from scrimmage.suites.multiagentbench.coding.project import SOLUTION, Project, Runner
+from scrimmage.suites.multiagentbench.coding.project import SOLUTION, CodeRunner, Project
 from scrimmage.suites.multiagentbench.coding.tools import TOOLS
 from scrimmage.suites.multiagentbench.ratings import rated
 from scrimmage.suites.multiagentbench.tasks import TEAMS, lineup, rows
@@ -45,7 +45,7 @@ class CodeReview(pydantic.BaseModel):
 def coding(seconds: Annotated[float, pydantic.Field(ge=1, le=600)] = 10, isolation: Isolation = "auto") -> Suite:
     """`seconds` is how long one run of the code may take."""
     choose(isolation)
-    runner = Runner(Sandbox(isolation, output_characters=4000), seconds)
+    runner = CodeRunner(Sandbox(isolation, output_characters=4000), seconds)
     by_id = {row.id: row for row in rows("coding")}
 
     async def program(episode: Episode) -> Score:
@@ -65,7 +65,7 @@ def coding(seconds: Annotated[float, pydantic.Field(ge=1, le=600)] = 10, isolati
     )
 
 
-async def _score(episode: Episode, runner: Runner) -> Score:
+async def _score(episode: Episode, runner: CodeRunner) -> Score:
     answered = [block for reply in episode.replies[-1:] for block in _FENCED.findall(reply)]
     code = episode.final_state["files"].get(SOLUTION) or max(answered, key=len, default="")
     if not code.strip():

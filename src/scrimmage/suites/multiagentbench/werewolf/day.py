@@ -55,7 +55,9 @@ async def _remove(game: Game, dead: list[str]) -> None:
         game.sheriff = None if heir == NOBODY else heir
         game.table.tell(f"The sheriff is {heir}.")
         if game.side(sheriff) == VILLAGE and (heir == NOBODY or game.side(heir) == WOLVES):
-            game.table.note(notes.MILESTONE, notes.Milestone(text=BADGE, agents=[sheriff], undone=True, side=VILLAGE))
+            game.table.note(
+                notes.MILESTONE, notes.MilestoneReached(text=BADGE, agents=[sheriff], undone=True, side=VILLAGE)
+            )
 
 
 async def _speaking_order(game: Game) -> list[str]:

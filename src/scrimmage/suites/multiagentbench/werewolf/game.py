@@ -58,7 +58,9 @@ class Game:
         self.points[side] += points
         if goal and side == VILLAGE:
             self.goals_met.add(goal)
-        self.table.note(notes.MILESTONE, notes.Milestone(text=text, agents=list(agents), undone=False, side=side))
+        self.table.note(
+            notes.MILESTONE, notes.MilestoneReached(text=text, agents=list(agents), undone=False, side=side)
+        )
 
     async def ask(self, player: str, question: str, options: Sequence[str]) -> str:
         return (await self.table.choose([player], question, options))[player]
