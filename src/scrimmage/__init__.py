@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from scrimmage.analysis.comparison import Comparison
     from scrimmage.analysis.stats.verdict import Verdict, verdict
     from scrimmage.core.conversation import Context
-    from scrimmage.core.errors import ProviderError, ToolError
+    from scrimmage.core.errors import ProviderError, ToolError, ToolOutage
     from scrimmage.core.limits import Limits
     from scrimmage.core.messages import ToolCall
     from scrimmage.core.model import Model, Reply, Request
@@ -63,6 +63,7 @@ _HOMES = {
     "Tool": "core.tools.tool",
     "ToolCall": "core.messages",
     "ToolError": "core.errors",
+    "ToolOutage": "core.errors",
     "Usage": "core.usage",
     "Verdict": "analysis.stats.verdict",
     "acompare": "experiment.compare",
@@ -106,6 +107,7 @@ __all__ = [
     "Tool",
     "ToolCall",
     "ToolError",
+    "ToolOutage",
     "Usage",
     "Verdict",
     "acompare",

@@ -46,7 +46,9 @@ def play(tmp_path, model=None, teams=("single",), **options):
 def test_later_trials_and_teams_cost_what_the_first_was_billed(serve, tmp_path, reports_writes):
     url = caching_server(serve, reports_writes=reports_writes).url
     model = get_model("openai:m", base_url=url, price=PRICE[: 3 + reports_writes])
-    episodes = play(tmp_path, model, ["single", "sequential"], trials=2).episodes
+    result = play(tmp_path, model, ["single", "sequential"], trials=2)
+    episodes = result.episodes
+    assert any(f"billed: ${sum(episode.spent for episode in episodes):.4f}" in note for note in result.notes)
     first = max(episodes, key=lambda episode: episode.spent)
     assert first.usage.cached_tokens > 1000  # Its second call read its first, and keeps that saving.
     assert [episode.usage.cost for episode in episodes] == pytest.approx([first.spent] * 8, rel=0.01)

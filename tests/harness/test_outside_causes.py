@@ -4,12 +4,13 @@ import time
 import pytest
 from aiohttp import web
 
+import tests.support.peers  # noqa: F401
 from scrimmage import Agent, Limits, ProviderError, ScriptedModel, Task, acompare, get_model
 from scrimmage.core.errors import ToolError, ToolOutage
 from scrimmage.core.events import ModelCall
 from scrimmage.core.usage import Usage
 from scrimmage.harness.outside_causes import prompt_was_cut
-from scrimmage.toolkit import web_search
+from scrimmage.toolkit import foreign_agent, web_search
 from tests.support.clock import LIMIT
 from tests.support.scripts import call
 from tests.support.server import failure
@@ -155,3 +156,21 @@ def test_dropping_old_messages_from_a_chat_of_short_turns_is_seen(model, window,
 @pytest.mark.parametrize(("model", "is_cut"), [("ollama:m", True), ("openai:m", False)])
 def test_one_message_that_ollama_cut_to_its_window_is_seen(model, is_cut):
     assert prompt_was_cut(calls(model, [(22_000, 4096)])) == is_cut
+
+
+async def test_a_foreign_agents_stalled_model_is_not_its_fault(tmp_path, take):
+    from langchain_core.language_models import FakeListChatModel
+    from langgraph.graph import MessagesState, StateGraph
+
+    class Stalled(FakeListChatModel):
+        async def _agenerate(self, *positional, **named):
+            await take(2.5)
+            await asyncio.Event().wait()
+
+    async def node(state):
+        return {"messages": [await Stalled(responses=[""]).ainvoke(state["messages"])]}
+
+    agent = foreign_agent(StateGraph(MessagesState).add_node(node).set_entry_point("node").compile(), "theirs")
+    options = {"out": tmp_path, "floor": False, "progress": False, "trials": 1, "max_episode_seconds": LIMIT}
+    result = await acompare([Task(0, "Go.", expected="done")], teams=[agent], model=ScriptedModel([]), **options)
+    assert [(episode.score, episode.reason) for episode in result.episodes] == [(None, "stalled")]

@@ -202,6 +202,20 @@ def _flagged(flag: str, cell: Cell) -> int:
     return cell.flags.get(flag, 0)
 
 
+def _cost_notes(cells: list[Cell], episodes: list[Summary]) -> Iterator[str]:
+    priced = [e for e in episodes if e.usage.cached_tokens and e.usage.cost and e.spent]
+    if any((e.spent or 0) < 0.99 * (e.usage.cost or 0) for e in priced):
+        yield (
+            "Each episode is priced as if the provider's prompt cache had been empty at its start, so that trials and "
+            f"the order of teams change no cost. Less was billed: ${sum(e.spent or 0 for e in episodes):,.4f} in all."
+        )
+    if shared := _by_team(cells, lambda cell: cell.flags.get("shared_cache", 0)):
+        yield (
+            f"Costs are too low where an episode read what another episode had cached: {shared}. "
+            "Give the model's --price, with its cached rate, to correct them."
+        )
+
+
 def _notes(plan: Plan, cells: list[Cell], episodes: list[Summary], pairs: tuple[Pair, ...]) -> Iterator[str]:
     by_team = partial(_by_team, cells)
     if errors := by_team(lambda cell: cell.errors):
@@ -234,11 +248,7 @@ def _notes(plan: Plan, cells: list[Cell], episodes: list[Summary], pairs: tuple[
             "That penalises long prompts. Raise the server's context size."
         )
     yield from (note.format(n) for flag, note in _REPLY_NOTES.items() if (n := by_team(partial(_flagged, flag))))
-    if shared := by_team(lambda cell: cell.flags.get("shared_cache", 0)):
-        yield (
-            f"Costs are too low where an episode read what another episode had cached: {shared}. "
-            "Give the model's --price, with its cached rate, to correct them."
-        )
+    yield from _cost_notes(cells, episodes)
     if early := by_team(lambda cell: cell.flags.get("simulator_fault", 0)):
         yield f"Suspected simulator faults, such as a user who agreed and stopped at once: {early}. See --last-turn."
     if plan.stop_early:

@@ -35,7 +35,8 @@ def without_secrets(text: str, secrets: Iterable[str | None]) -> str:
             size = min(len(spelling), SHORTEST_PIECE)
             pieces = {spelling[start : start + size] for start in range(len(spelling) - size + 1)}
             spans += [(at, at + size) for at in range(len(text)) if text[at : at + size] in pieces]
-    kept, position = [], 0
+    kept: list[str] = []
+    position = 0
     for start, end in sorted(spans):
         if start > position or not kept:
             kept += [text[position:start], HIDDEN]
