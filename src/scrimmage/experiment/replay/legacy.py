@@ -43,26 +43,30 @@ def with_reply(position: int, events: Sequence[Event]) -> ModelCall:
     return replace(call, reply=Reply())
 
 
-def settings_of(facts: Mapping[str, str]) -> EpisodeSettings:
+def settings_of(fingerprint: Mapping[str, str]) -> EpisodeSettings:
     """From the fingerprint, which holds them as text."""
 
-    def number(fact: str, pattern: str) -> int | float | None:
-        found = re.search(pattern, facts.get(fact, ""))
+    def number(entry: str, pattern: str) -> int | float | None:
+        found = re.search(pattern, fingerprint.get(entry, ""))
         return None if not found else float(found[1]) if "." in found[1] else int(found[1])
 
-    model, user, judge = (re.split(r" \{| at \(|, but for", facts.get(fact, ""))[0] or None for fact in MODEL_ENTRIES)
+    model, user, judge = (
+        re.split(r" \{| at \(|, but for", fingerprint.get(entry, ""))[0] or None for entry in MODEL_ENTRIES
+    )
     return EpisodeSettings(
         seed=number("the seed", r"^(-?\d+)$"),
         temperature=number("the temperature", r"^(\d+(?:\.\d+)?)$"),
         max_episode_calls=number("the limits", r"model_calls=(\d+)"),
         max_episode_tokens=number("the limits", r"tokens=(\d+)"),
         max_episode_seconds=number("the limits", r"seconds=(\d+(?:\.\d+)?)"),
-        last_turn=facts.get("--last-turn") == "True",
-        keep_models=facts.get("the model", "").endswith("agents' own"),
+        last_turn=fingerprint.get("--last-turn") == "True",
+        keep_models=fingerprint.get("the model", "").endswith("agents' own"),
         model=model,
         user_model=user,
         judge_model=judge,
         identities={
-            name: re.sub(r" at \(.*?\) dollars", "", facts[name]) for name in facts if name.startswith(MODEL_ENTRIES)
+            name: re.sub(r" at \(.*?\) dollars", "", fingerprint[name])
+            for name in fingerprint
+            if name.startswith(MODEL_ENTRIES)
         },
     )
