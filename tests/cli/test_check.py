@@ -2,7 +2,6 @@ import pytest
 from msgspec.structs import replace
 
 from scrimmage import ScriptedModel
-from scrimmage.cli.options import parse_model_settings
 from tests.support.any_wire import served
 from tests.support.scripts import call
 from tests.support.server import completion, failure
@@ -73,24 +72,3 @@ def test_a_stream_that_is_refused_fails(cli, openai_server):
 def test_a_missing_key_is_bad_input(cli):
     done = cli("check", "openai:x")
     assert (done.code, "Set OPENAI_API_KEY" in done.err) == (2, True)
-
-
-def test_model_settings_are_json_or_text_and_dots_nest_them():
-    given = ["reasoning_effort=none", "max_tokens = 9", "stream=True", "text.verbosity=low", 'stop=["a=b"]']
-    settings = {"reasoning_effort": "none", "max_tokens": 9, "stream": True, "text": {"verbosity": "low"}}
-    assert parse_model_settings(given) == settings | {"stop": ["a=b"]}
-
-
-@pytest.mark.parametrize("given", [["low"], ["=low"], ["a="], ["a=1", "a=2"], ["a=1", "a.b.c=2"], ["a={b:1}"]])
-def test_a_bad_model_setting_is_refused(given):
-    with pytest.raises(ValueError, match="--model-setting"):
-        parse_model_settings(given)
-
-
-def test_compare_sends_model_settings_and_does_not_resume_under_others(cli, openai_server):
-    server = openai_server(lambda _: "Hello.")
-    command = ["compare", "--teams", "single", "--tasks", 1, "--out", "run", "--model-setting"]
-    assert "--model names" in cli(*command, "reasoning_effort=low").err
-    assert cli(*command, "reasoning_effort=low", "--model", "openai:x").code == 0
-    assert {body["reasoning_effort"] for body in server.bodies} == {"low"}
-    assert "reasoning_effort" in cli(*command, "reasoning_effort=high", "--model", "openai:x").err

@@ -25,7 +25,7 @@ from scrimmage.util.text import printable
 
 TINY_MODEL = (
     "So small a model (local, 350M parameters) only demonstrates the tool, and is no evidence about architectures. "
-    "Name another with --model, such as --model openai:gpt-4o or --model ollama:qwen3."
+    "Name another with --model, such as --model openai:gpt-6.2-sol or --model ollama:qwen3."
 )
 NOT_SCORED = "These conversations were not scored, so there is no verdict."
 MOST_ROWS_SHOWN = 30

@@ -3,12 +3,14 @@ from typing import Annotated
 
 from typer import Option
 
+from scrimmage.cli import options
 from scrimmage.cli.serve import MaxCalls, Model, Team
 
 
 def chat(
     team: Team,
     model: Model = None,
+    model_setting: options.ModelSettings = None,
     save: Annotated[
         Path | None, Option(metavar="FILE", help="Save here after each turn, and resume from here if it exists.")
     ] = None,
@@ -22,4 +24,5 @@ def chat(
     from scrimmage.serve.setup import Setup
     from scrimmage.serve.terminal import Terminal
 
-    return Terminal(Setup.load(team, model), save, verbosity, Limits(model_calls=max_calls)).run()
+    setup = Setup.load(team, model, options.parse_model_settings(model_setting))
+    return Terminal(setup, save, verbosity, Limits(model_calls=max_calls)).run()

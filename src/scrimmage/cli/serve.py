@@ -3,6 +3,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from scrimmage.cli import options
+
 Team = Annotated[str, Argument(metavar="FILE.py:team", help="An agent or a team, by its file and its variable.")]
 Model = Annotated[str | None, Option(metavar="M", help="Replaces the team's models.  [default: its own, else local]")]
 MaxCalls = Annotated[int, Option(metavar="N", min=1, help="The most model calls for one message.")]
@@ -13,6 +15,7 @@ def serve(
     port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 takes a free one.")] = 8000,
     host: Annotated[str, Option(metavar="ADDRESS", help="Any but loopback needs a key.")] = "127.0.0.1",
     model: Model = None,
+    model_setting: options.ModelSettings = None,
     api_key: Annotated[
         list[str] | None, Option(metavar="KEY", help="One for each caller. Or set SCRIMMAGE_API_KEY=KEY1,KEY2.")
     ] = None,
@@ -37,7 +40,7 @@ def serve(
     from scrimmage.serve.setup import Setup
 
     keys = [key.strip() for key in api_key or os.environ.get("SCRIMMAGE_API_KEY", "").split(",") if key.strip()]
-    setup = Setup.load(team, model)
+    setup = Setup.load(team, model, options.parse_model_settings(model_setting))
     settings = Settings(
         out=out or Path("runs", f"served-{legal_name(setup.team.name)}"),
         host=host,

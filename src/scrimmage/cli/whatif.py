@@ -34,6 +34,7 @@ def whatif(
     suite: Annotated[str | None, Option(help="If it is your own code or experiment.toml, or has moved.")] = None,
     agents: options.Agents = None,
     model: Annotated[str | None, _text("M", "For the reruns.  [default: the episode's]")] = None,
+    model_setting: options.ModelSettings = None,
     user_model: Annotated[str | None, _text("M", "Plays the user.  [default: the episode's]")] = None,
     judge_model: Annotated[str | None, _text("M", "Judges the reruns.  [default: the episode's]")] = None,
     concurrency: Annotated[int | None, _text("N", "Reruns at once.  [default: 8]")] = None,
@@ -52,6 +53,7 @@ def whatif(
         raise InputError("Say which message to replace, with --step N. See them with --list.")
     change: dict[str, Any] = {"mute": mute, "replace": replace, "calls": [_call(each) for each in call or ()]}
     models: dict[str, Any] = {"model": model, "user_model": user_model, "judge_model": judge_model}
+    models["model_settings"] = options.parse_model_settings(model_setting)
     with options.output_kept_clean():
         terms = {"suite": suite, "agents": agents, "concurrency": concurrency, **models}
         result = run(folder, **which, step=step or 0, **change, trials=trials, **terms)

@@ -27,7 +27,9 @@ class LiteLLMModel(RemoteModel):
     def __init__(self, model: str, *, base_url: str | None, api_key: str | None, **options: Any) -> None:
         require(f"litellm:{model}", "litellm", "litellm")
         provider, _, bare = model.partition("/")
-        bare = re.sub(r"^(responses|chat_completions|converse|invoke)/", "", bare)  # A route, not part of the name.
+        bare = re.sub(
+            r"^(responses|chat_completions|converse|invoke|models)/", "", bare
+        )  # A route, not part of the name.
         name, listed_as = f"litellm:{model}", (provider, bare) if bare else (None, model)
         super().__init__(name, listed_as=listed_as, quirks=known_quirks(name), **options)
         self._wire = OpenAIChatFormat(model, self.settings, f"litellm/{provider}")

@@ -1,6 +1,8 @@
 """The team that `FILE.py:name` names, and the model that it runs on."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from scrimmage.agents.chat.chat import Chat
 from scrimmage.agents.chat.saved import Saved
@@ -18,7 +20,9 @@ class Setup:
     """Replaces the team's own models."""
 
     @classmethod
-    def load(cls, reference: str, model: str | None) -> "Setup":
+    def load(cls, reference: str, model: str | None, model_settings: Mapping[str, Any] | None = None) -> "Setup":
+        if model_settings and not model:
+            raise InputError("--model-setting changes the model that --model names. Give that too.")
         reference += ":team" if reference.endswith(".py") else ""
         if not (":" in reference or is_reference(reference)):
             raise InputError(f"{reference!r} names no team. Write it like agents.py:team")
@@ -30,7 +34,7 @@ class Setup:
                 "Add a line such as `team = teams.swarm(agents)`, and name that."
             )
         can_run = any(member.model for member in team.walk()) or all(member.opaque for member in team.walk())
-        return cls(team, None if can_run and not model else code.model(model or "local"))
+        return cls(team, None if can_run and not model else code.model(model or "local", **model_settings or {}))
 
     @property
     def models(self) -> list[Model]:
