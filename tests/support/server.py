@@ -130,6 +130,8 @@ def _exhaust(value):
 
 def _check_openai(body):
     owed, seen, previous = [], set(), None
+    assert json.dumps(body).count('"cache_control"') <= 4
+    assert "$ref" not in body.get("response_format", {}).get("json_schema", {}).get("schema", {}), "a bare reference"
     for message in body["messages"]:
         assert "name" not in message
         if message["role"] == "tool":
@@ -152,6 +154,7 @@ def _check_openai(body):
 def _check_anthropic(body):
     owed = []
     assert json.dumps(body).count('"cache_control"') <= 4
+    assert body.get("stream") or body["max_tokens"] <= 21_333, "a long reply must be streamed"
     for position, message in enumerate(body["messages"]):
         blocks = message["content"]
         assert message["role"] == ("user", "assistant")[position % 2]
@@ -160,4 +163,6 @@ def _check_anthropic(body):
         owed = [block["id"] for block in blocks if block["type"] == "tool_use"]
         assert all(call_id.replace("_", "").replace("-", "").isalnum() for call_id in owed)
         assert not owed or body.get("tools")
+        assert "thinking" not in blocks[-1]["type"], "a message that ends in thinking"
+        assert not any("cache_control" in block for block in blocks if "thinking" in block["type"])
     assert len(body["messages"]) % 2 == 1

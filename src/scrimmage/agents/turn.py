@@ -15,6 +15,7 @@ from scrimmage.core.addresses import USER
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.errors import AgentError, OutOfSteps
 from scrimmage.core.events import Message
+from scrimmage.core.finish import CUT
 from scrimmage.core.model import Model
 from scrimmage.core.prompt import Prompt
 from scrimmage.core.tools.handoff import HandoffRequest
@@ -27,6 +28,7 @@ PATIENCE = {
     "unknown_tool": (5, "called only tools that it does not have"),
     "invalid_output": (4, "gave an answer that does not fit its output type"),
     "no_code": (5, "wrote no code"),
+    "reply_cut": (3, "was cut off at the model's max_tokens"),
 }
 MAX_REJECTIONS = 5
 """In one turn of an agent that has no `max_steps` to end it."""
@@ -72,7 +74,7 @@ async def take_turn(model: Model, spec: TurnSpec, turn: TurnContext) -> Outcome:
         reply = await call_model(
             model, turn, spec.prompt, await spec.memory.recall(model, turn), to_user, tools=spec.tools
         )
-        progress = await spec.act(turn, reply)
+        progress = spec.act_on_cut(turn, reply) if reply.finish == CUT else await spec.act(turn, reply)
         if isinstance(progress, list):
             return progress
         if isinstance(progress, Draft):

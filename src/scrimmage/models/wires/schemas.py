@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from scrimmage.models.wires.base import Json
+from scrimmage.util.json_schema import unrolled
 
 # Claude's docs on structured outputs
 MAX_OPTIONAL_FIELDS = 24
@@ -12,7 +13,7 @@ MAX_UNION_FIELDS = 16
 _ENFORCEABLE = ("type", "description", "enum", "const", "required", "$ref")
 
 _PLAIN = ("type", "description", "enum", "required", "nullable", "minimum", "maximum", "minItems", "maxItems")
-_SAYS_NOTHING = ("title", "$schema", "$id", "$defs", "definitions", "$ref", "discriminator")
+_SAYS_NOTHING = ("title", "$schema", "$id", "discriminator")
 _TYPE_NAMES = {str: "string", bool: "boolean", int: "integer", float: "number"}
 
 
@@ -54,25 +55,27 @@ def _fields(schema: Json) -> Iterator[tuple[Json, bool]]:
         yield from _fields(part)
 
 
-def plain(schema: Any) -> Json:
+def plain(schema: Json) -> Json:
     """The schema in Gemini's subset of OpenAPI 3.0. Where it recurses, it takes any object."""
+    return _plain(unrolled(schema))
+
+
+def _plain(schema: Any) -> Json:
     if not isinstance(schema, dict):
         return {}
     if len(schema.get("allOf", ())) == 1:
         schema = schema["allOf"][0] | {key: value for key, value in schema.items() if key != "allOf"}
     kept = {key: schema[key] for key in _PLAIN if key in schema}
-    if "$ref" in schema:
-        kept.setdefault("type", "object")
     if values := [schema["const"]] if "const" in schema else schema.get("enum"):
         kept.setdefault("type", _TYPE_NAMES.get(type(values[0]), "string"))
         kept.pop("enum", None)
         if all(isinstance(value, str) for value in values):
             kept["enum"] = values
     if "properties" in schema:
-        kept["properties"] = {name: plain(part) for name, part in schema["properties"].items()}
+        kept["properties"] = {name: _plain(part) for name, part in schema["properties"].items()}
     if schema.get("type") == "array" or "items" in schema:
-        kept["items"] = plain(schema.get("items"))
-    choices = [plain(choice) for choice in schema.get("anyOf") or schema.get("oneOf") or ()]
+        kept["items"] = _plain(schema.get("items"))
+    choices = [_plain(choice) for choice in schema.get("anyOf") or schema.get("oneOf") or ()]
     if isinstance(kept.get("type"), list):
         choices = [{"type": name} for name in kept.pop("type")]
     if {"type": "null"} in choices:

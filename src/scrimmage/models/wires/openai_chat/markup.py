@@ -14,6 +14,7 @@ Parameters = Mapping[str, Json]
 
 _UNREADABLE = (ValueError, TypeError, LookupError, RecursionError, SyntaxError, MemoryError)
 _THINKING_TAGS = {"<think>": "</think>", "<thinking>": "</thinking>", "[THINK]": "[/THINK]"}
+_ANALYSIS = "<|channel|>analysis<|message|>"
 _CALL_TAGS = (
     "<tool_call>",  # Hermes, Qwen, GLM
     "<tool_calls>",
@@ -32,6 +33,7 @@ _CALL_TAGS = (
     "```tool_code",  # Gemma
     "```tool_call",
 )
+_HELD_BACK = (*_CALL_TAGS, *_THINKING_TAGS, "</think>", _ANALYSIS, "<|start|>assistant", "<|channel|>final<|message|>")
 _ANY_CALL_TAG = "|".join(map(re.escape, _CALL_TAGS))
 _CODE = r"```.*?```|`[^`\n]*`"
 """Markup in here is being talked about, not used."""
@@ -60,6 +62,9 @@ def split_thinking(text: str) -> tuple[str, str]:
         if start.startswith(opening):
             thought, _, rest = start.removeprefix(opening).partition(closing)
             return thought.strip(), rest.lstrip()
+    if start.startswith(_ANALYSIS):  # gpt-oss, whose next channel holds the answer or a call.
+        thought, _, rest = start.removeprefix(_ANALYSIS).partition("<|end|>")
+        return thought.strip(), re.sub(r"\A(<\|start\|>assistant)?(<\|channel\|>final<\|message\|>)?", "", rest)
     if "</think>" in text and (end := _first_tag(_END_OF_THINKING, text)):
         return text[: end.start()].strip(), text[end.end() :].lstrip()
     return "", text
@@ -73,7 +78,7 @@ def safe_to_show(text: str) -> str:
         return text[: tag.start()].rstrip()
     tail = max(len(text) - 32, 0)
     for start in re.finditer(r"[<\[`]", text[tail:]):
-        if any(tag.startswith(text[tail + start.start() :]) for tag in (*_CALL_TAGS, *_THINKING_TAGS, "</think>")):
+        if any(tag.startswith(text[tail + start.start() :]) for tag in _HELD_BACK):
             return text[: tail + start.start()]
     return text
 
@@ -83,12 +88,14 @@ def split_calls(text: str, tools: Parameters) -> tuple[str, list[Json]]:
     if tag := _first_tag(_CALL_TAG, text):
         written = text[tag.start() :]
         return text[: tag.start()].rstrip(), _tagged_calls(written, tools) or [_unreadable(written, tools)]
-    bare = re.sub(r"\A```\w*|```\Z", "", text.strip()).strip()
+    words, bare = "", re.sub(r"\A```\w*|```\Z", "", text.strip()).strip()
+    if not bare.startswith(("{", "[")) and (line := re.search(r"^[{\[]", text, re.MULTILINE)):
+        words, bare = text[: line.start()].rstrip(), text[line.start() :]  # In a code block here, it is an example.
     if bare.startswith(("{", "[")):
         with suppress(*_UNREADABLE):
             calls = _python_calls(bare) if re.match(r"\[\w+\(", bare) else _json_calls(json.loads(bare))
             if calls and all(call["name"] in tools for call in calls):
-                return "", calls
+                return words, calls
     return text, []
 
 

@@ -38,8 +38,8 @@ def read_reply(body: Json, request: Request, origin: str) -> Reply:
     text, reasoning, came_in = text_and_reasoning(message)
     thought, text = split_thinking(text)
     entries = message.get("tool_calls") or ([{"function": old}] if (old := message.get("function_call")) else [])
-    if not entries and request.prompt.tools:
-        text, entries = split_calls(text, {tool.name: tool.parameters for tool in request.prompt.tools})
+    if not entries and (tools := _tools_known_from(request)):
+        text, entries = split_calls(text, tools)
     opaque = {field: message[field] for field in OPAQUE_FIELDS if message.get(field)}
     if (reasoning or thought) and not opaque.keys() - {"extra_content"}:  # The other fields hold it already.
         opaque[CAME_IN] = (message.get(CAME_IN) or came_in) if reasoning else "tags"
@@ -52,6 +52,12 @@ def read_reply(body: Json, request: Request, origin: str) -> Reply:
         origin=origin,
         finish=REFUSED if message.get("refusal") and finish != FILTERED else finish,
     )
+
+
+def _tools_known_from(request: Request) -> dict[str, Json]:
+    """A model that is offered none, as for a last answer, may go on calling those in its history."""
+    offered = {tool.name: tool.parameters for tool in request.prompt.tools}
+    return offered or {call.name: {} for message in request.messages for call in message.calls}
 
 
 def usage_field(body: Json) -> Any:
