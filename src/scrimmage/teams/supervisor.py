@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from contextvars import ContextVar
 from typing import Any, Literal
 
 from scrimmage import Agent, InputError, Model, Team, ToolCall, ToolError
@@ -32,6 +33,9 @@ SUPERVISE = (
 )
 RELAY = "tell the user what it says, with every question, id and amount."
 FORWARD = "send it on with forward_message. Write your own reply only to combine several answers."
+
+# For the forward tool, which is built once so that the supervisor's prompt is too.
+_answers: ContextVar[dict[Member, Answer]] = ContextVar("answers")
 
 
 def supervisor(
@@ -74,11 +78,11 @@ def supervisor(
     lead = Agent(free_name(name, members), instructions=instructions, tools=tools)
     result: Literal["shared", "deferred"] = "shared" if handoff_messages else "deferred"
     workers = {handoff_tool(m, handoff_prefix, exclusive=False, result=result): m for m in members}
+    offered = (*workers, _forward_tool(members)) if forward_message else tuple(workers)
 
     async def play(turn: TurnContext) -> Outcome:
         answers: dict[Member, Answer] = {}  # Only this turn's can be forwarded: an older one answers another question.
-        forward = [_forward_tool(members, answers)] if forward_message else []
-        team, handoffs = (turn.address,), (*workers, *forward, *turn.handoffs)
+        team, handoffs = (turn.address,), offered + turn.handoffs
         own = turn_for(
             lead, turn, reply_to=team + turn.reply_to, overheard_by=team, handoffs=handoffs, role="coordinator"
         )
@@ -100,7 +104,11 @@ def supervisor(
 
         while True:
             since = 0 if worker_memory else len(turn.log.events)
-            outcome = await lead.take_turn(own)
+            token = _answers.set(answers)
+            try:
+                outcome = await lead.take_turn(own)
+            finally:
+                _answers.reset(token)
             if isinstance(outcome, Answer) or outcome[0].handoff in turn.handoffs:
                 return outcome
             if isinstance(answer := outcome[0].to, Answer):  # Teammates heard it, so the copy goes only outwards.
@@ -118,8 +126,9 @@ def naive_supervisor(agents: Iterable[Member], **options: Any) -> Team:
     return supervisor(agents, **naive | options)
 
 
-def _forward_tool(members: tuple[Member, ...], answers: dict[Member, Answer]) -> HandoffTool:
+def _forward_tool(members: tuple[Member, ...]) -> HandoffTool:
     async def forward(from_agent: object = "", **ignored: Any) -> HandoffRequest:
+        answers = _answers.get()
         with suppress(ToolError):
             return HandoffRequest(handoff, answers[named(str(from_agent), list(answers))], "Forwarded.")
         answered = ", ".join(member.name for member in members if member in answers)
