@@ -96,7 +96,9 @@ def check_responses(body):
             assert not needed or needed in seen, "an item without its reasoning"
         if kind == "reasoning":
             assert item.get("encrypted_content") or item.get("content"), "reasoning that was not stored"
-            is_followed = following.get("type") in ("reasoning", "function_call") or following.get("role") == "assistant"
+            is_followed = (
+                following.get("type") in ("reasoning", "function_call") or following.get("role") == "assistant"
+            )
             assert is_followed, "reasoning that nothing follows"
         elif kind == "function_call":
             assert 0 < len(item["call_id"]) <= 64 and item["call_id"] not in seen, "a repeated id"

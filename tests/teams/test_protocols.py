@@ -278,3 +278,8 @@ async def test_three_turns_fit_in_sixty_calls_whatever_the_model_says(build, siz
 def test_a_bad_graph_or_option_is_refused_when_the_team_is_built(build, options, message):
     with pytest.raises(InputError, match=message):
         build(agents, **options)
+
+
+def test_a_tree_of_one_still_refuses_an_unknown_planner():
+    with pytest.raises(InputError, match="planner"):
+        teams.tree([Agent("alone")], planner="wise")

@@ -51,12 +51,12 @@ def tree(
     managers = {
         parent: Manager(parent, planner, children, "\n".join([*_profiles(parent, links), f"{listed([parent])} (you)"]))
         for parent in members
-        if (children := links.children(parent))
+        if (children := links.children(parent)) or (parent is root and not root.opaque)  # A lone root is checked too.
     }
 
     async def play(turn: TurnContext) -> Outcome:
         links.log_once("tree", turn)
-        if managers:
+        if len(members) > 1:
             await managers[root].direct(turn, rounds, managers)
         return await conclude(root, turn, "worker")
 
