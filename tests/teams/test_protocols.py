@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from scrimmage import Limits, RunError, ScriptedModel, teams
+from scrimmage import Agent, Limits, RunError, ScriptedModel, teams
 from scrimmage.core.errors import AgentError, ProviderError
 from scrimmage.core.events import Handoff, ModelCall, Round
 from scrimmage.core.log import replies_to_user
