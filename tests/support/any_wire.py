@@ -9,10 +9,15 @@ import pydantic
 from scrimmage.core.messages import ChatMessage, ToolCall
 from scrimmage.core.model import Request
 from scrimmage.core.prompt import Prompt, ToolSchema
-from tests.support import responses
+from tests.support import claude, responses
 from tests.support.server import chunk, completion, event_stream
 
 _NUMBERS = itertools.count()
+_DELTAS = {
+    "text": ("text", "text_delta"),
+    "thinking": ("signature", "signature_delta"),
+    "tool_use": ("input", "input_json_delta"),
+}
 
 
 def served(model):
@@ -114,7 +119,31 @@ def _write_responses(reply, body):
 
 
 def _write_anthropic(reply, body):
-    raise NotImplementedError
+    from anthropic.types import Message, RawMessageStreamEvent
+
+    uses = [
+        {"type": "tool_use", "id": f"toolu_{next(_NUMBERS)}", "name": call.name, "input": call.parsed()}
+        for call in reply.calls
+    ]
+    signed = claude.binding(lambda _: claude.message(*filter(None, [reply.text]), *uses))(body)
+    if not isinstance(signed, dict):  # The refusal of a signature.
+        return signed
+    whole = {"id": "m", "type": "message", "role": "assistant", "model": "m"} | signed
+    if not body.get("stream"):
+        return _checked(Message, whole)
+    events = [{"type": "message_start", "message": whole | {"content": [], "stop_reason": None}}]
+    for index, block in enumerate(whole["content"]):
+        field, kind = _DELTAS[block["type"]]
+        is_input = field == "input"
+        delta = {"partial_json": json.dumps(block[field])} if is_input else {field: block[field]}
+        events += [
+            {"type": "content_block_start", "index": index, "content_block": block | {field: {} if is_input else ""}},
+            {"type": "content_block_delta", "index": index, "delta": {"type": kind, **delta}},
+            {"type": "content_block_stop", "index": index},
+        ]
+    events.append({"type": "message_delta", "delta": {"stop_reason": whole["stop_reason"]}, "usage": whole["usage"]})
+    events.append({"type": "message_stop"})
+    return event_stream(*(_checked(RawMessageStreamEvent, event) for event in events), done=False)
 
 
 def _checked(kind, value):
