@@ -35,3 +35,9 @@ def test_whatif_and_chat_take_model_settings_too(cli, openai_server, monkeypatch
     monkeypatch.setattr("sys.stdin", io.StringIO("Hi\n"))
     assert "Hello." in cli("chat", "team.py", *model).out
     assert {body["reasoning_effort"] for body in server.bodies} == {"low"}
+
+
+@pytest.mark.parametrize("setting", ["api_key=12345678", "base_url=5", "headers=a", "stream=no", "name=x", "model=x"])
+def test_a_setting_of_the_wrong_kind_is_named(cli, setting):
+    done = cli("check", "openai:x", "--model-setting", setting)
+    assert (done.code, f"{setting.partition('=')[0]} " in done.err, "12345678" in done.err) == (2, True, False)

@@ -48,7 +48,7 @@ def check(
         about = {"model": probe.model.name, "wire": probe.wire, "ok": works, "checks": [*map(asdict, findings)]}
         options.print_json(about | {"retried": probe.retried, "model_calls": spent.model_calls, "cost": spent.cost})
         return int(not works)
-    lines = ["", *(f"A request was sent again after: {reason}" for reason in probe.retried[:5])]
+    lines = ["", *(fill(f"A request was sent again after: {reason}", WIDTH) for reason in probe.retried[:5])]
     wire = f" in the {probe.wire} format" if probe.wire else ""
     cost = "an unknown amount" if spent.cost is None else dollars(spent.cost)
     if spent.model_calls:

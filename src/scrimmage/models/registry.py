@@ -1,10 +1,22 @@
 """From a model's name to a model."""
 
+from collections.abc import Mapping
+from os import PathLike
 from typing import Any
 
 from scrimmage.core.model import Model
 from scrimmage.models.providers import PROVIDERS
 from scrimmage.util.errors import InputError
+
+_KINDS: dict[str, tuple[tuple[type, ...], str]] = {
+    "base_url": ((str,), "text"),
+    "api_key": ((str,), "text"),
+    "stream": ((int,), "true or false"),
+    "headers": ((Mapping,), "a table, by name"),
+    "extra_headers": ((Mapping,), "a table, by name"),
+    "ca_bundle": ((str, PathLike), "a file's path"),
+}
+_NOT_SETTINGS = ("self", "name", "quirks", "listed_as")
 
 
 def get_model(
@@ -32,6 +44,7 @@ def get_model(
         return model
     if not isinstance(model, str):
         raise InputError(f"A model is a name such as 'openai:gpt-6.2-sol', or a Model, not {model!r}.")
+    _check_kinds(model, settings | {"base_url": base_url, "api_key": api_key, "stream": stream})
     provider, _, name = model.strip().partition(":")
     if provider in ("local", "litellm") and "wire" in settings:
         raise InputError(f"{model} has no choice of wire format. Leave out wire.")
@@ -54,3 +67,12 @@ def get_model(
     from scrimmage.models.hosted import HostedModel
 
     return HostedModel(provider, name, base_url=base_url, api_key=api_key, stream=stream, **settings)
+
+
+def _check_kinds(model: str, settings: Mapping[str, Any]) -> None:
+    """Settings also come from flags and files. A value is never quoted, as it may be a key."""
+    for name, value in settings.items():
+        if name in _NOT_SETTINGS:
+            raise InputError(f"{name} is not a setting of {model}. Leave it out.")
+        if name in _KINDS and value is not None and not isinstance(value, _KINDS[name][0]):
+            raise InputError(f"The {name} of {model} must be {_KINDS[name][1]}, not {type(value).__name__}.")
