@@ -76,6 +76,7 @@ class LiteLLMModel(RemoteModel):
 
 def _litellm() -> Any:
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")  # Otherwise importing it fetches a price list.
+    os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")  # And calling Claude, a list of headers.
     litellm: Any = importlib.import_module("litellm")
     litellm.suppress_debug_info = True  # It would print to standard output, which may be carrying JSON.
     return litellm

@@ -34,6 +34,8 @@ class Quirk(Enum):
     """Schemas must keep to a subset of OpenAPI 3.0."""
     WANTS_CACHE_MARKS = auto()
     NO_CACHE_MARKS = auto()
+    MARKS_WHOLE_RESULTS = auto()
+    """A tool result's cache mark goes on the message, not on its text."""
     NEEDS_RESPONSES = auto()
     """It takes tools, or any request, only in the Responses format."""
     NO_RESPONSES = auto()
@@ -85,6 +87,7 @@ KNOWN = (
     Known(r"gemini-([3-9]|\d\d)", (Quirk.DEFAULT_TEMPERATURE_ADVISED,), "Google's prompting guide for Gemini 3"),
     Known(r"^anthropic:", (Quirk.DEFAULT_TEMPERATURE_ADVISED,), "anthropic 2.25: MessageCreateParams has dropped it"),
     Known(r"^(?!anthropic:).*(claude|anthropic/)", (Quirk.WANTS_CACHE_MARKS,), "Claude's docs on prompt caching"),
+    Known(r"^litellm:", (Quirk.MARKS_WHOLE_RESULTS,), "litellm 1.114 would leave it inside the tool_result block"),
     Known(r"^litellm:.*claude", (Quirk.NO_SEED,), "anthropic 2.25, MessageCreateParams"),
     Known(r"claude-(opus-4[-.][78]|[a-z]+-[5-9])(?!\d)", (Quirk.NO_TEMPERATURE,), _CLAUDE_PROFILE),
     Known(

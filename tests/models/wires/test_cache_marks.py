@@ -4,9 +4,11 @@ from itertools import count
 import pytest
 
 from scrimmage import Agent, get_model, teams
-from scrimmage.core.messages import ChatMessage
+from scrimmage.core.messages import ChatMessage, ToolCall
 from scrimmage.core.model import Request
 from scrimmage.core.prompt import Prompt
+from scrimmage.models.quirks import known_quirks
+from scrimmage.models.wires.openai_chat import OpenAIChatFormat
 from tests.support.claude import PromptCache, message
 from tests.support.server import completion, failure
 
@@ -57,6 +59,14 @@ async def test_an_entry_is_found_after_more_blocks_than_one_mark_looks_back_over
     for text in (said, said + "\n\n[b]: Yes." * 45):
         await model.complete(Request(Prompt("Be brief."), [ChatMessage("user", text)]))
     assert shares[1] > 0.8
+
+
+def test_litellm_gets_a_results_mark_on_the_message():
+    asked = ChatMessage("assistant", "", (ToolCall("a", "look", "{}"),))
+    request = Request(Prompt(), [ChatMessage("user", "go"), asked, ChatMessage("tool", "Seen.", call_id="a")])
+    quirks = frozenset(known_quirks("litellm:bedrock/anthropic.claude-sonnet-5-5"))
+    result = OpenAIChatFormat("m", {}, "litellm").encode(request, quirks, stream=False)["messages"][-1]
+    assert (result["content"], result["cache_control"]) == ("Seen.", {"type": "ephemeral"})
 
 
 async def test_a_gateway_that_refuses_marks_is_sent_none(serve):

@@ -79,7 +79,16 @@ def _messages(instructions: str, history: list[ChatMessage], origin: str, quirks
             messages.append({"role": "user", "content": _user_content(message, in_blocks=marks)})
     if marks:
         mark_history(messages, history[-1])
+        if Quirk.MARKS_WHOLE_RESULTS in quirks:
+            _move_marks_to_results(messages)
     return system + messages
+
+
+def _move_marks_to_results(messages: list[Json]) -> None:
+    for message in messages:
+        if message["role"] == "tool" and isinstance(message["content"], list):
+            (block,) = message["content"]
+            message |= {"content": block["text"], **(MARK if "cache_control" in block else {})}
 
 
 def _user_content(message: ChatMessage, *, in_blocks: bool) -> str | list[Json]:
