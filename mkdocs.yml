@@ -54,6 +54,7 @@ nav:
   - Agents:
       - agents/agents.md
       - agents/models.md
+      - agents/replies.md
       - agents/check.md
       - agents/code-agents.md
       - agents/managed-agents.md
