@@ -9,7 +9,7 @@ from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 
 ROOT = Path(__file__).parents[1]
-MODULE_DIRECTIVE = re.compile(r"^::: (scrimmage\S*)((?:\n .*)*)", re.MULTILINE)
+MODULE_DIRECTIVE = re.compile(r"^::: ([a-z_.]+)$((?:\n .*)*)", re.MULTILINE)
 
 
 def on_files(files: Files, config: MkDocsConfig) -> Files:

@@ -12,7 +12,9 @@ from typing import NamedTuple
 import pytest
 
 PAGES = sorted((Path(__file__).parents[1] / "docs/api").glob("*.md"))
-MODULES = [module for page in PAGES for module in re.findall(r"^::: (\S+)$", page.read_text("utf-8"), re.MULTILINE)]
+MODULES = [
+    module for page in PAGES for module in re.findall(r"^::: ([a-z_.]+)$", page.read_text("utf-8"), re.MULTILINE)
+]
 
 
 def own_docstring(module, name):
