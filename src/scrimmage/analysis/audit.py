@@ -22,6 +22,9 @@ from scrimmage.models.scripted import ScriptedModel
 NOTHING = "…"
 BATCH = 16
 
+OnProgress = Callable[[int, int], None]
+"""Told how many tasks are done, and how many there are."""
+
 
 @dataclass(frozen=True)
 class Audit:
@@ -38,7 +41,8 @@ async def audit(suite: Suite, tasks: Sequence[Task]) -> Audit:
     """Uses no model. The solutions' tool calls really run."""
     idle = await do_nothing_scores(suite, tasks)
     solvable = [task for task in tasks if suite.solution or _states_a_solution(suite, task)]
-    solved = await _in_batches(lambda task: _solve(suite, task), solvable)
+    bare = _bare(suite)
+    solved = await _in_batches(lambda task: _solve(bare, task), solvable)
     failed = [episode for episode in solved if episode.score is not None and episode.score < PASS]
     checked = {episode.task for episode in solved if episode.score is not None}
     return Audit(
@@ -50,10 +54,17 @@ async def audit(suite: Suite, tasks: Sequence[Task]) -> Audit:
     )
 
 
-async def do_nothing_scores(suite: Suite, tasks: Sequence[Task]) -> dict[str, float | None]:
-    idler = Agent("nobody")
-    episodes = await _in_batches(lambda task: _play(suite, idler, task, lambda _: NOTHING), tasks)
+async def do_nothing_scores(
+    suite: Suite, tasks: Sequence[Task], on_progress: OnProgress = lambda done, total: None
+) -> dict[str, float | None]:
+    idler, bare = Agent("nobody"), _bare(suite)
+    episodes = await _in_batches(lambda task: _play(bare, idler, task, lambda _: NOTHING), tasks, on_progress)
     return {str(episode.task): episode.score for episode in episodes}
+
+
+def _bare(suite: Suite) -> Suite:
+    """For one agent, with nothing measured but the score. Make it once, since making a suite checks every task."""
+    return replace(suite, metrics=(), single=None)
 
 
 async def _solve(suite: Suite, task: Task) -> Summary:
@@ -97,10 +108,14 @@ async def _play(
     if task.instruction:
         task = replace(task, input=[NOTHING] * turns, instruction="")
     contender = EpisodeConfig(agent, model, True, silent, silent, Limits(model_calls=None), {})
-    suite = replace(suite, metrics=(), single=None)
     return (await play(suite, contender, task, Key(agent.name, 0, task.id, 0))).summary
 
 
-async def _in_batches(run: Callable[[Task], Awaitable[Summary]], tasks: Sequence[Task]) -> list[Summary]:
-    batches = (tasks[start : start + BATCH] for start in range(0, len(tasks), BATCH))
-    return [episode for batch in batches for episode in await asyncio.gather(*map(run, batch))]
+async def _in_batches(
+    run: Callable[[Task], Awaitable[Summary]], tasks: Sequence[Task], on_progress: OnProgress = lambda done, total: None
+) -> list[Summary]:
+    episodes: list[Summary] = []
+    for start in range(0, len(tasks), BATCH):
+        episodes += await asyncio.gather(*map(run, tasks[start : start + BATCH]))
+        on_progress(len(episodes), len(tasks))
+    return episodes

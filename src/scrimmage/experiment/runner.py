@@ -69,12 +69,14 @@ class Runner:
         prepared, store = self.prepared, self.store
         if remaining:
             await self._check_models()
-        plan = await _plan(prepared, store)
-        origin = Origin.of(prepared, store)
-        store.save_settings({fingerprint.SETTING: self._fingerprint, "plan": plan, "origin": origin})
+        plan = _plan(prepared, store)
         display = SweepDisplay(quiet=not prepared.experiment.progress)
         tasks = len(prepared.tasks), len(prepared.suite.tasks)
         display.announce(plan, self.folder, total=total, remaining=remaining, tasks=tasks)
+        unaudited = [t for t in prepared.tasks if prepared.experiment.floor and str(t.id) not in plan.do_nothing]
+        plan.do_nothing |= await do_nothing_scores(prepared.suite, unaudited, display.floor_advanced)
+        origin = Origin.of(prepared, store)
+        store.save_settings({fingerprint.SETTING: self._fingerprint, "plan": plan, "origin": origin})
         player: PlayEpisode = prepared.play
         if remaining:
             player = await self._opened.enter_async_context(_executor(prepared))
@@ -125,7 +127,7 @@ class Runner:
             self._checked.add(model)
 
 
-async def _plan(prepared: PreparedExperiment, store: Store) -> Plan:
+def _plan(prepared: PreparedExperiment, store: Store) -> Plan:
     experiment = prepared.experiment
     earlier = Plan.of(store) if store.has_finished_episodes() else Plan()
     models = {role: dict.fromkeys(model.name for model in group) for role, group in prepared.models_in_use().items()}
@@ -135,14 +137,13 @@ async def _plan(prepared: PreparedExperiment, store: Store) -> Plan:
         setup["model"] = ", ".join(dict.fromkeys(earlier.setup["model"].split(", ")) | models["model"])
     if experiment.last_turn:
         setup["last turn"] = "given after a suspected simulator fault, which is not the benchmark's rule"
-    unaudited = [task for task in prepared.tasks if experiment.floor and str(task.id) not in earlier.do_nothing]
     tasks = [task.id for task in prepared.tasks]
     return Plan(
         suite=prepared.suite.name,
         setup=earlier.setup | setup | {"seed": str(experiment.seed)},
         teams=list(dict.fromkeys([*earlier.teams, *(spec.label for spec in prepared.team_specs)])),
         tasks=tasks if experiment.stop_early else list(dict.fromkeys([*earlier.tasks, *tasks])),
-        do_nothing=earlier.do_nothing | await do_nothing_scores(prepared.suite, unaudited),
+        do_nothing=earlier.do_nothing,
         margin=experiment.margin,
         stop_early=experiment.stop_early,
         tiny_model=earlier.tiny_model or "local" in models["model"],

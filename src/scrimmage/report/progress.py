@@ -11,6 +11,7 @@ from scrimmage.harness.record import Summary
 from scrimmage.report import formatting
 
 SECONDS_BETWEEN_LINES = 15
+SECONDS_BETWEEN_FLOOR_LINES = 2
 
 
 class SweepDisplay:
@@ -37,6 +38,12 @@ class SweepDisplay:
         self._console.print(formatting.printable("\n".join(lines)))
         self._total = remaining
         self._task = self._bar.add_task("", total=remaining)
+
+    def floor_advanced(self, done: int, total: int) -> None:
+        """Says nothing of a floor that is found at once."""
+        if time.monotonic() > self._last_line + SECONDS_BETWEEN_FLOOR_LINES:
+            self._last_line = time.monotonic()
+            self._console.print(f"Finding the floor, with no model: {done:,}/{total:,}. --no-floor skips this.")
 
     def __enter__(self) -> None:
         self._bar.start()
