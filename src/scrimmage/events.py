@@ -16,6 +16,7 @@ from scrimmage.core.events import (
     Round,
     RunEnded,
     TextDelta,
+    ToolCrash,
     ToolResult,
 )
 
@@ -34,6 +35,7 @@ __all__ = [
     "Round",
     "RunEnded",
     "TextDelta",
+    "ToolCrash",
     "ToolResult",
     "notes",
 ]

@@ -1,11 +1,14 @@
 """Running the tool calls of one reply. Whatever happens, each call gets exactly one result."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+import warnings
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
+
+import msgspec
 
 from scrimmage.agents.approvals.approval import when_approved
 from scrimmage.agents.approvals.journal import JOURNAL, Paused, once, split, with_journal
@@ -14,8 +17,9 @@ from scrimmage.core.conversation import TurnContext
 from scrimmage.core.errors import LimitReached, RunStopped, ToolError, ToolOutage
 from scrimmage.core.events import Message, ToolResult
 from scrimmage.core.messages import ToolCall, encodable
+from scrimmage.core.tools.crashes import crash_of
 from scrimmage.core.tools.handoff import HandoffRequest, HandoffTool
-from scrimmage.core.tools.tool import Tool, as_text
+from scrimmage.core.tools.tool import Tool, as_text, awaited
 from scrimmage.util.errors import InputError
 
 NOT_TAKEN = "Not taken: an earlier call in the same reply has already passed the conversation on."
@@ -23,13 +27,8 @@ INTERRUPTED = "Error: the run stopped before this call finished, so it may or ma
 NOT_RUN = "Error: the run stopped before this call started."
 
 
-@dataclass(frozen=True, slots=True)
-class _Failure:
-    text: str
-    outage: bool = False
-
-
-_Answer = str | HandoffRequest | _Failure
+Value = TypeVar("Value")
+_Answer = CompletedCall | HandoffRequest
 
 
 async def run_calls(turn: TurnContext, tools: Mapping[str, Tool], calls: tuple[ToolCall, ...]) -> list[HandoffRequest]:
@@ -94,7 +93,7 @@ async def run_for_code(turn: TurnContext, tool: Tool, call: ToolCall, arguments:
         turn.log.append(answer(text=INTERRUPTED, failed=True))
         raise
     if not (deferred and live):
-        result = turn.log.append(answer(text=done.text, failed=done.failed, packed=done.packed, outage=done.outage))
+        result = turn.log.append(answer(**msgspec.structs.asdict(done)))
         if after_call := turn.conversation.after_tool_call:
             after_call(result)
     if done.failed:
@@ -107,19 +106,13 @@ async def _perform(
 ) -> CompletedCall:
     """Run a tool, if it is allowed and has not been run before a pause."""
 
-    async def work() -> CompletedCall:
-        try:
-            return finish(await tool.invoke(arguments, turn))
-        except Exception as error:
-            return _failure(tool, error)
+    async def invoke() -> CompletedCall:
+        return finish(await tool.invoke(arguments, turn))
 
-    async def check() -> CompletedCall | bool:
-        try:
-            return await tool.needs_approval(arguments)
-        except Exception as error:
-            return _failure(tool, error)
-
-    if tool.routing:  # It leaves the environment alone, and a resumed run has to find its way back into it.
+    work = partial(_contained, tool, invoke)
+    check = partial(_contained, tool, partial(tool.needs_approval, arguments))
+    # A routing tool leaves the environment alone, and a resumed run has to find its way back into it.
+    if tool.routing or not (tool.approval or JOURNAL.get()):
         return await work()
     what = f"the call {call.name}({call.arguments})"
     if tool.approval and (needed := await once(turn, f"the rule for {what}", check, CompletedCall | bool, alone=False)):
@@ -127,13 +120,39 @@ async def _perform(
     return await once(turn, what, work, CompletedCall, alone=False)
 
 
-def _failure(tool: Tool, error: Exception) -> CompletedCall:
-    """A tool's failure in words. One that is not the model's business is raised again."""
-    # An agent called as a tool that was set up wrongly is the caller's business.
-    if isinstance(error, RunStopped) or (tool.routing and isinstance(error, InputError)):
-        raise error
-    kind = "" if isinstance(error, ToolError) else f"{type(error).__name__}: "
-    return CompletedCall(encodable(f"Error: {kind}{error}"), failed=True, outage=isinstance(error, ToolOutage))
+async def _contained(tool: Tool, work: Callable[[], Awaitable[Value]]) -> Value | CompletedCall:
+    """Run a tool's code, whose failure ends only this call. One that is not the model's business is raised again."""
+    try:
+        return await work()
+    except ToolError as error:
+        return CompletedCall(encodable(f"Error: {error}"), failed=True, outage=isinstance(error, ToolOutage))
+    except (Exception, SystemExit, asyncio.CancelledError) as error:
+        task = asyncio.current_task()
+        we_cancelled = isinstance(error, asyncio.CancelledError) and task and task.cancelling()
+        # An agent called as a tool that was set up wrongly is the caller's business.
+        if we_cancelled or isinstance(error, RunStopped) or (tool.routing and isinstance(error, InputError)):
+            raise
+        return await _crashed(tool, error)
+
+
+async def _crashed(tool: Tool, error: BaseException) -> CompletedCall:
+    crash = crash_of(error)
+    if crash.advice:
+        warnings.warn(f"The tool {tool.name} raised {crash.type}. {crash.advice}", RuntimeWarning, stacklevel=1)
+    text = f"{crash.type}: {crash.message}".removesuffix(": ")
+    if tool.on_error is not None:
+        try:
+            text = as_text(tool.on_error if isinstance(tool.on_error, str) else await awaited(tool.on_error(error)))
+        except ToolError as planned:
+            text = encodable(str(planned))
+        except Exception as second:  # Its traceback holds both.
+            text, crash = crash.type, msgspec.structs.replace(crash, traceback=crash_of(second).traceback)
+        crash = msgspec.structs.replace(crash, message="")
+    return CompletedCall(f"Error: {text}", failed=True, crash=crash)
+
+
+def _failure(text: str) -> CompletedCall:
+    return CompletedCall(text, failed=True)
 
 
 class _Batch:
@@ -148,22 +167,12 @@ class _Batch:
         tool, arguments = self._tools.get(call.name), call.parsed()
         if tool is None:
             choice = f"Your tools are: {', '.join(self._tools)}." if self._tools else "You have no tools."
-            return _Failure(f"Error: there is no tool named {call.name!r}. {choice}")
+            return _failure(f"Error: there is no tool named {call.name!r}. {choice}")
         if arguments is None:
-            return _Failure(
+            return _failure(
                 f"Error: the tool did not run, because its arguments were not one whole JSON object: "
                 f"{call.arguments[:300]!r}. Call it again."
             )
-        if not (tool.approval or JOURNAL.get()):  # The usual case, kept short.
-            try:
-                value = await tool.invoke(arguments, self._turn)
-                return value if isinstance(value, HandoffRequest) else as_text(value)
-            except Exception as error:
-                done = _failure(tool, error)
-                return _Failure(done.text, done.outage)
-        return await self._pausable(tool, call, arguments)
-
-    async def _pausable(self, tool: Tool, call: ToolCall, arguments: dict[str, Any]) -> _Answer:
         requests: list[HandoffRequest] = []
 
         def finish(value: Any) -> CompletedCall:
@@ -177,18 +186,18 @@ class _Batch:
             if not tool.routing:
                 self._started.remove(call.id)
             raise
-        return requests[0] if requests else _Failure(done.text, done.outage) if done.failed else done.text
+        return requests[0] if requests else done
 
     def record(self, call: ToolCall, answer: _Answer) -> ToolResult | None:
         turn, tool = self._turn, self._tools.get(call.name)
         audience = (turn.address, *turn.overheard_by)
-        text = answer if isinstance(answer, str) else answer.text if isinstance(answer, _Failure) else answer.note
+        done = CompletedCall(answer.note) if isinstance(answer, HandoffRequest) else answer
         if isinstance(tool, HandoffTool):
             taken = isinstance(answer, HandoffRequest) and self._take(replace(answer, call_id=call.id))
             if taken and tool.result == "deferred":
                 return None
             if isinstance(answer, HandoffRequest) and not taken:
-                text = NOT_TAKEN
+                done = CompletedCall(NOT_TAKEN)
             if tool.result != "shared":  # Its caller still has to learn that it failed.
                 audience = () if taken else (turn.address,)
         self._recorded.add(call.id)
@@ -197,10 +206,8 @@ class _Batch:
             audience=audience,
             call_id=call.id,
             tool=tool.name if tool else call.name,
-            text=text,
-            failed=isinstance(answer, _Failure),
-            outage=isinstance(answer, _Failure) and answer.outage,
             routing=bool(tool and tool.routing),
+            **msgspec.structs.asdict(done),
         )
         return turn.log.append(result)
 
@@ -222,7 +229,7 @@ class _Batch:
                 ended = tasks.get(call.id)
                 answer = ended.result() if ended and ended.done() and _succeeded(ended) else None
                 if answer is None or isinstance(answer, HandoffRequest):
-                    answer = _Failure(INTERRUPTED if call.id in self._started else NOT_RUN)
+                    answer = _failure(INTERRUPTED if call.id in self._started else NOT_RUN)
                 self.record(call, answer)
 
 

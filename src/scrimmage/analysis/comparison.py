@@ -21,6 +21,7 @@ from scrimmage.harness.record import Summary
 from scrimmage.harness.scoring.judge import UNREADABLE
 from scrimmage.harness.store import Store
 from scrimmage.harness.task import TaskId
+from scrimmage.harness.tool_crashes import TOOL_CRASH, total_crashes
 from scrimmage.util.text import printable
 
 TINY_MODEL = (
@@ -216,8 +217,23 @@ def _cost_notes(cells: list[Cell], episodes: list[Summary]) -> Iterator[str]:
         )
 
 
+def _crash_notes(cells: list[Cell], episodes: list[Summary]) -> Iterator[str]:
+    counts = [(n, tool, kind) for tool, kinds in total_crashes(episodes).items() for kind, n in kinds.items()]
+    if not counts:
+        return
+    listed = [f"{tool} {kind} ({n:,})" for n, tool, kind in sorted(counts, key=lambda count: -count[0])]
+    more = f", and {len(listed) - MOST_ROWS_SHOWN:,} more" if listed[MOST_ROWS_SHOWN:] else ""
+    note = f"Tool calls that raised an exception: {', '.join(listed[:MOST_ROWS_SHOWN])}{more}."
+    if failed := _by_team(cells, lambda cell: cell.failures.get(TOOL_CRASH, 0)):
+        first = next(episode for episode in episodes if episode.reason == TOOL_CRASH)
+        note += f" Episodes that failed after one, so that the verdict may reflect a bug: {failed}."
+        note += f" The first: {' '.join(first.detail.split())[:500].rstrip('.')}."
+    yield f"{note} `scrimmage view` shows the tracebacks."
+
+
 def _notes(plan: Plan, cells: list[Cell], episodes: list[Summary], pairs: tuple[Pair, ...]) -> Iterator[str]:
     by_team = partial(_by_team, cells)
+    yield from _crash_notes(cells, episodes)
     if errors := by_team(lambda cell: cell.errors):
         unpaired = max((pair.unpaired for pair in pairs), default=0)
         paired = f", and a pair is compared on the tasks that both teams scored, which leaves out at most {unpaired}"

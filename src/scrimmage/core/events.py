@@ -55,6 +55,18 @@ class Message(BaseEvent, frozen=True, kw_only=True):
         return USER in self.audience and self.sender != USER
 
 
+class ToolCrash(Struct, frozen=True, omit_defaults=True):
+    """An exception that a tool raised, other than a `ToolError`. Keys are taken out of its texts."""
+
+    type: str
+    """The name of its class, such as `KeyError`."""
+    message: str
+    """Empty if the tool has `on_error`. Then only the traceback holds it."""
+    traceback: str
+    advice: str = ""
+    """The fix, where the cause is the thread or the event loop that tools run on."""
+
+
 class ToolResult(BaseEvent, frozen=True, kw_only=True):
     """The one answer to a call. Whoever is outside its audience does not see the call either."""
 
@@ -70,6 +82,8 @@ class ToolResult(BaseEvent, frozen=True, kw_only=True):
     """For a call that code made, a value other than text, as it entered the sandbox."""
     outage: bool = False
     """It failed because the service behind the tool was down or refused us, and not for anything the agent did."""
+    crash: ToolCrash | None = None
+    """The exception, if the tool raised one that it had not planned for. No model is shown this."""
 
 
 class Handoff(BaseEvent, frozen=True, kw_only=True):

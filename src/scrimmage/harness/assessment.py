@@ -19,6 +19,7 @@ from scrimmage.harness.scoring.judge import UNREADABLE, Judge
 from scrimmage.harness.scoring.score import Episode, Score, Scorer, measure, score
 from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task
+from scrimmage.harness.tool_crashes import with_crash_as_reason
 from scrimmage.util.errors import InputError
 
 KEPT = NoteKind[dict[str, Any]]("kept_for_judges")
@@ -48,6 +49,7 @@ async def assess(suite: Suite, episode: Episode, status: Status, ending: Score |
     if episode.judge.verdicts:
         basis["findings"] = episode.findings
         episode.judge.note(KEPT, _plain(basis), SYSTEM)
+    result = with_crash_as_reason(result, episode.events)
     return outcome(status, result) | {"flags": (*flags, *([UNREADABLE] if episode.judge.unreadable else []))}
 
 

@@ -29,6 +29,7 @@ from scrimmage.harness.scoring.judge import Judge
 from scrimmage.harness.scoring.score import Episode, Score
 from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task
+from scrimmage.harness.tool_crashes import count_crashes
 from scrimmage.harness.users import STOP, ScriptedUser, SimulatedUser, User, stopped_too_soon
 from scrimmage.teams.base.team import Team
 from scrimmage.util.errors import InputError
@@ -181,4 +182,5 @@ class _Play:
             routed=worked_on_it(agent, events) if routable else None,
             flags=(*self._flags, *flags, *reply_flags(calls), *(["prompt_cut"] if prompt_was_cut(calls) else [])),
             tags=tuple(self._task.tags),
+            tool_crashes=count_crashes(events),
         )

@@ -1,6 +1,6 @@
 """Signs in a log that something outside the team held it back."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from scrimmage.core.events import Event, Message, ModelCall, ToolResult
 from scrimmage.core.finish import FLAGS
@@ -13,14 +13,19 @@ WINDOWS = tuple(2**power for power in range(11, 18))
 
 def unmet_outage(events: Sequence[Event]) -> ToolResult | None:
     """The first call that a tool's service failed, and that did not succeed when it was made again."""
-    if not any(isinstance(event, ToolResult) and event.outage for event in events):
+    return unmet_failure(events, lambda result: result.outage)
+
+
+def unmet_failure(events: Sequence[Event], counts: Callable[[ToolResult], bool]) -> ToolResult | None:
+    """The first result that `counts`, unless the same call succeeded later."""
+    if not any(isinstance(event, ToolResult) and counts(event) for event in events):
         return None
     calls = {call.id: call for event in events if isinstance(event, Message) for call in event.calls}
     unmet: dict[tuple[str, str], ToolResult] = {}
     for event in events:
         if isinstance(event, ToolResult) and event.call_id in calls:
             asked = event.tool, calls[event.call_id].arguments
-            if event.outage:
+            if counts(event):
                 unmet.setdefault(asked, event)
             elif not event.failed:
                 unmet.pop(asked, None)

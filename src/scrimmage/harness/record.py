@@ -50,6 +50,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     flags: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     metrics: dict[str, float | None] = {}
+    tool_crashes: dict[str, dict[str, int]] = {}
+    """How many calls raised an unplanned exception, by tool and then by its type."""
 
     @property
     def key(self) -> Key:

@@ -116,7 +116,7 @@ async def test_sync_tools_run_off_the_event_loop():
     [
         (ToolError("no stock"), "Error: no stock"),
         (KeyError("x"), "Error: KeyError: 'x'"),
-        (StopIteration(), "Error: S"),
+        (StopIteration(), "Error: RuntimeError: StopIteration"),
     ],
 )
 async def test_an_exception_goes_back_to_the_model(error, text):

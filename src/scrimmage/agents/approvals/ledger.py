@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from scrimmage.core.errors import RunStopped
+from scrimmage.core.events import ToolCrash
 from scrimmage.core.prompt import digest
 from scrimmage.util.atomic import write_whole
 from scrimmage.util.paths import approvals_folder
@@ -25,6 +26,7 @@ class CompletedCall(msgspec.Struct, omit_defaults=True):
     packed: str = ""
     """For code, a value other than text, as it enters the sandbox."""
     outage: bool = False
+    crash: ToolCrash | None = None
 
 
 class Entry(msgspec.Struct):

@@ -12,6 +12,7 @@ from scrimmage.core.usage import Usage, total
 from scrimmage.harness.record import Split, Summary
 from scrimmage.harness.scoring.pass_k import PASS, pass_k
 from scrimmage.harness.task import TaskId
+from scrimmage.harness.tool_crashes import total_crashes
 
 _RATINGS = (
     "coordination communication planning innovation safety feasibility instruction executability consistency quality"
@@ -55,6 +56,8 @@ class Cell:
     failures: dict[str, int]
     error_reasons: dict[str, int]
     flags: dict[str, int]
+    tool_crashes: dict[str, dict[str, int]]
+    """Calls that raised an unplanned exception, by tool and then by its type."""
     score_by_tag: dict[str, float]
     metrics: dict[str, "Metric"]
     curve: "Metric"
@@ -151,6 +154,7 @@ def _cell(episodes: list[Summary]) -> Cell:
         failures=dict(Counter(e.reason for e in scored if (e.score or 0) < PASS).most_common()),
         error_reasons=dict(Counter(e.reason for e in errors).most_common()),
         flags=dict(Counter(flag for episode in episodes for flag in episode.flags)),
+        tool_crashes=total_crashes(episodes),
         score_by_tag=_score_by_tag(scored),
         metrics={name: metric(episodes, name) for name in measures if name != CURVE},
         curve=metric(episodes, CURVE),

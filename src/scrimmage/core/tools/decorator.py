@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, TypedDict, TypeVar, Unpack, overload
 
 from scrimmage.core.tools.foreign import comes_from, tool_of
-from scrimmage.core.tools.tool import NeedsApproval, Tool, Unattended, checked_name
+from scrimmage.core.tools.tool import NeedsApproval, OnError, Tool, Unattended, checked_name, checked_on_error
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -16,6 +16,7 @@ class _Options(TypedDict, total=False):
     description: str | None
     approval: NeedsApproval
     unattended: Unattended
+    on_error: OnError
 
 
 @overload
@@ -25,7 +26,7 @@ def tool(**options: Unpack[_Options]) -> Callable[[Function], Tool[Function]]: .
 def tool(
     function: Callable[..., Any] | None = None, /, **options: Unpack[_Options]
 ) -> Tool | Callable[[Callable[..., Any]], Tool]:
-    """Make a tool of a typed function: `@tool`, or `@tool(name=, description=, approval=, unattended=)`.
+    """Make a tool of a typed function: `@tool`, or `@tool(name=, description=, approval=, unattended=, on_error=)`.
 
     Given a tool, such as an MCP server's, it makes a copy with those options changed.
     """
@@ -38,4 +39,5 @@ def tool(
     changed.name = checked_name(options.get("name") or changed.name)
     changed.description = options.get("description") or changed.description
     changed.set_approval(options.get("approval", changed.approval), options.get("unattended", changed.unattended))
+    changed.on_error = checked_on_error(options.get("on_error", changed.on_error))
     return changed

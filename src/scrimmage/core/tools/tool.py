@@ -30,6 +30,7 @@ _BRIEFLY.maxstring, _BRIEFLY.maxlist, _BRIEFLY.maxdict = 10_000, 100, 100
 # Not a ParamSpec: a type checker would take a list of tools that differ in their parameters for a list of objects.
 Function = TypeVar("Function", default=Any, covariant=True)
 NeedsApproval = bool | Callable[[dict[str, Any]], object]
+OnError = str | Callable[[Any], object] | None
 Unattended = Literal["run", "refuse"] | None
 
 
@@ -41,6 +42,9 @@ class Tool(Generic[Function]):
 
     With `approval`, True or a function of the dict of arguments, a call pauses the run until someone decides.
     `unattended` says what happens instead where nobody can be asked, as in a comparison.
+
+    `on_error` is what the model reads when the function raises anything but a `ToolError`: a text, or a function from
+    the exception to one. By default it reads the exception's type and message.
     """
 
     routing = False
@@ -50,6 +54,7 @@ class Tool(Generic[Function]):
     """The agent it came from, when that is not the one holding it now."""
     approval: NeedsApproval = False
     unattended: Unattended = None
+    on_error: OnError = None
 
     def __init__(
         self,
@@ -60,6 +65,7 @@ class Tool(Generic[Function]):
         parameters: dict[str, Any] | None = None,
         approval: NeedsApproval = False,
         unattended: Unattended = None,
+        on_error: OnError = None,
     ) -> None:
         if not callable(function):
             raise InputError(f"A tool must be a function, not {function!r}. For an agent, use agent.as_tool().")
@@ -76,6 +82,7 @@ class Tool(Generic[Function]):
         self.description = documented if description is None else description
         self.parameters = parameters
         self.set_approval(approval, unattended)
+        self.on_error = checked_on_error(on_error)
 
     def set_approval(self, approval: NeedsApproval, unattended: Unattended) -> None:
         if not (isinstance(approval, bool) or callable(approval)):
@@ -107,7 +114,7 @@ class Tool(Generic[Function]):
 
     def same_as(self, other: "Tool") -> bool:
         """A plain function given to two agents is wrapped twice, and is still one tool."""
-        parts = ("function", "description", "parameters", "approval")
+        parts = ("function", "description", "parameters", "approval", "on_error")
         return all(getattr(self, part) == getattr(other, part) for part in parts)
 
     async def invoke(self, arguments: dict[str, Any], turn: TurnContext) -> Any:
@@ -123,7 +130,10 @@ class Tool(Generic[Function]):
 async def call_function(function: Callable[..., Any], /, *positional: Any, **named: Any) -> Any:
     """Call a user's function, sync or async, without holding up the event loop."""
     call = partial(function, *positional, **named)
-    return await (call() if inspect.iscoroutinefunction(function) else _off_the_loop(call))
+    try:
+        return await (call() if inspect.iscoroutinefunction(function) else _off_the_loop(call))
+    except SystemExit as error:  # A script's way to give up, which must not end a whole sweep.
+        raise RuntimeError(f"it called sys.exit({error.code!r})") from error
 
 
 async def awaited(value: Any) -> Any:
@@ -186,6 +196,12 @@ def checked_name(name: str) -> str:
     return name
 
 
+def checked_on_error(on_error: OnError) -> OnError:
+    if not (on_error is None or isinstance(on_error, str) or callable(on_error)):
+        raise InputError(f"on_error= takes a text, or a function from the exception to a text, not {on_error!r}.")
+    return on_error
+
+
 def _rendered(value: object) -> str:
     if hasattr(value, "to_string") and hasattr(value, "shape"):  # A table reads better unquoted.
         return str(value)
@@ -202,20 +218,21 @@ def _plain(value: Any) -> Any:
 
 async def _off_the_loop(call: Callable[[], Any]) -> Any:
     """Not in a pool: slow tools would queue for its threads, and one that hangs would keep the program from exiting."""
-    future: Future[Any] = Future()
+    future: Future[tuple[Any, BaseException | None]] = Future()
     future.set_running_or_notify_cancel()
     threading.Thread(target=contextvars.copy_context().run, args=(_call_in_thread, call, future), daemon=True).start()
-    value = await asyncio.wrap_future(future)
+    value, error = await asyncio.wrap_future(future)
+    if isinstance(error, StopIteration):  # No coroutine can raise this one.
+        raise RuntimeError("StopIteration") from error
+    if error is not None:
+        raise error
     return [item async for item in value] if inspect.isasyncgen(value) else await awaited(value)
 
 
-def _call_in_thread(call: Callable[[], Any], future: Future[Any]) -> None:
+def _call_in_thread(call: Callable[[], Any], future: Future[tuple[Any, BaseException | None]]) -> None:
+    """An exception travels as a value: a future would drop the traceback of some, and hang on others."""
     try:
         value = call()
-        future.set_result(list(value) if inspect.isgenerator(value) else value)  # A generator's body has yet to run.
-    except StopIteration:  # A future cannot hold this one, and its awaiter would hang.
-        future.set_exception(ToolError("StopIteration"))
-    except SystemExit as error:  # A script's way to give up, which must not end a whole sweep.
-        future.set_exception(ToolError(f"it called sys.exit({error.code!r})"))
+        future.set_result((list(value) if inspect.isgenerator(value) else value, None))  # Its body has yet to run.
     except BaseException as error:
-        future.set_exception(error)
+        future.set_result((None, error))

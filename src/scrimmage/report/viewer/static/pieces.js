@@ -20,7 +20,8 @@ const KINDS = {
   ToolResult: (event) =>
     el(event.failed ? "div.result.broken" : "div.result",
       el("div.label", `${event.tool} ${event.failed ? "failed" : "returned"}`),
-      prose(event.text, { code: !event.routing, most: 360 })),
+      prose(event.text, { code: !event.routing, most: 360 }),
+      event.crash && prose([event.crash.traceback, event.crash.advice].join("\n").trim(), { code: true, most: 2000 })),
   Handoff: (event) => `${event.who} hands off to ${event.to}`,
   Retry: (event) => el("div.retry", `↻ Retried after ${seconds(event.delay)}: ${event.reason}`),
   Round: (event) => el("b", `Round ${event.number}`),
