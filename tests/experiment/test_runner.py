@@ -72,7 +72,7 @@ def test_a_comparison_reads_as_a_table_and_names_stay_text(settings):
     header, row = repr(found).splitlines()[:2]
     assert (header.split()[:3], row.split()[:3]) == (["team", "distractors", "score"], ["<i>one</i>", "0", "0%"])
     for shown in repr(found), found._repr_html_():
-        assert "the same call will play: 3" in shown
+        assert "Episodes left: 3 of" in shown
     assert "<th>&lt;i&gt;one&lt;/i&gt;</th>" in found._repr_html_()
     assert "<i>" not in found._repr_html_()
 

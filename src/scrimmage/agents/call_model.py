@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from scrimmage.agents.approvals.journal import JOURNAL, once
 from scrimmage.core import finish
 from scrimmage.core.conversation import TurnContext
+from scrimmage.core.cost_cap import Account
 from scrimmage.core.errors import ProviderError
 from scrimmage.core.events import ModelCall, Purpose, Retry, TextDelta
 from scrimmage.core.messages import ChatMessage, encodable
@@ -89,13 +90,17 @@ async def _call_once(
     if conversation.episode_cache:
         recorder.price = await model.current_price(recorder)
     meter.count_calls(+1)
+    reserved = None
     try:
+        reserved = await recorder.reserve(meter.account) if meter.account else None
         reply = await model.complete(request)
     except ProviderError:
         recorder.refund_time()
         raise
     finally:
         meter.count_calls(-1)
+        if meter.account and reserved is not None:
+            meter.account.release(reserved)
     recorder.record(reply)
     if meter.limits_cost and reply.usage.cost is None:
         raise ProviderError("no_usage", f"{model.name} did not report its usage, so the cost limit cannot be kept.")
@@ -125,6 +130,12 @@ class CallRecorder(Watcher):
         if listener := turn.log.listener:
             self.on_text = lambda text: listener(TextDelta(sender=turn.address, text=text, to_user=to_user))
 
+    async def reserve(self, account: Account) -> float:
+        price = (self.price.input / 1e6, self.price.output / 1e6) if self.price else None
+        reserved = await account.reserve(self._model.name, self._characters, price, self.waiting)
+        self._started = time.monotonic()
+        return reserved
+
     def waiting(self) -> AbstractContextManager[None]:
         return self.turn.conversation.meter.waiting()
 
@@ -148,6 +159,8 @@ class CallRecorder(Watcher):
             outside = cache.outside_reads((self._model.name, prompt.digest), usage, self._started, self._request)
             usage = comparable(usage, outside, self.price, cache)
         turn.conversation.meter.charge(usage, self._characters)
+        if (account := turn.conversation.meter.account) and not reply.replayed:
+            account.pay(self._model.name, reply.usage)
         turn.log.prompts[prompt.digest] = prompt
         turn.log.append(
             ModelCall(

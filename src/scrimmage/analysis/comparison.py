@@ -20,6 +20,7 @@ from scrimmage.harness.assessment import JUDGE_FAILED
 from scrimmage.harness.record import Summary
 from scrimmage.harness.scoring.judge import UNREADABLE
 from scrimmage.harness.store import Store
+from scrimmage.harness.sweep_state import SweepState
 from scrimmage.harness.task import TaskId
 from scrimmage.harness.tool_crashes import TOOL_CRASH, total_crashes
 from scrimmage.util.text import printable
@@ -86,6 +87,7 @@ class Comparison:
         episodes: Each episode's score, reason and usage.
         stopped: Why the sweep stopped short, if it did.
         remaining: How many episodes the same call would still play.
+        sweep: The latest sweep's `state`, its `planned` episodes, and what is `spent`. None where none is recorded.
         regressions: The teams that score significantly less than in the `gate` folder.
     """
 
@@ -100,7 +102,17 @@ class Comparison:
     episodes: list[Summary]
     stopped: str = ""
     remaining: int = 0
+    sweep: SweepState | None = None
     regressions: list[Regression] = field(default_factory=list)
+
+    @property
+    def unfinished(self) -> str:
+        """Why episodes are missing, and how many. Empty if none are."""
+        if not (self.stopped or self.remaining):
+            return ""
+        of = f" of {self.sweep.planned:,}" if self.sweep else ""
+        then = "" if self.sweep and self.sweep.state == "running" else " Run the same again to play them."
+        return f"{self.stopped} Episodes left: {self.remaining:,}{of}.{then}".strip()
 
     def to_json(self) -> dict[str, Any]:
         """What `scrimmage compare --json` prints, as plain values."""
@@ -150,15 +162,15 @@ class Comparison:
         yield from self.notes
         for worse in self.regressions:
             yield f"Regression: {worse.team} is {worse.difference * 100:+.1f} points from the baseline."
-        if self.stopped or self.remaining:
-            yield f"{self.stopped} Episodes left, which the same call will play: {self.remaining:,}.".strip()
+        if self.unfinished:
+            yield self.unfinished
         yield f"Report: {self.folder / 'report.html'}"
 
 
 def read_comparison(
     store: Store, *, margin: float | None = None, only: Callable[[Summary], bool] | None = None
 ) -> Comparison:
-    plan = Plan.of(store)
+    plan, sweep = Plan.of(store), SweepState.read(store)
     if margin is not None:
         plan.margin = margin
     episodes = plan.in_order(filter(only, store.summaries()))
@@ -180,6 +192,9 @@ def read_comparison(
         relations=relations(episodes),
         plan=plan,
         episodes=episodes,
+        stopped=sweep.stopped if sweep else "",
+        remaining=sweep.remaining if sweep else 0,
+        sweep=sweep,
     )
 
 
@@ -231,6 +246,15 @@ def _crash_notes(cells: list[Cell], episodes: list[Summary]) -> Iterator[str]:
     yield f"{note} `scrimmage view` shows the tracebacks."
 
 
+def _mixture_notes(cells: list[Cell], episodes: list[Summary]) -> Iterator[str]:
+    untimed = Counter((e.team, e.distractors) for e in episodes if e.seconds is None)
+    if cached := _by_team(cells, lambda cell: untimed[cell.team, cell.distractors]):
+        yield f"Times leave out episodes with replies from the cache: {cached}. To time them, run without --cache."
+    if len(versions := Counter(e.version for e in episodes if e.score is not None)) > 1:
+        counts = ", ".join(f"{n:,} by {name or 'the first release'}" for name, n in sorted(versions.items()))
+        yield f"Episodes were played by different versions of scrimmage: {counts}. For one, give another --out."
+
+
 def _notes(plan: Plan, cells: list[Cell], episodes: list[Summary], pairs: tuple[Pair, ...]) -> Iterator[str]:
     by_team = partial(_by_team, cells)
     yield from _crash_notes(cells, episodes)
@@ -265,6 +289,7 @@ def _notes(plan: Plan, cells: list[Cell], episodes: list[Summary], pairs: tuple[
         )
     yield from (note.format(n) for flag, note in _REPLY_NOTES.items() if (n := by_team(partial(_flagged, flag))))
     yield from _cost_notes(cells, episodes)
+    yield from _mixture_notes(cells, episodes)
     if early := by_team(lambda cell: cell.flags.get("simulator_fault", 0)):
         yield f"Suspected simulator faults, such as a user who agreed and stopped at once: {early}. See --last-turn."
     if plan.stop_early:

@@ -10,6 +10,7 @@ import typer
 from scrimmage.cli import data
 from scrimmage.util.errors import InputError, ScrimmageError
 from scrimmage.util.text import printable
+from scrimmage.util.version import version as installed_version
 
 COMMANDS = (
     "compare",
@@ -46,7 +47,7 @@ app.add_typer(data.app, name="data")
 
 def _show_version(asked: bool) -> None:
     if asked:
-        print(import_module("importlib.metadata").version("scrimmage"))
+        print(installed_version())
         raise typer.Exit
 
 

@@ -1,4 +1,5 @@
 from scrimmage.cli import options
+from scrimmage.util.text import printable
 
 
 def report(folder: options.Folder, margin: options.Margin = None, as_json: options.AsJson = False) -> None:
@@ -15,3 +16,5 @@ def report(folder: options.Folder, margin: options.Margin = None, as_json: optio
         options.print_json(comparison.to_json())
     else:
         print_comparison(comparison)
+        if comparison.unfinished:
+            print(printable(comparison.unfinished))

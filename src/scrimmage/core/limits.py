@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 
+from scrimmage.core.cost_cap import Account
 from scrimmage.core.errors import LimitReached, ProviderError
 from scrimmage.core.usage import Usage
 from scrimmage.util.errors import InputError
@@ -55,7 +56,9 @@ class Meter:
     delay is: an answer makes it the team's, and a failure or silence the provider's.
     """
 
-    def __init__(self, *, awaits_calls: bool = False) -> None:
+    def __init__(self, *, awaits_calls: bool = False, account: Account | None = None) -> None:
+        self.account = account
+        """With the sweep's cap on cost, for an episode under one."""
         self._awaits_calls = awaits_calls
         self._is_awaiting_call = False
         self._elapsed = self._refunded_until = 0.0

@@ -27,7 +27,8 @@ def compare(suite: Any = None, **settings: Any) -> Comparison:
         **settings: The fields of `Experiment`, such as `agents`, `teams`, `model`, `trials` and `out`.
     """
     runner, baseline = _prepare({"suite": suite, **settings})
-    return _results(runner, baseline, *run_to_end(_play(runner)))
+    run_to_end(_play(runner))
+    return _results(runner, baseline)
 
 
 @keywords_of(Experiment)
@@ -39,7 +40,8 @@ async def acompare(suite: Any = None, **settings: Any) -> Comparison:
         **settings: As for `compare`.
     """
     runner, baseline = await asyncio.to_thread(_prepare, {"suite": suite, **settings})
-    return await asyncio.to_thread(_results, runner, baseline, *await _play(runner))
+    await _play(runner)
+    return await asyncio.to_thread(_results, runner, baseline)
 
 
 def load(folder: Path | str, *, margin: float | None = None) -> Comparison:
@@ -60,18 +62,17 @@ def _prepare(settings: dict[str, Any]) -> tuple[Runner, list[dict[str, Any]]]:
     return Runner(prepared), _baseline(gate, prepared) if gate else []
 
 
-async def _play(runner: Runner) -> tuple[str, int]:
-    """Why the sweep stopped short, and how many episodes are left."""
+async def _play(runner: Runner) -> None:
     prepared, experiment = runner.prepared, runner.prepared.experiment
     async with runner:
         schedule = (StoppingSchedule if experiment.stop_early else Schedule)(prepared, runner.store)
         total = len(prepared.tasks) * experiment.trials * len(prepared.configs)
-        sweep = await runner.start(total=total, remaining=schedule.remaining())
+        sweep = await runner.start(total=total, remaining=schedule.remaining(), recount=schedule.remaining)
+        schedule.on_change = runner.replan
         await sweep.play(schedule, schedule.ended)
-        return sweep.stopped, schedule.remaining()
 
 
-def _results(runner: Runner, baseline: list[dict[str, Any]], stopped: str, remaining: int) -> Comparison:
+def _results(runner: Runner, baseline: list[dict[str, Any]]) -> Comparison:
     prepared = runner.prepared
     asked = whole = load(runner.folder)
     write_report(whole)
@@ -83,7 +84,7 @@ def _results(runner: Runner, baseline: list[dict[str, Any]], stopped: str, remai
     worse = regressions(baseline, score_rows(asked.episodes)) if can_gate else []
     if can_gate and not worse:
         asked.notes.append(f"The gate is met: no team scores significantly less than in {prepared.experiment.gate}.")
-    return replace(asked, stopped=stopped, remaining=remaining, regressions=worse)
+    return replace(asked, regressions=worse)
 
 
 def _baseline(folder: Path | str, prepared: PreparedExperiment) -> list[dict[str, Any]]:

@@ -1,12 +1,15 @@
 """Running a prepared experiment in its folder: the checks, the store, and the sweep that plays its episodes."""
 
+import asyncio
 import re
-from collections.abc import Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, nullcontext, suppress
+from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import msgspec
+from msgspec.structs import replace
 
 from scrimmage.analysis.audit import do_nothing_scores
 from scrimmage.analysis.comparison import Plan
@@ -18,10 +21,12 @@ from scrimmage.experiment.prepared import PreparedExperiment
 from scrimmage.experiment.team_specs import TeamSpec
 from scrimmage.harness.store import Store
 from scrimmage.harness.sweep import PlayEpisode, Sweep
+from scrimmage.harness.sweep_state import State, SweepState
 from scrimmage.models.custom import with_policy
 from scrimmage.models.policy import POLICY
 from scrimmage.report.progress import SweepDisplay
-from scrimmage.util.errors import InputError
+from scrimmage.util.errors import InputError, ScrimmageError
+from scrimmage.util.event_loop import interrupted_by_sigterm
 
 
 class Runner:
@@ -45,9 +50,11 @@ class Runner:
         self._fingerprint: fingerprint.Fingerprint = {}
         self._later_models = later_models
         self._checked: set[Model] = set()
+        self._sweep: Sweep | None = None
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as opened:
+            opened.enter_context(interrupted_by_sigterm())
             opened.callback(POLICY.reset, POLICY.set(self.prepared.policy))
             if not self.folder.exists():  # So that a mistake leaves no folder behind.
                 await self._check_models()
@@ -58,21 +65,24 @@ class Runner:
             self._opened = opened.pop_all()
         return self
 
-    async def __aexit__(self, *error: object) -> None:
-        await self._opened.aclose()
+    async def __aexit__(self, *error: Any) -> None:
+        await self._opened.__aexit__(*error)
 
-    async def start(self, *, total: int, remaining: int) -> Sweep:
+    async def start(self, *, total: int, remaining: int, recount: Callable[[], int] | None = None) -> Sweep:
         """Store the plan and announce it. The counts of episodes are for the progress bar, and may be estimates.
 
-        With none `remaining`, no model or worker is contacted.
+        With none `remaining`, no model or worker is contacted. `recount` says how many are left at the end.
         """
-        prepared, store = self.prepared, self.store
+        prepared, store, cap = self.prepared, self.store, self.prepared.experiment.max_cost
         if remaining:
             await self._check_models()
         plan = _plan(prepared, store)
         display = SweepDisplay(quiet=not prepared.experiment.progress)
         tasks = len(prepared.tasks), len(prepared.suite.tasks)
         display.announce(plan, self.folder, total=total, remaining=remaining, tasks=tasks)
+        self._state = SweepState(state="running", planned=total, remaining=remaining, max_cost=cap)
+        self._state.save(store)
+        self._opened.push(partial(self._save_ending, recount))
         unaudited = [t for t in prepared.tasks if prepared.experiment.floor and str(t.id) not in plan.do_nothing]
         plan.do_nothing |= await do_nothing_scores(prepared.suite, unaudited, display.floor_advanced)
         origin = Origin.of(prepared, store)
@@ -81,9 +91,27 @@ class Runner:
         if remaining:
             player = await self._opened.enter_async_context(_executor(prepared))
             self._opened.enter_context(display)
-        cap = prepared.experiment.max_cost
         sweep = Sweep(player, store, concurrency=prepared.concurrency, max_cost=cap, on_played=display.advance)
+        self._sweep = sweep
         return await self._opened.enter_async_context(sweep)
+
+    def replan(self, remaining: int) -> None:
+        """After `start`, when the number of episodes to come has changed. A sweep that is killed then leaves it."""
+        replace(self._state, remaining=remaining).save(self.store)
+
+    def _save_ending(self, recount: Callable[[], int] | None, kind: object, error: object, trace: object) -> None:
+        state: State = "finished"
+        stopped = self._sweep.stopped if self._sweep else ""
+        if isinstance(error, asyncio.CancelledError | KeyboardInterrupt):
+            state, stopped = "interrupted", ""
+        elif error:
+            state, stopped = "failed", f"The sweep failed: {error if isinstance(error, ScrimmageError) else kind}"
+        elif self._sweep and stopped:
+            state = "capped" if self._sweep.is_capped else "failed"
+        with suppress(*[ScrimmageError] * bool(error)):  # A full disk has been reported already.
+            now = SweepState.read(self.store) or self._state
+            remaining = recount() if recount else 0 if state == "finished" else now.remaining
+            replace(now, state=state, stopped=stopped, remaining=remaining).save(self.store)
 
     async def add_team(self, spec: TeamSpec) -> None:
         """After `start`, let keys name one more team. A label that the folder knows must mean the same team."""

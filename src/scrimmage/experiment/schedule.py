@@ -1,6 +1,6 @@
 """Which episodes are still to be played."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from scrimmage.experiment.prepared import PreparedExperiment
 from scrimmage.harness.record import Key, Summary
@@ -12,6 +12,8 @@ class Schedule:
 
     def __init__(self, prepared: PreparedExperiment, store: Store) -> None:
         self._prepared, self._store = prepared, store
+        self.on_change: Callable[[int], None] = lambda remaining: None
+        """Told how many episodes are left, when some are no longer wanted."""
 
     def __iter__(self) -> Iterator[Key]:
         return (key for key in self._prepared.episodes() if self._is_wanted(key) and not self._store.is_finished(key))
@@ -42,7 +44,10 @@ class StoppingSchedule(Schedule):
     def ended(self, episode: Summary) -> None:
         if not self._store.is_finished(episode.key):
             self._errored.add(episode.key)
+        in_play = len(self._rule.remaining(episode.distractors))
         self._advance(episode.distractors)
+        if len(self._rule.remaining(episode.distractors)) < in_play:
+            self.on_change(self.remaining())
 
     def _is_wanted(self, key: Key) -> bool:
         in_play = self._rule.remaining(key.distractors)

@@ -14,6 +14,7 @@ from scrimmage.agents.chat.chat import Chat, RunError
 from scrimmage.agents.member import Member
 from scrimmage.core.addresses import SYSTEM, USER
 from scrimmage.core.conversation import Conversation
+from scrimmage.core.cost_cap import ACCOUNT
 from scrimmage.core.episode_cache import EpisodeCache
 from scrimmage.core.errors import RunStopped, Status
 from scrimmage.core.events import FinalState, Message, ModelCall
@@ -33,6 +34,7 @@ from scrimmage.harness.tool_crashes import count_crashes
 from scrimmage.harness.users import STOP, ScriptedUser, SimulatedUser, User, stopped_too_soon
 from scrimmage.teams.base.team import Team
 from scrimmage.util.errors import InputError
+from scrimmage.util.version import version
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class _Play:
         self._stop_condition = suite.stop_condition() if suite.stop_condition else None
         self._cache = EpisodeCache()
         self._conversation = Conversation(
-            meter=Meter(awaits_calls=True),
+            meter=Meter(awaits_calls=True, account=ACCOUNT.get()),
             episode_cache=self._cache,
             model=config.model,
             replace_models=config.replace_models,
@@ -138,13 +140,18 @@ class _Play:
             self._log.append(Message(sender=USER, audience=(), text=text))
 
     async def _send(self, chat: Chat, text: str) -> str:
-        started = time.monotonic()
+        started = self._clock()
         try:
             result = await chat.send(text)
         finally:
-            self._seconds += time.monotonic() - started
+            self._seconds += self._clock() - started
         self._output = output = result.output
         return output.model_dump_json() if isinstance(output, pydantic.BaseModel) else str(output)
+
+    def _clock(self) -> float:
+        """It stands still while the sweep's cap on cost keeps the team waiting."""
+        account = self._conversation.meter.account
+        return time.monotonic() - (account.waited if account else 0)
 
     def _user(self) -> User:
         if self._task.messages:
@@ -178,7 +185,8 @@ class _Play:
             judge_usage=total(call.usage for call in calls if call.role == "judge"),
             split=split_tokens(events),
             spent=spent(calls),
-            seconds=round(self._seconds, 3),
+            seconds=None if any(call.replayed and call.by_team for call in calls) else round(self._seconds, 3),
+            version=version(),
             routed=worked_on_it(agent, events) if routable else None,
             flags=(*self._flags, *flags, *reply_flags(calls), *(["prompt_cut"] if prompt_was_cut(calls) else [])),
             tags=tuple(self._task.tags),

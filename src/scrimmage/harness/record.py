@@ -43,8 +43,10 @@ class Summary(Struct, frozen=True, kw_only=True):
     split: Split | None = None
     spent: float | None = None
     """Dollars really paid: for the user and judges too, and not for cached replies."""
-    seconds: float = 0
-    """How long the user waited for the team, in all."""
+    seconds: float | None = 0
+    """How long the user waited for the team, in all. None if any of its replies came from the response cache."""
+    version: str = ""
+    """Of the scrimmage that played it. The first release recorded none."""
     routed: bool | None = None
     """Whether the task's `agent` got to work on it. None where it names none, or the team has no such member."""
     flags: tuple[str, ...] = ()

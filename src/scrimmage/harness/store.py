@@ -4,7 +4,7 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,6 +17,7 @@ from scrimmage.harness.record import Key, Record, Summary
 from scrimmage.util.errors import InputError, ScrimmageError
 
 FILE_NAME = "runs.sqlite"
+LOCK_NAME = ".lock"
 FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"SCRM")
 
@@ -97,6 +98,18 @@ class Store:
     def has_finished_episodes(self) -> bool:
         return bool(self._query("SELECT 1 FROM episodes WHERE finished LIMIT 1"))
 
+    def count_finished(self) -> int:
+        return int(self._query("SELECT count(*) FROM episodes WHERE finished")[0][0])
+
+    def has_writer(self) -> bool:
+        """The system frees the lock of a process that dies, however it does."""
+        lock = self.folder / LOCK_NAME
+        try:
+            with FileLock(lock, timeout=0.02, poll_interval=0.005) if lock.exists() else nullcontext():
+                return False
+        except OSError as error:
+            return isinstance(error, Timeout)
+
     def spent(self) -> float | None:
         """Dollars paid so far, or None if any part is unknown."""
         dollars, known, episodes = self._query("SELECT total(spent), count(spent), count(*) FROM episodes")[0]
@@ -142,7 +155,7 @@ class Store:
     def _lock(self, opened: ExitStack) -> None:
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            opened.enter_context(FileLock(self.folder / ".lock", timeout=0))
+            opened.enter_context(FileLock(self.folder / LOCK_NAME, timeout=0.2))  # A reader may be trying it.
         except Timeout:
             raise InputError(
                 f"Another sweep is writing to {self.folder}. Wait for it, or give another --out."

@@ -2,12 +2,16 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import ExitStack
+from functools import partial
 from typing import Self
 
+from scrimmage.core.cost_cap import ACCOUNT, CAPPED, Account, CostCap
 from scrimmage.core.errors import ACCESS_REASONS
 from scrimmage.harness.record import Key, Record, Summary
 from scrimmage.harness.store import Store
 from scrimmage.util.errors import InputError
+from scrimmage.util.event_loop import interrupted_by_sigterm
 
 PlayEpisode = Callable[[Key], Awaitable[Record]]
 OnResult = Callable[[Summary], None]
@@ -16,36 +20,10 @@ DEFAULT_CONCURRENCY = 8
 MAX_ERRORS_IN_A_ROW = 25
 
 
-class CostCap:
-    """Holds a folder's spending to a cap, by not starting episodes that the rest would probably not pay for."""
-
-    def __init__(self, cap: float, store: Store) -> None:
-        self._cap = cap
-        self._spent = store.spent()
-        self._dearest: dict[tuple[str, int], float] = {}
-
-    def paid(self, summary: Summary) -> None:
-        self._spent = None if self._spent is None or summary.spent is None else self._spent + summary.spent
-        if summary.score is not None:
-            cell = summary.team, summary.distractors
-            self._dearest[cell] = max(self._dearest.get(cell, 0), summary.spent or 0)
-
-    def refusal(self) -> str:
-        if self._spent is None:
-            return "The cost of an episode is unknown, as a server reported no usage, so --max-cost cannot be kept."
-        if self._spent >= self._cap:
-            return f"${self._spent:,.4f} is spent, which reaches --max-cost {self._cap:g}. Raise it to go on."
-        return ""
-
-    def covers(self, running: int) -> bool:
-        """Whether something would be left after the episodes under way. Until one has ended, they go one by one."""
-        return bool(self._dearest) and (self._spent or 0) + running * max(self._dearest.values()) < self._cap
-
-
 class Sweep:
     """Plays the episodes that it is asked for. Any number of tasks may ask at once, and they share its limits.
 
-    Leaving its `async with` block cancels the episodes that are under way.
+    Leaving its `async with` block cancels the episodes that are under way. Inside it, SIGTERM acts as Ctrl-C.
 
     Args:
         player: Plays one episode.
@@ -68,15 +46,19 @@ class Sweep:
     ) -> None:
         self.stopped = ""
         """Why no more episodes start, once that is so."""
+        self.is_capped = False
+        """Whether that is `max_cost`."""
         self._player, self._store, self._concurrency, self._on_played = player, store, concurrency, on_played
         self._is_finished = is_finished or store.is_finished
-        self._cap = None if max_cost is None else CostCap(max_cost, store)
+        self._cap = None if max_cost is None else CostCap(max_cost, store.spent())
         self._running: dict[Key, tuple[asyncio.Task[None], list[OnResult]]] = {}
         self._next_to_start, self._ended = asyncio.Lock(), asyncio.Event()
         self._errors_in_a_row = 0
         self._failure: BaseException | None = None
 
     async def __aenter__(self) -> Self:
+        self._signals = ExitStack()
+        self._signals.enter_context(interrupted_by_sigterm())
         return self
 
     async def __aexit__(self, *error: object) -> None:
@@ -84,7 +66,8 @@ class Sweep:
         tasks = [task for task, _ in self._running.values()]
         for task in tasks:
             task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        with self._signals:
+            await asyncio.gather(*tasks, return_exceptions=True)
 
     async def play(self, keys: Iterable[Key], on_result: OnResult = lambda _: None) -> None:
         """Return when these episodes have ended, or the sweep has stopped and those under way have.
@@ -101,16 +84,18 @@ class Sweep:
         remaining = iter(keys)
         while True:
             async with self._next_to_start:
-                await self._until(self._has_room)
+                await self._until(lambda: len(self._running) < self._concurrency)
                 if (key := next(remaining, None)) is None:
                     break
                 if self._is_finished(key) and (stored := self._store.summary(key)):
                     on_result(stored)
-                elif key in self._running or self._start(key):
-                    awaited.append(key)
-                    self._running[key][1].append(ended)
-                else:
-                    break
+                    continue
+                if key not in self._running:
+                    await self._until(partial(self._is_affordable, key))
+                    if not self._start(key):
+                        break
+                awaited.append(key)
+                self._running[key][1].append(ended)
         await self._until(lambda: not awaited)
 
     async def results(self, keys: Sequence[Key]) -> list[Summary | None]:
@@ -118,20 +103,32 @@ class Sweep:
         await self.play(keys)
         return [self._store.summary(key) for key in keys]
 
-    def _has_room(self) -> bool:
-        running = len(self._running)
-        return not running or (running < self._concurrency and (not self._cap or self._cap.covers(running)))
+    def _is_affordable(self, key: Key) -> bool:
+        return not self._cap or self._cap.covers((key.team, key.distractors))
 
     def _start(self, key: Key) -> bool:
-        self.stopped = self.stopped or (self._cap.refusal() if self._cap else "")
+        self._stop_at_cap()
         if not self.stopped:
-            self._running[key] = asyncio.create_task(self._episode(key)), []
+            account = self._cap.open((key.team, key.distractors)) if self._cap else None
+            self._running[key] = asyncio.create_task(self._episode(key, account)), []
         return not self.stopped
 
-    async def _episode(self, key: Key) -> None:
+    def _stop_at_cap(self) -> None:
+        if self._cap and not self.stopped:
+            self.stopped = self._cap.refusal()
+            self.is_capped = bool(self.stopped)
+
+    async def _episode(self, key: Key, account: Account | None) -> None:
+        ACCOUNT.set(account)
         try:
             record = await self._player(key)
-            self._store.save(record)
+            is_cut = record.summary.reason == CAPPED
+            if not is_cut or record.summary.spent != 0:  # One that was cut before it cost anything never began.
+                self._store.save(record)
+            if self._cap and account:
+                self._cap.close(account, record.summary.spent, is_whole=record.summary.score is not None)
+            if is_cut:
+                self._stop_at_cap()
             self._count(record.summary)
             for tell in (*self._running[key][1], self._on_played):
                 tell(record.summary)
@@ -144,8 +141,6 @@ class Sweep:
     def _count(self, summary: Summary) -> None:
         if summary.status == "provider_error" and summary.reason in ACCESS_REASONS:
             raise InputError(summary.detail)
-        if self._cap:
-            self._cap.paid(summary)
         self._errors_in_a_row = self._errors_in_a_row + 1 if summary.score is None else 0
         if self._errors_in_a_row >= MAX_ERRORS_IN_A_ROW and not self.stopped:
             self.stopped = f"{self._errors_in_a_row} episodes in a row could not be scored. The last: {summary.detail}"

@@ -1,11 +1,13 @@
 """The report's charts, as Vega-Lite specifications, drawn without a browser or a network."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 from scrimmage.analysis.comparison import Comparison
 from scrimmage.analysis.stats.cells import Cell, expense, is_priced
+from scrimmage.report.drawing import draw
 from scrimmage.report.formatting import printable
+from scrimmage.util.errors import ScrimmageError
 
 Spec = dict[str, Any]
 Point = tuple[str, int, float, float | None, float | None]
@@ -21,6 +23,10 @@ _CONFIG = {
     "title": {"anchor": "start", "fontSize": 14, "offset": 12},
 }
 _SCORE = {"scale": {"domain": [0, 1]}, "axis": {"format": ".0%", "tickCount": 5}}
+
+
+class ChartError(ScrimmageError):
+    pass
 
 
 def charts(comparison: Comparison) -> dict[str, Spec]:
@@ -125,19 +131,24 @@ def _chart(title: object, values: Sequence[Any], layers: Sequence[Any], *, heigh
 
 
 def svg(spec: Spec) -> str:
-    import vl_convert
-
-    return vl_convert.vegalite_to_svg(_drawable(spec))
+    return _drawn(spec, "svg").decode()
 
 
 def png(spec: Spec) -> bytes:
-    import vl_convert
+    return _drawn(spec, "png")
 
-    return vl_convert.vegalite_to_png(_drawable(spec), scale=2)
+
+def _drawn(spec: Spec, kind: Literal["svg", "png"]) -> bytes:
+    try:
+        return draw(_drawable(spec), kind)
+    except (OSError, RuntimeError) as error:
+        raise ChartError(
+            f"A chart could not be drawn ({error}). The usual cause is a limit on memory, such as ulimit -v."
+        ) from None
 
 
 def _drawable(part: Any) -> Any:
-    """vl-convert aborts the whole process on a character that XML does not allow."""
+    """vl-convert aborts on a character that XML does not allow."""
     if isinstance(part, dict):
         return {key: _drawable(value) for key, value in part.items()}
     if isinstance(part, list):

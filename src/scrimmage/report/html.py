@@ -11,7 +11,7 @@ from scrimmage.harness.record import Summary
 from scrimmage.harness.scoring.pass_k import PASS
 from scrimmage.harness.task import TaskId
 from scrimmage.report import formatting
-from scrimmage.report.charts import charts, svg
+from scrimmage.report.charts import ChartError, charts, svg
 from scrimmage.util.atomic import replacing
 from scrimmage.util.errors import ScrimmageError
 
@@ -39,11 +39,16 @@ def write_report(comparison: Comparison) -> Path:
         lstrip_blocks=True,
     )
     grid = _grid(comparison)
+    try:
+        drawn = {name: svg(spec) for name, spec in charts(comparison).items()}
+    except ChartError as error:
+        drawn = {}
+        comparison.notes.append(f"The report has no charts. {error} Lift it, and run `scrimmage report`.")
     page = environment.get_template("report.html").render(
         comparison=comparison,
         cells=comparison.cells,
         formatting=formatting,
-        charts={name: svg(spec) for name, spec in charts(comparison).items()},
+        charts=drawn,
         ks=sorted({k for cell in comparison.cells for k in cell.pass_k}, key=int)[:MAX_PASS_K],
         tags=sorted({tag for cell in comparison.cells for tag in cell.score_by_tag}),
         flag_kinds=FLAG_KINDS,

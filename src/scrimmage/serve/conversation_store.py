@@ -22,6 +22,7 @@ from scrimmage.harness.record import Key, Record, Summary, spent, split_tokens
 from scrimmage.harness.store import Store
 from scrimmage.serve.setup import Setup
 from scrimmage.util.errors import InputError
+from scrimmage.util.version import version
 
 SUITE = "served conversations"
 Value = TypeVar("Value")
@@ -133,5 +134,6 @@ class ConversationStore:
             split=split_tokens(own),
             spent=spent(own),
             seconds=round(bookmark.seconds, 3),
+            version=version(),
             tags=("branch",) if bookmark.inherited else (),
         )

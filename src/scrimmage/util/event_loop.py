@@ -2,10 +2,11 @@
 
 import asyncio
 import os
+import signal
 import threading
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any, TypeVar
 from weakref import WeakSet
@@ -21,8 +22,11 @@ _STARTING = threading.Lock()
 def run_to_end(work: Coroutine[Any, Any, Value]) -> Value:
     """`asyncio.run`, also where a loop is running already, as in a notebook."""
 
+    started: Future[asyncio.Task[Any]] = Future()
+
     async def marked() -> Value:
         SHORT_LIVED.add(asyncio.get_running_loop())
+        started.set_result(_current_task())
         return await work
 
     try:
@@ -31,8 +35,50 @@ def run_to_end(work: Coroutine[Any, Any, Value]) -> Value:
         pass
     else:
         with ThreadPoolExecutor(1) as thread:
-            return thread.submit(asyncio.run, marked()).result()
+            outcome = thread.submit(asyncio.run, marked())
+            try:
+                return outcome.result()
+            finally:
+                if not outcome.done():  # A notebook's stop button interrupts this thread, not the one at work.
+                    _cancel(started.result())
     return asyncio.run(marked())
+
+
+@contextmanager
+def interrupted_by_sigterm() -> Iterator[None]:
+    """Within a task, SIGTERM does as Ctrl-C: cancels it, and raises `KeyboardInterrupt`. A program's handler wins."""
+    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+    task, process, was_sent = _current_task(), os.getpid(), False
+
+    def stop(*_: object) -> None:
+        nonlocal was_sent
+        if os.getpid() != process:  # A tool's forked process inherits the handler.
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            signal.raise_signal(signal.SIGTERM)
+        if not was_sent:
+            was_sent = True
+            _cancel(task)
+
+    signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        if was_sent:
+            raise KeyboardInterrupt from None
+
+
+def _current_task() -> asyncio.Task[Any]:
+    task = asyncio.current_task()
+    assert task
+    return task
+
+
+def _cancel(task: asyncio.Task[Any]) -> None:
+    with suppress(RuntimeError):  # Its loop has closed.
+        task.get_loop().call_soon_threadsafe(task.cancel)
 
 
 def in_background(work: Coroutine[Any, Any, Value], *, reserved: bool = False) -> Future[Value]:

@@ -145,7 +145,7 @@ def _cell(episodes: list[Summary]) -> Cell:
         tokens_per_episode=mean_interval(tokens) if tokens else None,
         cost_per_episode=mean_interval(costs) if costs else None,
         cost_per_success=sum(map(sum, costs)) / successes if costs and successes else None,
-        median_seconds=median(episode.seconds for episode in scored) if scored else None,
+        median_seconds=median(times) if (times := [e.seconds for e in scored if e.seconds is not None]) else None,
         token_split=_split(episodes),
         user_usage=total(episode.user_usage for episode in episodes),
         judge_usage=total(episode.judge_usage for episode in episodes),
