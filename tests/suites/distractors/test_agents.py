@@ -1,6 +1,6 @@
 import pytest
 
-from scrimmage import ScriptedModel, teams
+from scrimmage import Agent, ScriptedModel, teams
 from scrimmage.suites.distractors.agents import with_distractors
 from scrimmage.suites.distractors.domains import load
 from scrimmage.suites.tau.suite import retail
@@ -38,3 +38,9 @@ async def test_its_tools_work_and_check_their_arguments():
 def test_too_many_are_refused():
     with pytest.raises(ValueError, match="from 0 to 100"):
         with_distractors([shop], 101, 0, None)
+
+
+def test_more_distractors_leave_the_others_in_their_order():
+    own = [Agent("first"), Agent("second")]
+    fewer, more = (with_distractors(own, count, 3, None) for count in (2, 9))
+    assert [member for member in more if member in fewer] == fewer

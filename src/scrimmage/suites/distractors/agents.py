@@ -19,15 +19,15 @@ MAX_DISTRACTORS = 100
 
 
 def with_distractors(agents: Sequence[Member], count: int, seed: int, hand_to_human: Tool | None) -> list[Member]:
-    """The agents among `count` distractors, each in a position that the seed decides."""
+    """The agents among `count` distractors, in an order that the seed decides and more distractors preserve."""
     taken = {legal_name(agent.name) for agent in agents}
     free = [name for name in (*NAMES, *trades(seed)) if name not in taken][:MAX_DISTRACTORS]
     if not 0 <= count <= len(free):
         raise InputError(f"Cannot add {count} distractors. Give a number from 0 to {len(free)}.")
-    members: list[Member] = [_agent(name, seed, hand_to_human or transfer_to_human_agents) for name in free[:count]]
-    positions = random.Random(f"{seed} {count}").sample(range(count + len(agents)), len(agents))
-    for position, agent in zip(sorted(positions), agents, strict=True):
-        members.insert(position, agent)
+    members, positions = list(agents), random.Random(f"order {seed}")
+    for name in free[:count]:
+        distractor = _agent(name, seed, hand_to_human or transfer_to_human_agents)
+        members.insert(positions.randint(0, len(members)), distractor)
     return members
 
 
