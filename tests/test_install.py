@@ -54,7 +54,7 @@ def test_the_tutorial_works(source, tmp_path, openai_server):
     blocks = re.findall(r"^```sh\n(.*?)^```", (ROOT / "docs/start/tutorial.md").read_text(), re.DOTALL | re.MULTILINE)
     script = re.sub(r"scrimmage (compare|chat) .*", r"\g<0> --model openai:gpt-4o-mini", "".join(blocks))
     output = run("sh", "-ec", script, **there)
-    assert "The data cannot say" in output
+    assert "Best bet is" in output
     assert "Leeds" in output
     assert "<svg" in (work / "first/report.html").read_text()
 

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from scrimmage.agents.model_check import model_check
     from scrimmage.agents.on_demand import worker_on_demand
     from scrimmage.analysis.comparison import Comparison
+    from scrimmage.analysis.stats.choice import Choice
     from scrimmage.analysis.stats.verdict import Verdict, verdict
     from scrimmage.core.conversation import Context
     from scrimmage.core.errors import ProviderError, ToolError, ToolOutage
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Agent": "agents.agent",
     "Chat": "agents.chat.chat",
+    "Choice": "analysis.stats.choice",
     "CodeAgent": "agents.code.agent",
     "Comparison": "analysis.comparison",
     "Context": "core.conversation",
@@ -83,6 +85,7 @@ _HOMES = {
 __all__ = [
     "Agent",
     "Chat",
+    "Choice",
     "CodeAgent",
     "Comparison",
     "Context",

@@ -11,10 +11,12 @@ from typing import Any
 
 import msgspec
 
-from scrimmage.analysis.stats.cells import Cell, expense, is_error, make_cells
+from scrimmage.analysis.stats.cells import Cell, is_error, make_cells
+from scrimmage.analysis.stats.choice import Choice
 from scrimmage.analysis.stats.gate import Regression
 from scrimmage.analysis.stats.pairs import Pair
 from scrimmage.analysis.stats.relation import Relation, relations
+from scrimmage.analysis.stats.standings import Standing
 from scrimmage.analysis.stats.verdict import verdict
 from scrimmage.harness.assessment import JUDGE_FAILED
 from scrimmage.harness.record import Summary
@@ -31,6 +33,7 @@ TINY_MODEL = (
 )
 NOT_SCORED = "These conversations were not scored, so there is no verdict."
 MOST_ROWS_SHOWN = 30
+MOST_TEAMS_NAMED = 8
 
 
 class Plan(msgspec.Struct, kw_only=True):
@@ -45,6 +48,8 @@ class Plan(msgspec.Struct, kw_only=True):
     do_nothing: dict[str, float | None] = {}
     """By task id, the score of an agent that does nothing."""
     margin: float = 0.05
+    max_task_cost: float | None = None
+    max_task_seconds: float | None = None
     stop_early: bool = False
     tiny_model: bool = False
 
@@ -79,7 +84,11 @@ class Comparison:
         folder: Holds `runs.sqlite` and `report.html`.
         cells: Score, cost and failures, for each team and number of distractors.
         pairs: For each two teams, the difference in score, its interval and its verdict.
-        summary: One plain sentence: what to ship, or that the data cannot say.
+        summary: In plain words: the team to ship or the best bet, why, and the risk.
+        choice: That team. None only when no team has a score, or none meets the requirements.
+        frontier: The teams that no other matches in both score and cost, cheapest first.
+        standings: Each team's figures beside the choice's, at the level of the choice.
+        winner: The experiment file of the chosen team, which `load_team`, `chat` and `serve` take.
         floor: The score of an agent that does nothing.
         notes: What a reader should be warned of, such as unscored episodes.
         relations: How the measures of coordination go with success.
@@ -95,6 +104,10 @@ class Comparison:
     cells: list[Cell]
     pairs: tuple[Pair, ...]
     summary: str
+    choice: Choice | None = None
+    frontier: tuple[Standing, ...] = ()
+    standings: tuple[Standing, ...] = ()
+    winner: Path | None = None
     floor: float | None
     notes: list[str]
     relations: list[Relation] = field(default_factory=list)
@@ -168,17 +181,18 @@ class Comparison:
 
 
 def read_comparison(
-    store: Store, *, margin: float | None = None, only: Callable[[Summary], bool] | None = None
+    store: Store, *, only: Callable[[Summary], bool] | None = None, **terms: float | None
 ) -> Comparison:
+    """`terms` replace the plan's `margin`, `max_task_cost` and `max_task_seconds`."""
     plan, sweep = Plan.of(store), SweepState.read(store)
-    if margin is not None:
-        plan.margin = margin
+    plan = msgspec.structs.replace(plan, **{name: value for name, value in terms.items() if value is not None})
     episodes = plan.in_order(filter(only, store.summaries()))
     cells = make_cells(episodes)
     decided = verdict(
         score_rows(episodes),
         margin=plan.margin,
-        costs=expense(cells),
+        max_task_cost=plan.max_task_cost,
+        max_task_seconds=plan.max_task_seconds,
         planned_tasks=len(plan.tasks) if plan.stop_early else None,
     )
     floors = [plan.do_nothing.get(str(task)) for task in {episode.task for episode in episodes}]
@@ -187,8 +201,11 @@ def read_comparison(
         cells=cells,
         pairs=decided.pairs,
         summary=decided.summary if any(c.scored or c.errors for c in cells) or not cells else NOT_SCORED,
+        choice=decided.choice,
+        frontier=decided.frontier,
+        standings=decided.standings,
         floor=fmean(floor or 0 for floor in floors) if floors and None not in floors else None,
-        notes=list(_notes(plan, cells, episodes, decided.pairs)),
+        notes=[*_notes(plan, cells, episodes), *decided.notes],
         relations=relations(episodes),
         plan=plan,
         episodes=episodes,
@@ -201,6 +218,7 @@ def read_comparison(
 def score_rows(episodes: Iterable[Summary]) -> list[dict[str, Any]]:
     return [
         {"team": e.team, "distractors": e.distractors, "task": e.task, "trial": e.trial, "score": e.score}
+        | {"cost": e.usage.cost, "tokens": e.usage.tokens, "seconds": e.seconds}
         for e in episodes
     ]
 
@@ -211,7 +229,9 @@ def _by_team(cells: list[Cell], count: Callable[[Cell], int]) -> str:
     for cell in cells:
         counts[cell.team] += count(cell)
         attempted[cell.team] += cell.attempted
-    return ", ".join(f"{team} {number} of {attempted[team]}" for team, number in counts.items() if number)
+    found = [f"{team} {number} of {attempted[team]}" for team, number in counts.items() if number]
+    more = f", and {len(found) - MOST_TEAMS_NAMED:,} more teams" if found[MOST_TEAMS_NAMED:] else ""
+    return ", ".join(found[:MOST_TEAMS_NAMED]) + more
 
 
 def _flagged(flag: str, cell: Cell) -> int:
@@ -255,16 +275,14 @@ def _mixture_notes(cells: list[Cell], episodes: list[Summary]) -> Iterator[str]:
         yield f"Episodes were played by different versions of scrimmage: {counts}. For one, give another --out."
 
 
-def _notes(plan: Plan, cells: list[Cell], episodes: list[Summary], pairs: tuple[Pair, ...]) -> Iterator[str]:
+def _notes(plan: Plan, cells: list[Cell], episodes: list[Summary]) -> Iterator[str]:
     by_team = partial(_by_team, cells)
     yield from _crash_notes(cells, episodes)
     if errors := by_team(lambda cell: cell.errors):
-        unpaired = max((pair.unpaired for pair in pairs), default=0)
-        paired = f", and a pair is compared on the tasks that both teams scored, which leaves out at most {unpaired}"
         example = next(episode for episode in episodes if is_error(episode))
         yield (
-            f"Unscored through no fault of the team's: {errors}. They count neither as passes nor as failures"
-            f"{paired if unpaired else ''}. The first ({example.reason}): {example.detail[:200]}"
+            f"Unscored through no fault of the team's: {errors}. They count neither as passes nor as failures. "
+            f"The first ({example.reason}): {example.detail[:200]}"
         )
     unjudged = Counter(
         (e.team, e.distractors) for e in episodes if e.score is not None and {UNREADABLE, JUDGE_FAILED} & {*e.flags}

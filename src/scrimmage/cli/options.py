@@ -15,6 +15,10 @@ from scrimmage.util.errors import InputError
 Folder = Annotated[Path, Argument(metavar="DIR", help="A folder that compare or serve wrote.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Margin = Annotated[float | None, Option(help="The largest gap in score that counts as equivalent.  [default: 0.05]")]
+MaxTaskCost = Annotated[float | None, Option(metavar="USD", help="Choose no team whose mean cost a task is higher.")]
+MaxTaskSeconds = Annotated[
+    float | None, Option(metavar="S", help="Choose no team whose 95th percentile of time is higher.")
+]
 Agents = Annotated[str | None, Option(metavar="FILE.py", help="A file or package.module whose `agents` is a list.")]
 Split = Annotated[str | None, Option(help="A part of the suite, such as test, dev or train for tau-bench.")]
 SuiteOptions = Annotated[list[str] | None, Option("--option", metavar="NAME=VALUE", help="One of the suite's own.")]

@@ -1,8 +1,13 @@
 from scrimmage.cli import options
-from scrimmage.util.text import printable
 
 
-def report(folder: options.Folder, margin: options.Margin = None, as_json: options.AsJson = False) -> None:
+def report(
+    folder: options.Folder,
+    margin: options.Margin = None,
+    max_task_cost: options.MaxTaskCost = None,
+    max_task_seconds: options.MaxTaskSeconds = None,
+    as_json: options.AsJson = False,
+) -> None:
     """Show a folder's results again, and rewrite its report.html."""
     from scrimmage.analysis.comparison import read_comparison
     from scrimmage.harness.store import Store
@@ -10,11 +15,13 @@ def report(folder: options.Folder, margin: options.Margin = None, as_json: optio
     from scrimmage.report.terminal import print_comparison
 
     with Store(folder) as store:
-        comparison = read_comparison(store, margin=margin)
+        comparison = read_comparison(
+            store, margin=margin, max_task_cost=max_task_cost, max_task_seconds=max_task_seconds
+        )
     write_report(comparison)
     if as_json:
         options.print_json(comparison.to_json())
     else:
-        print_comparison(comparison)
         if comparison.unfinished:
-            print(printable(comparison.unfinished))
+            comparison.notes.append(comparison.unfinished)
+        print_comparison(comparison)

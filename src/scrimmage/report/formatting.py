@@ -6,6 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from scrimmage.util.text import counted as counted
+from scrimmage.util.text import dollars as dollars
 from scrimmage.util.text import printable as printable
 
 if TYPE_CHECKING:  # They bring scipy, which `chat` and `serve` can start without.
@@ -28,16 +30,6 @@ def percent(share: float | None) -> str:
 
 def whole(number: float | None) -> str:
     return UNKNOWN if number is None else f"{number:,.0f}"
-
-
-def counted(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'' if number == 1 else 's'}"
-
-
-def dollars(amount: float | None) -> str:
-    if amount is None:
-        return UNKNOWN
-    return f"${amount:,.2f}" if amount >= 1 or not amount else f"${amount:.{4 if amount >= 0.001 else 6}f}"
 
 
 def seconds(time: float | None) -> str:

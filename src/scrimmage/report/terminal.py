@@ -1,7 +1,9 @@
 """Results as tables in the terminal."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from shlex import quote
+from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -11,20 +13,34 @@ from rich.text import Text
 from scrimmage.analysis.comparison import Comparison
 from scrimmage.analysis.coordination.findings import FLAG_KINDS
 from scrimmage.analysis.stats.cells import Cell
+from scrimmage.analysis.stats.choice import Choice
 from scrimmage.analysis.stats.pairs import Pair
+from scrimmage.analysis.stats.standings import Standing
+from scrimmage.analysis.stats.verdict import Verdict
 from scrimmage.report import formatting
 
 PIPED_WIDTH = 160
+MOST_LINES = 56
+"""With what a command prints around them, results stay within 60 lines."""
+MOST_TEAMS = 16
+MOST_PAIRS = 10
+MOST_RIVALS = 6
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, left: Sequence[int] = (0,)) -> None:
+    print(*_table(headers, rows, left=left), sep="\n")
+
+
+def _table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, left: Sequence[int] = (0,)) -> list[str]:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for index, header in enumerate(headers):
         table.add_column(header, justify="left" if index in left else "right", overflow="fold")
     for row in rows:
         table.add_row(*(Text(formatting.printable(str(value))) for value in row))
-    _console().print(table)
-    print()
+    console = _console()
+    with console.capture() as captured:
+        console.print(table)
+    return [*captured.get().splitlines(), ""]
 
 
 def _console() -> Console:
@@ -34,61 +50,135 @@ def _console() -> Console:
     return console
 
 
-def print_pairs(pairs: Sequence[Pair]) -> None:
-    if pairs:
+def print_verdict(verdict: Verdict) -> None:
+    def teams(most: int) -> list[str]:
+        shown = _foremost(verdict.standings, verdict.choice, most)
+        columns: dict[str, Callable[[Any], str]] = {
+            "cost": formatting.dollars,
+            "tokens": formatting.whole,
+            "seconds": formatting.seconds,
+        }
+        known = {name: show for name, show in columns.items() if any(getattr(s, name) is not None for s in shown)}
+        headers = ["team", "score", "tasks", *(name.replace("seconds", "95% within") for name in known), ""]
         rows = (
-            (
-                p.a,
-                p.b,
-                p.distractors,
-                formatting.points(p.difference),
-                f"{formatting.points(p.low)} to {formatting.points(p.high)}",
-                formatting.outcome(p),
-            )
-            for p in pairs
+            [
+                each.team + (" *" if each.frontier else ""),
+                formatting.NONE if each.score is None else f"{each.score:.1%}",
+                each.tasks,
+                *(show(getattr(each, name)) for name, show in known.items()),
+                "ruled out" if each.ruled_out else "chosen" if _is_chosen(each, verdict.choice) else "",
+            ]
+            for each in shown
         )
-        print_table(("a", "b", "distr.", "a less b", "interval", "a is"), rows, left=(0, 1, 5))
+        return _table(headers, rows, left=(0, len(headers) - 1)) + _legend(shown, len(verdict.standings), "--json")
+
+    _print_fitted(teams, [_pairs(verdict.pairs, verdict.standings, verdict.choice)], verdict.notes, [verdict.summary])
 
 
 def print_comparison(comparison: Comparison) -> None:
-    cells = comparison.cells
-    headers = ["team", "distr.", "score", "95% interval", "scored", "errors", "tokens\neach", "median\ntime"]
-    rows = [_row(cell) for cell in cells]
-    if any(cell.cost is not None for cell in cells):
-        headers += ["cost", "per\nsuccess"]
-        for row, cell in zip(rows, cells, strict=True):
-            row += [
-                formatting.dollars(cell.cost),
-                formatting.dollars(cell.cost_per_success) if cell.score else formatting.NONE,
-            ]
-    print()
-    print_table(headers, rows)
-    if names := formatting.measures(cells)[0]:
-        _print_measures(cells, names)
-    print_pairs(comparison.pairs)
-    lines = ["* On the frontier: no other team scores as well for less."] if any(c.frontier for c in cells) else []
-    if comparison.floor is not None:
-        lines.append(f"Doing nothing scores {formatting.percent(comparison.floor)}.")
+    cells, choice = comparison.cells, comparison.choice
+
+    def teams(most: int) -> list[str]:
+        shown = cells
+        if len(cells) > most:
+            by_key = {(cell.team, cell.distractors): cell for cell in cells}
+            shown = [by_key[each.team, each.distractors] for each in _foremost(comparison.standings, choice, most)]
+        headers = ["team", "distr.", "score", "95% interval", "scored", "errors", "tokens\neach", "median\ntime"]
+        rows = [_row(cell) for cell in shown]
+        if any(cell.cost is not None for cell in shown):
+            headers += ["cost", "per\nsuccess"]
+            for row, cell in zip(rows, shown, strict=True):
+                row += [
+                    formatting.dollars(cell.cost),
+                    formatting.dollars(cell.cost_per_success) if cell.score else formatting.NONE,
+                ]
+        return ["", *_table(headers, rows), *_legend(shown, len(cells), "the report")]
+
+    notes = [] if comparison.floor is None else [f"Doing nothing scores {formatting.percent(comparison.floor)}."]
     flags = sum((Counter(cell.flags) for cell in cells), Counter[str]())
     if flagged := ", ".join(f"{kind} {flags[kind]}" for kind in FLAG_KINDS if flags[kind]):
-        lines.append(f"Episodes flagged: {flagged}. See: scrimmage analyze {comparison.folder}")
-    lines += comparison.notes
-    lines += [
-        f"Regression: {r.team} with {r.distractors} distractors is {formatting.points(r.difference)} points from the "
-        f"baseline ({formatting.points(r.low)} to {formatting.points(r.high)})."
-        for r in comparison.regressions
+        notes.append(f"Episodes flagged: {flagged}. See: scrimmage analyze {quote(str(comparison.folder))}")
+    notes += [f"Regression: {r.team} is {formatting.points(r.difference)} points." for r in comparison.regressions]
+    ending = [f"Report: {comparison.folder / 'report.html'}"]
+    if comparison.winner:
+        winner = quote(str(comparison.winner))
+        ending.append(f"Next: scrimmage chat {winner} tries the chosen team, and scrimmage serve {winner} serves it.")
+    elif cells:
+        ending.append(f"Next: scrimmage view {quote(str(comparison.folder))} opens every episode.")
+    extras = [_pairs(comparison.pairs, comparison.standings, choice), _measures(cells)]
+    _print_fitted(teams, extras, [*notes, *comparison.notes], [*ending, "", comparison.summary])
+
+
+def _print_fitted(
+    teams: Callable[[int], list[str]], extras: Sequence[list[str]], notes: Sequence[str], ending: Sequence[str]
+) -> None:
+    """Within `MOST_LINES`: a table of at most so many teams, then the other tables that fit, then the words."""
+    notes, ending = ([formatting.printable(line, " ").replace("\n", " ") for line in part] for part in (notes, ending))
+    if len(notes) > MOST_LINES // 2:
+        notes = [*notes[: MOST_LINES // 2], f"{len(notes) - MOST_LINES // 2} more notes are in --json."]
+    room = MOST_LINES - len(notes) - len(ending)
+    lines = next((table for most in range(MOST_TEAMS, 0, -1) if len(table := teams(most)) <= room), [])
+    for table in extras:
+        if len(lines) + len(table) <= room:
+            lines += table
+    print(*lines, *notes, *ending, sep="\n")
+
+
+def _is_chosen(standing: Standing, choice: Choice | None) -> bool:
+    return choice is not None and standing.team == choice.team
+
+
+def _rivals(standings: Sequence[Standing], choice: Choice | None) -> list[Standing]:
+    """Those that could lead the choice by most come first."""
+    others = (each for each in standings if not _is_chosen(each, choice))
+    return sorted(others, key=lambda each: (each.most_lead is None, -(each.most_lead or 0), -(each.score or 0)))
+
+
+def _foremost(standings: Sequence[Standing], choice: Choice | None, most: int) -> list[Standing]:
+    """The choice, the frontier and the closest rivals, by score."""
+    rivals = _rivals(standings, choice)
+    frontier = sorted((each for each in standings if each.frontier), key=lambda each: -(each.score or 0))
+    wanted = [*(each for each in standings if _is_chosen(each, choice)), *rivals[: most // 4], *frontier, *rivals]
+    return sorted(list(dict.fromkeys(wanted))[:most], key=lambda each: (each.score is None, -(each.score or 0)))
+
+
+def _legend(shown: Sequence[Cell | Standing], total: int, rest: str) -> list[str]:
+    lines = ["* On the frontier: no other team scores as well for less."] if any(s.frontier for s in shown) else []
+    if len(shown) < total:
+        lines.append(f"Of {total:,}, these are the choice, the frontier and the closest rivals. All are in {rest}.")
+    return [*lines, ""] if lines else []
+
+
+def _pairs(pairs: Sequence[Pair], standings: Sequence[Standing], choice: Choice | None) -> list[str]:
+    """All of a few pairs. Of many, how the closest rivals stand against the choice."""
+    if len(pairs) > MOST_PAIRS:
+        closest = [each for each in _rivals(standings, choice) if each.most_lead is not None][:MOST_RIVALS]
+        leads = [(each.team, formatting.points(each.lead), formatting.points(each.most_lead)) for each in closest]
+        return _table(("closest rivals", "points above the choice", "at most"), leads) if leads else []
+    rows = [
+        (
+            p.a,
+            p.b,
+            p.distractors,
+            p.tasks,
+            formatting.points(p.difference),
+            f"{formatting.points(p.low)} to {formatting.points(p.high)}",
+            formatting.outcome(p),
+        )
+        for p in pairs
     ]
-    lines += [f"Report: {comparison.folder / 'report.html'}", "", comparison.summary]
-    print(formatting.printable("\n".join(lines)))
+    return _table(("a", "b", "distr.", "tasks", "a less b", "interval", "a is"), rows, left=(0, 1, 6)) if rows else []
 
 
-def _print_measures(cells: Sequence[Cell], names: Sequence[str]) -> None:
+def _measures(cells: Sequence[Cell]) -> list[str]:
     """The intervals are left to the report where they do not fit."""
+    if len(cells) > MOST_TEAMS or not (names := formatting.measures(cells)[0]):
+        return []
     headers = ["", *(cell.team + (f" +{cell.distractors}" if cell.distractors else "") for cell in cells)]
     rows = [[name, *(formatting.figure(cell.metrics.get(name)) for cell in cells)] for name in names]
     if sum(max(map(len, column)) + 2 for column in zip(headers, *rows, strict=True)) > _console().width:
         rows = [[name, *(figure.partition(" ")[0] for figure in figures)] for name, *figures in rows]
-    print_table(headers, rows)
+    return _table(headers, rows)
 
 
 def _row(cell: Cell) -> list[object]:

@@ -1,8 +1,9 @@
-"""Turning bytes into text, and making text safe to print."""
+"""Turning bytes into text, putting figures and lists into words, and making text safe to print."""
 
 import logging
 import math
 import re
+from collections.abc import Sequence
 
 from scrimmage.util.errors import InputError
 
@@ -41,3 +42,25 @@ def file_text(data: bytes, source: str) -> str:
 def printable(text: str, replacement: str = "\ufffd") -> str:
     """Without the control characters by which text from a model or a file could command a terminal."""
     return _CONTROL.sub(replacement, text)
+
+
+def counted(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'' if number == 1 else 's'}"
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "unknown"
+    return f"${amount:,.2f}" if amount >= 1 or not amount else f"${amount:.{4 if amount >= 0.001 else 6}f}"
+
+
+def in_points(share: float) -> str:
+    """A gap in score, to two significant digits."""
+    points = f"{float(f'{share * 100:.2g}'):g}"
+    return f"{points} point{'' if points == '1' else 's'}"
+
+
+def named(names: Sequence[str], most: int = 3) -> str:
+    """As in "a, b, c and 5 more"."""
+    *others, last = names if len(names) <= most + 1 else [*names[:most], f"{len(names) - most:,} more"]
+    return f"{', '.join(others)} and {last}" if others else last

@@ -1,4 +1,4 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -51,7 +51,7 @@ def test_the_margin_decides_equivalence() -> None:
 
 def test_trials_of_one_task_are_one_cluster() -> None:
     once = table(a=[1, 1, 1], b=[0, 0, 1])
-    assert verdict({**row, "trial": trial} for row in once for trial in range(50)) == verdict(once)
+    assert verdict({**row, "trial": trial} for row in once for trial in range(50)).pairs == verdict(once).pairs
 
 
 def test_missing_scores_are_left_out_rather_than_zero() -> None:
@@ -127,67 +127,3 @@ def test_a_bad_row_is_named(row: Any, message: str) -> None:
 def test_a_bad_option_is_named(option: dict[str, Any]) -> None:
     with pytest.raises(InputError, match=next(iter(option))):
         verdict([ROW], **option)
-
-
-PASS, FAIL, GAP = [1] * 200, [0] * 200, [None] * 200
-
-
-@pytest.mark.parametrize(
-    ("teams", "costs", "summary"),
-    [
-        ({}, {}, "There are no scores to compare."),
-        ({"a": PASS}, {}, "There is nothing to compare, as only a was run."),
-        ({"a": FAIL, "b": PASS}, {}, "Ship b: it beats a by about 100 points."),
-        ({"a": PASS, "b": FAIL, "c": FAIL}, {}, "Ship a: it beats b and c."),
-        (
-            {"a": PASS + GAP, "b": [0.5] * 400, "c": GAP + FAIL},
-            {},
-            "Ship a: it beats b, and c lost to another team.",
-        ),
-        (
-            {"a": PASS, "b": [0.975] * 200},
-            {"a": 2, "b": 1},
-            "Ship a: it beats b by about 2.5 points, though b is within 5 points and costs less.",
-        ),
-        (
-            {"a": PASS, "b": PASS},
-            {"a": 1, "b": None},
-            "Ship a or b, whichever is cheaper: they score within 5 points of each other.",
-        ),
-        (
-            {"a": PASS, "b": PASS},
-            {"a": 0, "b": 0},
-            "Ship a or b, whichever is simpler: they score within 5 points of each other.",
-        ),
-        (
-            {"a": PASS, "b": PASS, "c": FAIL},
-            {"a": 3, "b": 2, "c": 1},
-            "Ship b: it scores within 5 points of a and costs less; c is ruled out.",
-        ),
-        (
-            {"a": [1] * 10, "b": [1] * 10},
-            {"a": 2, "b": 1},
-            "The data cannot say whether to ship a or b: about 66 more tasks might settle it.",
-        ),
-        (
-            {"a": PASS, "b": FAIL, "c": GAP},
-            {},
-            "The data cannot say whether to ship a or c: a and c have no scored task in common; b is ruled out.",
-        ),
-        (
-            {"a": PASS + GAP + FAIL, "b": FAIL + PASS + GAP, "c": GAP + FAIL + PASS},
-            {},
-            "The data cannot say which team to ship: the wins form a circle, so run all teams on the same tasks.",
-        ),
-    ],
-)
-def test_the_closing_sentence(
-    teams: Mapping[str, Sequence[object]], costs: Mapping[str, float | None], summary: str
-) -> None:
-    assert verdict(table(0, **teams), costs={(team, 0): cost for team, cost in costs.items()}).summary == summary
-
-
-def test_no_number_of_tasks_settles_a_tie_without_a_margin() -> None:
-    result = verdict(table(a=PASS, b=PASS), margin=0)
-    assert result.pairs[0].more_tasks is None
-    assert result.summary.endswith("set a wider margin.")

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from statistics import fmean, median
 from typing import Any
 
 from scrimmage.analysis.coordination.findings import CURVE
 from scrimmage.analysis.stats.intervals import Interval, mean_interval, score_interval
+from scrimmage.analysis.stats.standings import on_frontier
 from scrimmage.core.usage import Usage, total
 from scrimmage.harness.record import Split, Summary
 from scrimmage.harness.scoring.pass_k import PASS, pass_k
@@ -86,15 +88,11 @@ def make_cells(episodes: Iterable[Summary]) -> list[Cell]:
         groups.setdefault((episode.team, episode.distractors), []).append(episode)
     cells = [_cell(group) for group in groups.values()]
     prices = expense(cells)
-    rated = [(cell, cell.score, prices[cell.team, cell.distractors]) for cell in cells]
-    points = [(c.distractors, score, price) for c, score, price in rated if score is not None and price is not None]
-
-    def on_frontier(level: int, score: float | None, price: float | None) -> bool:
-        if score is None or price is None:
-            return False
-        return not any(at == level and s >= score and p <= price and (s, p) != (score, price) for at, s, p in points)
-
-    return [replace(cell, frontier=on_frontier(cell.distractors, score, price)) for cell, score, price in rated]
+    best: set[tuple[str, int]] = set()
+    for level in {cell.distractors for cell in cells}:
+        points = {(c.team, level): (c.score, prices[c.team, level]) for c in cells if c.distractors == level}
+        best.update(compress(points, on_frontier(list(points.values()))))
+    return [replace(cell, frontier=(cell.team, cell.distractors) in best) for cell in cells]
 
 
 def is_error(episode: Summary) -> bool:

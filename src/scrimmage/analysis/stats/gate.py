@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from scrimmage.analysis.stats.intervals import Moments
 from scrimmage.analysis.stats.pairs import alpha_per_comparison
-from scrimmage.analysis.stats.score_table import Row, pair_by_task, read_scores
+from scrimmage.analysis.stats.score_table import Row, pair_by_task, read_results
 from scrimmage.util.errors import InputError
 
 
@@ -22,12 +22,13 @@ class Regression:
 
 def regressions(baseline_rows: Iterable[Row], current_rows: Iterable[Row], *, alpha: float = 0.05) -> list[Regression]:
     """Compare each team and level with itself in the baseline, on the tasks that both runs scored."""
-    baseline = read_scores(baseline_rows, noun="Baseline row")
+    baseline = read_results(baseline_rows, noun="Baseline row")
     shared = {
         (team, level): differences
-        for level, teams in read_scores(current_rows).items()
+        for level, teams in read_results(current_rows).items()
         for team, scores in teams.items()
-        if len(differences := pair_by_task(scores, baseline.get(level, {}).get(team, {})).differences)
+        if team in baseline.get(level, {})
+        and len(differences := pair_by_task(scores.scores, baseline[level][team].scores).differences)
     }
     if not shared:
         raise InputError(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from math import sqrt
 from statistics import fmean
 from typing import NamedTuple, Self
@@ -90,8 +91,13 @@ class Moments:
 def _skewed_quantile(probability: float, skewness: float) -> float:
     """Wilson and Hilferty's quantile of a standardised gamma, expanded so that it holds at zero skewness."""
     bend = skewness / 6
-    normal = float(ndtri(probability)) - bend
+    normal = _normal_quantile(probability) - bend
     return normal + bend * normal**2 + bend**2 * normal**3 / 3
+
+
+@lru_cache(maxsize=16)
+def _normal_quantile(probability: float) -> float:
+    return float(ndtri(probability))
 
 
 def _wilson_reach(room: float, variance: float, tasks: int) -> float:

@@ -11,7 +11,7 @@ from scrimmage.util.errors import InputError
 
 Outcome = Literal["better", "worse", "equivalent", "undecided"]
 
-_MOST_TASKS_TO_SUGGEST = 10_000_000
+MOST_TASKS_TO_SUGGEST = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -47,21 +47,21 @@ class PairedTest:
     def judge(self, a: str, b: str, distractors: int, paired: Paired) -> Pair:
         if not len(paired.differences):
             return Pair(a, b, distractors, None, -1.0, 1.0, "undecided", 0, paired.unpaired, None)
-        differences, (low, high) = self._interval(paired)
+        differences, (low, high) = self.interval(paired)
         moments, tasks = Moments.of(differences), len(differences)
         outcome = self._outcome(low, high)
         more_tasks = self._more_tasks(moments, tasks) if outcome == "undecided" else None
         return Pair(a, b, distractors, moments.mean, low, high, outcome, tasks, paired.unpaired, more_tasks)
 
     @property
-    def _final_alpha(self) -> float:
+    def final_alpha(self) -> float:
         return self.alpha if self.planned_tasks is None else self.alpha * (1 - betting.EARLY_SHARE)
 
-    def _interval(self, paired: Paired) -> tuple[Floats, tuple[float, float]]:
+    def interval(self, paired: Paired) -> tuple[Floats, tuple[float, float]]:
         """The differences used, and their interval."""
         differences = paired.differences
         if self.planned_tasks is None or paired.attempted >= self.planned_tasks:
-            low, high = Moments.of(differences).interval(len(differences), self._final_alpha)
+            low, high = Moments.of(differences).interval(len(differences), self.final_alpha)
         else:
             low, high = betting.anytime_interval(differences, self.alpha)
         if self.planned_tasks is not None and (win := betting.first_win(differences, self.alpha)):
@@ -82,12 +82,17 @@ class PairedTest:
         """Supposes that further tasks look like those so far."""
 
         def settles(more: int) -> bool:
-            return self._outcome(*moments.interval(tasks + more, self._final_alpha)) != "undecided"
+            return self._outcome(*moments.interval(tasks + more, self.final_alpha)) != "undecided"
 
-        more = bisect_left(range(_MOST_TASKS_TO_SUGGEST), True, lo=1, key=settles)
-        if more == _MOST_TASKS_TO_SUGGEST:
+        more = bisect_left(range(MOST_TASKS_TO_SUGGEST), True, lo=1, key=settles)
+        if more == MOST_TASKS_TO_SUGGEST:
             return None
-        return round(more, 2 - len(str(more)))  # Two significant digits: it is a rough figure.
+        return roughly(more)
+
+
+def roughly(tasks: int) -> int:
+    """To two significant digits."""
+    return round(tasks, 2 - len(str(tasks)))
 
 
 def alpha_per_comparison(alpha: float, comparisons: int) -> float:

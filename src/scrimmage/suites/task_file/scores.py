@@ -1,4 +1,4 @@
-"""Scores from any table of team, task, trial and score."""
+"""Scores from any table of team, task, trial and score, with cost and time if it has them."""
 
 import re
 import unicodedata
@@ -14,13 +14,26 @@ SUFFIXES = tuple(FORMATS)
 
 _COLUMNS = Columns(
     "scores",
-    {"team": [], "task": ["task id"], "trial": [], "score": [], "distractors": ["distractor"]},
+    {
+        "team": [],
+        "task": ["task id"],
+        "trial": [],
+        "score": [],
+        "distractors": ["distractor"],
+        "cost": ["costs", "cost usd"],
+        "tokens": ["total tokens"],
+        "input_tokens": [],
+        "output_tokens": [],
+        "seconds": [],
+    },
     required=[("team",), ("task",), ("score",)],
 )
 _MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "none", "null", "\\n", "-", "\u2013", "\u2014"}
 _WORDS = dict.fromkeys(("true", "pass", "passed", "yes"), 1.0) | dict.fromkeys(("false", "fail", "failed", "no"), 0.0)
 _NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?)\s*(%?)")
 _WHOLE_NUMBER = re.compile(r"(\d{1,9})(?:[.,]0{1,2})?")
+_UNITS = {"cost": r"^(?:us)?\$\s*|\s*(?:\$|usd)$", "seconds": r"\s*s(?:ec(?:ond)?s?)?$"}
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(\.\d+)?")
 _ESCAPED_FORMULA = re.compile(r"^'(?=[=+\-@])")
 
 
@@ -44,6 +57,10 @@ def read_score_rows(path: Path) -> list[dict[str, Any]]:
             )
         places[team, task, level, trial] = row.place
         score = {"team": team, "task": task, "trial": trial, "score": _score(row)}
+        score |= {column: _amount(row, column) for column in ("cost", "tokens", "seconds") if column in row.known}
+        if "tokens" not in score and {"input_tokens", "output_tokens"} <= row.known.keys():
+            sent, received = _amount(row, "input_tokens"), _amount(row, "output_tokens")
+            score["tokens"] = None if sent is None or received is None else sent + received
         scores.append(score | {"distractors": level} if has_levels else score)
     return scores
 
@@ -78,11 +95,27 @@ def _level(row: Row) -> int:
     return int(whole[1])
 
 
-def _score(row: Row) -> float | None:
-    cell = row.known["score"]
-    # A spreadsheet's full value, and not the rounded one that it shows.
+def _exact(row: Row, column: str) -> str:
+    """A spreadsheet's full value, and not the rounded one that it shows."""
+    cell = row.known[column]
     exact = isinstance(cell, SheetCell) and (isinstance(cell.value, int | float) or cell.value == "#N/A")
-    text = str(cell.value) if exact else row.text("score")
+    return str(cell.value) if exact else row.text(column)
+
+
+def _amount(row: Row, column: str) -> float | None:
+    text = _exact(row, column)
+    word = re.sub(_UNITS.get(column, ""), "", text.lower()[:100])
+    if word in _MISSING or word == "unknown":
+        return None
+    if (grouped := _THOUSANDS.fullmatch(word)) and (grouped[1] or column.endswith("tokens")):
+        word = word.replace(",", "")
+    if (number := _NUMBER.fullmatch(word)) and not number[2] and not word.startswith("-"):
+        return float(number[1].replace(",", "."))
+    raise row.error(f"{column} is {brief(text)}. Give a number of 0 or more, or nothing if it is unknown.")
+
+
+def _score(row: Row) -> float | None:
+    text = _exact(row, "score")
     word = text.lower()
     if word in _MISSING:
         return None
