@@ -17,6 +17,7 @@ class _Options(TypedDict, total=False):
     approval: NeedsApproval
     unattended: Unattended
     on_error: OnError
+    writes: bool
 
 
 @overload
@@ -26,8 +27,9 @@ def tool(**options: Unpack[_Options]) -> Callable[[Function], Tool[Function]]: .
 def tool(
     function: Callable[..., Any] | None = None, /, **options: Unpack[_Options]
 ) -> Tool | Callable[[Callable[..., Any]], Tool]:
-    """Make a tool of a typed function: `@tool`, or `@tool(name=, description=, approval=, unattended=, on_error=)`.
+    """Make a tool of a typed function: `@tool`, or with `Tool`'s options.
 
+    Those are `name`, `description`, `approval`, `unattended`, `on_error` and `writes`.
     Given a tool, such as an MCP server's, it makes a copy with those options changed.
     """
     if function is None:
@@ -40,4 +42,5 @@ def tool(
     changed.description = options.get("description") or changed.description
     changed.set_approval(options.get("approval", changed.approval), options.get("unattended", changed.unattended))
     changed.on_error = checked_on_error(options.get("on_error", changed.on_error))
+    changed.writes = options.get("writes", changed.writes)
     return changed

@@ -45,6 +45,9 @@ class Tool(Generic[Function]):
 
     `on_error` is what the model reads when the function raises anything but a `ToolError`: a text, or a function from
     the exception to one. By default it reads the exception's type and message.
+
+    `writes` marks a tool that changes something. In a comparison, a call to it that the task does not expect fails
+    the task.
     """
 
     routing = False
@@ -55,6 +58,7 @@ class Tool(Generic[Function]):
     approval: NeedsApproval = False
     unattended: Unattended = None
     on_error: OnError = None
+    writes = False
 
     def __init__(
         self,
@@ -66,6 +70,7 @@ class Tool(Generic[Function]):
         approval: NeedsApproval = False,
         unattended: Unattended = None,
         on_error: OnError = None,
+        writes: bool = False,
     ) -> None:
         if not callable(function):
             raise InputError(f"A tool must be a function, not {function!r}. For an agent, use agent.as_tool().")
@@ -83,6 +88,7 @@ class Tool(Generic[Function]):
         self.parameters = parameters
         self.set_approval(approval, unattended)
         self.on_error = checked_on_error(on_error)
+        self.writes = writes
 
     def set_approval(self, approval: NeedsApproval, unattended: Unattended) -> None:
         if not (isinstance(approval, bool) or callable(approval)):
