@@ -90,7 +90,10 @@ def test_a_crash_is_the_reason_and_is_counted_by_tool_and_type(tmp_path):
     found = played(tmp_path, look, [call("look", key="1"), call("look", key="2"), "Sorry."])
     assert found.cells[0].failures == {"tool_crash": 3}
     assert found.to_json()["cells"][0]["tool_crashes"] == {"look": {"KeyError": 3, "SystemExit": 3}}
-    assert found.episodes[0].detail == "look raised KeyError: '1'\nThen: missing_call."
+    assert found.episodes[0].detail == (
+        "look raised KeyError: '1'\nThen: missing_call. "
+        """Called, but it failed: look {"key": "1"}. Error: KeyError: '1'"""
+    )
     assert "look KeyError (3), look SystemExit (3)" in (tmp_path / "report.html").read_text()
 
 

@@ -11,6 +11,7 @@ from scrimmage.core.limits import Limits
 from scrimmage.core.messages import ToolCall
 from scrimmage.core.model import Request
 from scrimmage.core.tools.tool import Tool
+from scrimmage.harness.answers.assertions import passing_reply
 from scrimmage.harness.episode import EpisodeConfig, play
 from scrimmage.harness.record import Key, Summary
 from scrimmage.harness.scoring.pass_k import PASS
@@ -68,7 +69,7 @@ def _bare(suite: Suite) -> Suite:
 
 
 async def _solve(suite: Suite, task: Task) -> Summary:
-    calls, reply = suite.solution(task) if suite.solution else (task.calls, "\n".join(task.phrases))
+    calls, reply = suite.solution(task) if suite.solution else (task.calls, passing_reply(task.phrases))
     steps: list[tuple[str, str] | str] = [(name, json.dumps(dict(arguments), default=str)) for name, arguments in calls]
     # Nothing can be said after handing over to a human.
     hands_over = next((at for at, (name, _) in enumerate(calls) if name == HAND_TO_HUMAN), len(calls))
@@ -92,7 +93,7 @@ def _states_a_solution(suite: Suite, task: Task) -> bool:
     playable = all(
         suite.lineup_for(task).agents and needed.get(name, set()) <= set(given) for name, given in task.calls
     )
-    return playable and bool(task.phrases or task.calls)
+    return playable and bool(task.phrases or task.calls) and passing_reply(task.phrases) is not None
 
 
 def _tools(suite: Suite, task: Task) -> dict[str, Tool]:

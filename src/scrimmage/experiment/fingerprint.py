@@ -66,8 +66,10 @@ def scoring_fingerprint(suite: Suite, tasks: Iterable[Task]) -> Fingerprint:
     }
     for task in tasks:
         data = task.data if isinstance(task.data, dict | list | str | int | float) else None
+        # Only where they are set, so that folders from before they existed resume.
+        more = [task.forbidden, task.images] if task.forbidden or task.images else []
         entries[f"task {task.id!r}"] = _hash(
-            [task.messages, task.instruction, task.phrases, task.calls, task.rubric, data]
+            [task.messages, task.instruction, task.phrases, task.calls, task.rubric, data, *more]
         )
     return entries
 
@@ -126,7 +128,8 @@ def _agent_fingerprint(member: Member) -> Fingerprint:
 
 
 def _tool(item: Tool) -> str:
-    return _hash([item.description, item.parameters, _source(item.function), bool(item.approval), item.unattended])
+    parts = [item.description, item.parameters, _source(item.function), bool(item.approval), item.unattended]
+    return _hash([*parts, "writes"] if item.writes else parts)
 
 
 def _model(model: Model, prepared: PreparedExperiment) -> str:

@@ -99,9 +99,7 @@ class _Gone:
 
 
 def _scorers(suite: Suite, task: Task) -> list[Scorer]:
-    scorers: list[Scorer] = [checks.expected_calls] if task.calls else []
-    scorers += [checks.expected_text] if task.phrases else []
-    return [*scorers, *suite.scorers, *([checks.rubric] if task.rubric else [])]
+    return [checks.task_rules, *suite.scorers, *([checks.rubric] if task.rubric else [])]
 
 
 def _plain(basis: dict[str, Any]) -> Any:

@@ -26,6 +26,7 @@ from scrimmage.core.usage import total
 from scrimmage.harness.assessment import assess, failure, outcome
 from scrimmage.harness.outside_causes import prompt_was_cut, reply_flags, unmet_outage
 from scrimmage.harness.record import Key, Record, Summary, spent, split_tokens, worked_on_it
+from scrimmage.harness.scoring.checks import WRITING_TOOLS
 from scrimmage.harness.scoring.judge import Judge
 from scrimmage.harness.scoring.score import Episode, Score
 from scrimmage.harness.suite import Suite
@@ -85,6 +86,8 @@ class _Play:
                 stack.push_async_callback(code_workspace.close, self._conversation)
                 status, ending = await self._converse()
                 self._log_final_state()
+                if writing := self._suite.writing_tools(self._task, self._team):
+                    self._log.append(WRITING_TOOLS.note(SYSTEM, writing))
                 fields = await assess(self._suite, self._episode(), status, ending)
         except InputError:
             raise
@@ -126,8 +129,10 @@ class _Play:
         config, user = self._config, self._user()
         chat = Chat(self._team, self._conversation, config.limits)
         text, leaving = await user.answer(None)
+        images = self._task.images
         while not leaving:
-            reply = await self._send(chat, text)
+            reply = await self._send(chat, text, images)
+            images = ()
             text, leaving = await user.answer(reply)
             if leaving and stopped_too_soon(reply, text):
                 self._flags.append("simulator_fault")
@@ -139,10 +144,10 @@ class _Play:
         if text:
             self._log.append(Message(sender=USER, audience=(), text=text))
 
-    async def _send(self, chat: Chat, text: str) -> str:
+    async def _send(self, chat: Chat, text: str, images: Sequence[Any] = ()) -> str:
         started = self._clock()
         try:
-            result = await chat.send(text)
+            result = await chat.send(text, images=images)
         finally:
             self._seconds += self._clock() - started
         self._output = output = result.output

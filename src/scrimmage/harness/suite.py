@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
+from scrimmage.agents.agent import Agent
 from scrimmage.agents.member import Member
 from scrimmage.core.limits import Limits
 from scrimmage.core.model import Model
@@ -17,6 +18,10 @@ from scrimmage.harness.users import USER_PROMPT
 from scrimmage.util.errors import InputError
 
 DEFAULT_LIMITS = Limits(model_calls=200)
+
+
+def tools_of(members: Sequence[Member]) -> list[Tool]:
+    return [item for member in members for agent in member.walk() if isinstance(agent, Agent) for item in agent.tools]
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,11 @@ class Suite:
     def lineup_for(self, task: Task) -> Lineup:
         return self.lineup(task) if self.lineup else Lineup(self.agents)
 
+    def writing_tools(self, task: Task, team: Member | None = None) -> list[str]:
+        """The names of the tools that are marked as writing, among those of the task's agents and of the team."""
+        members = [*self.lineup_for(task).agents, *([team] if team else [])]
+        return sorted({item.name for item in tools_of(members) if item.writes})
+
     def playing_team(self, team: Member, task: Task) -> Member:
         """The team that plays the task: `team`, or the suite's replacement for `single`."""
         if not self.single:
@@ -103,7 +113,7 @@ class Suite:
         if uses > 1:
             raise InputError(f"{uses} tasks of {self.name!r} have the id {task_id!r}. Give each its own.")
         for task in self.tasks:
-            if not (self.scorers or task.phrases or task.calls or task.rubric):
+            if not (self.scorers or task.phrases or task.calls or task.forbidden or task.rubric):
                 raise InputError(
                     f"Nothing would score task {task.id!r}. Give it expected text, expected calls or a rubric."
                 )

@@ -1,9 +1,12 @@
 """A task, and what counts as doing it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from scrimmage.core.messages import Image
+from scrimmage.harness.answers.assertions import Assertion
 from scrimmage.util.errors import InputError
 
 TaskId = int | str
@@ -26,7 +29,7 @@ class Task:
     instruction: str = ""
     """In place of `input`: what a simulated user wants."""
     expected: str | Sequence[str] = ()
-    """Text that the team must say to the user. Letter case is ignored."""
+    """What the team must say to the user: words in any case and numbers by value, or an assertion like `regex:`."""
     expected_calls: Sequence[ExpectedCall | tuple[str, Mapping[str, Any]] | str] = ()
     """Tool calls that must succeed, in any order."""
     rubric: str = ""
@@ -37,12 +40,26 @@ class Task:
     """Labels to filter episodes by."""
     data: Any = field(default=None, repr=False)
     """Anything else, for the suite's own environment and scorers."""
+    _: KW_ONLY
+    forbidden_calls: Sequence[ExpectedCall | tuple[str, Mapping[str, Any]] | str] = ()
+    """Tool calls that fail the task if they are tried, whether or not they succeed."""
+    images: Sequence[Image | bytes | str | Path] = field(default=(), repr=False)
+    """Pictures that go with the user's first message: their files, URLs or bytes."""
+    split: str = ""
+    """The part of the suite that it belongs to, such as `train` or `test`."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.id, int | str):
             raise InputError(f"A task's id must be text or a whole number, not {self.id!r}.")
         if bool(self.messages) == bool(self.instruction):
             raise InputError(f"Task {self.id!r} needs either an input or an instruction, and not both.")
+        try:
+            for phrase in self.phrases:
+                Assertion.of(phrase)
+        except ValueError as error:
+            raise InputError(f"Task {self.id!r}: in expected, {error}") from None
+        images: Any = self.images if isinstance(self.images, list | tuple) else [self.images]
+        object.__setattr__(self, "images", tuple(map(Image.of, images)))
 
     @property
     def messages(self) -> tuple[str, ...]:
@@ -54,9 +71,16 @@ class Task:
 
     @property
     def calls(self) -> tuple[ExpectedCall, ...]:
-        return tuple(
-            ExpectedCall(call) if isinstance(call, str) else ExpectedCall(*call) for call in self.expected_calls
-        )
+        return _calls(self.expected_calls)
+
+    @property
+    def forbidden(self) -> tuple[ExpectedCall, ...]:
+        return _calls(self.forbidden_calls)
+
+
+def _calls(given: Sequence[ExpectedCall | tuple[str, Mapping[str, Any]] | str]) -> tuple[ExpectedCall, ...]:
+    calls = [given] if isinstance(given, str) and given else given
+    return tuple(ExpectedCall(call) if isinstance(call, str) else ExpectedCall(*call) for call in calls)
 
 
 def _texts(value: object) -> tuple[str, ...]:

@@ -40,6 +40,5 @@ def with_crash_as_reason(score: Score, events: Sequence[Event]) -> Score:
     if score.value in (None, 1) or not (result := unmet_crash(events)) or not (crash := result.crash):
         return score
     cause = f"{result.tool} raised {crash.type}: {shorten(crash.message, 300)}".removesuffix(": ")
-    # The check for calls takes one that failed for one that was never made.
-    then = score.reason and f"Then: {score.reason}. {'' if score.reason == 'missing_call' else score.detail}".strip()
+    then = score.reason and f"Then: {score.reason}. {score.detail}".strip()
     return score._replace(reason=TOOL_CRASH, detail="\n".join(filter(None, [cause, crash.advice, then])))

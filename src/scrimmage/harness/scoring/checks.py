@@ -1,17 +1,20 @@
-"""The checks that a task asks for itself: expected text, expected calls and a rubric."""
+"""The checks that a task asks for itself: expected text, expected and forbidden calls, and a rubric."""
 
 import json
-import re
-import unicodedata
 from decimal import Decimal, InvalidOperation
 from typing import Any, Literal
 
 import pydantic
 
 from scrimmage.core.addresses import USER
-from scrimmage.core.events import Message
+from scrimmage.core.events import Message, NoteKind
+from scrimmage.harness.answers.assertions import Assertion
 from scrimmage.harness.scoring.score import NO_VERDICT, Call, Episode, Score
 from scrimmage.harness.task import ExpectedCall
+
+WRITING_TOOLS = NoteKind[list[str]]("writing_tools")
+"""The kind of note that names the tools which are marked as writing."""
+RULE_REASONS = ("missing_call", "forbidden_call", "unexpected_write", "missing_text", "ambiguous_number")
 
 RUBRIC = """\
 You grade an assistant's conversation against a rubric. You are sent JSON with the conversation as the user saw it, \
@@ -25,13 +28,52 @@ class Judgement(pydantic.BaseModel):
     verdict: Literal["pass", "fail"]
 
 
+async def task_rules(episode: Episode) -> Score:
+    """All the checks that need nothing but the log. The first to fail gives the reason."""
+    for check in (expected_calls, forbidden_calls, unexpected_writes, expected_text):
+        if not (found := await check(episode)).value:
+            return found
+    return Score(1.0)
+
+
 async def expected_text(episode: Episode) -> Score:
-    said = [_folded(reply) for reply in episode.replies]
-    missing = [phrase for phrase in episode.task.phrases if not any(_says(text, _folded(phrase)) for text in said)]
-    return Score(float(not missing), "missing_text", "\n".join(f"Never said: {phrase}" for phrase in missing))
+    reason, lines = "missing_text", []
+    for phrase in episode.task.phrases:
+        if (assertion := Assertion.of(phrase)).holds(episode.replies):
+            continue
+        lines.append(f"Never said: {phrase}" if assertion.values == (phrase,) else f"Not met: {phrase}")
+        if number := assertion.ambiguous_number(episode.replies):
+            reason = "ambiguous_number"
+            lines.append(f"It depends on whether {number} has thousands or decimals. To take both, use says-any:.")
+    return Score(float(not lines), reason, "\n".join(lines))
 
 
 async def expected_calls(episode: Episode) -> Score:
+    missing, _ = _paired(episode)
+    lines = []
+    for wanted in missing:
+        failed = next((call for call in episode.calls if call.failed and _matches(wanted, call)), None)
+        what = _written(wanted)
+        lines.append(f"Called, but it failed: {what}. {failed.result:.200}" if failed else f"Never called: {what}")
+    return Score(float(not missing), "missing_call", "\n".join(lines))
+
+
+async def forbidden_calls(episode: Episode) -> Score:
+    tried = [call for call in episode.calls if any(_matches(each, call) for each in episode.task.forbidden)]
+    return Score(float(not tried), "forbidden_call", "\n".join(f"Forbidden: {_written(call)}" for call in tried))
+
+
+async def unexpected_writes(episode: Episode) -> Score:
+    """Each write needs an expected call of its own. A failed try counts only if its tool was not expected at all."""
+    writing = {name for names in WRITING_TOOLS.read(episode.events)[-1:] for name in names}
+    expected = {call.name for call in episode.task.calls}
+    tried = [call for call in episode.calls if call.failed and call.name not in expected]
+    extra = [call for call in (*_paired(episode)[1], *tried) if call.name in writing] if writing else []
+    return Score(float(not extra), "unexpected_write", "\n".join(f"Not expected: {_written(call)}" for call in extra))
+
+
+def _paired(episode: Episode) -> tuple[list[ExpectedCall], list[Call]]:
+    """The expected calls that were not made, and the successful calls that were not expected."""
     wanted, made = episode.task.calls, [call for call in episode.calls if not call.failed]
     owners: dict[int, int] = {}
 
@@ -46,8 +88,7 @@ async def expected_calls(episode: Episode) -> Score:
         return False
 
     missing = [call for index, call in enumerate(wanted) if not place(index, set())]
-    lines = [f"Never called: {name} {json.dumps(dict(arguments), default=str)}" for name, arguments in missing]
-    return Score(float(not missing), "missing_call", "\n".join(lines))
+    return missing, [call for position, call in enumerate(made) if position not in owners]
 
 
 async def rubric(episode: Episode) -> Score:
@@ -62,16 +103,8 @@ async def rubric(episode: Episode) -> Score:
     return Score(float(found.verdict == "pass"), "rubric", found.reason) if found else NO_VERDICT
 
 
-def _folded(text: str) -> str:
-    plain = unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
-    return re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", " ".join(plain.split()))
-
-
-def _says(text: str, phrase: str) -> bool:
-    """The phrase is there, and not as part of another number: 12 is in neither 120 nor 12.5, but is in 12.00."""
-    before = r"(?<!\d)(?<!\d\.)" if phrase[:1].isdigit() else ""
-    after = (r"0*(?!\d)" if re.search(r"\.\d+$", phrase) else r"(?!\d|\.0*[1-9])") if phrase[-1:].isdigit() else ""
-    return bool(re.search(before + re.escape(phrase) + after, text))
+def _written(call: Call | ExpectedCall) -> str:
+    return f"{call.name} {json.dumps(dict(call.arguments), default=str)}"
 
 
 def _matches(wanted: ExpectedCall, call: Call) -> bool:
