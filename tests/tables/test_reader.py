@@ -69,7 +69,7 @@ REFUSED = [
     (CSV, "xls", "Save it as one of: .csv"),
     (CSV, "xlsx", "not an .xlsx workbook"),
     (b"PK\x03\x04", "csv", "is a workbook"),
-    ("question,answer\na,b", "csv", "row 1: found no input or instruction among ['question', 'answer']"),
+    ("topic,answer\na,b", "csv", "row 1: found no input or instruction among ['topic', 'answer']"),
     ("input,expected,Expected\na,b,c", "csv", "both name the expected column"),
     ("input,expected,note,note\na,b,c,d", "csv", "2 columns are named 'note'"),
     (CSV + "Hello, you,hi", "csv", "row 4 (line 5): 'hi' is in column 3"),

@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Argument
 
 from scrimmage.cli import options
+from scrimmage.cli.settings import Sample, Tags
 
 
 def audit(
@@ -12,6 +13,8 @@ def audit(
     split: options.Split = None,
     option: options.SuiteOptions = None,
     tasks: options.Tasks = None,
+    sample: Sample = None,
+    tag: Tags = None,
     as_json: options.AsJson = False,
 ) -> None:
     """List the tasks that doing nothing passes, and those whose own solution fails."""
@@ -19,15 +22,16 @@ def audit(
 
     from scrimmage.analysis.audit import audit as run
     from scrimmage.experiment.experiment_file import with_file
+    from scrimmage.experiment.selection import select_tasks
     from scrimmage.experiment.settings import Experiment
     from scrimmage.experiment.suite_choice import load_suite
     from scrimmage.report.formatting import printable
 
     with options.output_kept_clean():
-        settings = {"suite": suite, "agents": agents, "split": split, "tasks": tasks}
+        settings = {"suite": suite, "agents": agents, "split": split, "tasks": tasks, "sample": sample, "tag": tag}
         experiment = Experiment.of(with_file(settings | {"options": options.parse_options(option)}))
         loaded = load_suite(experiment)
-        found = asyncio.run(run(loaded, loaded.tasks[: experiment.tasks]))
+        found = asyncio.run(run(loaded, select_tasks(loaded, experiment)))
     if as_json:
         return options.print_json(asdict(found))
     lines = [

@@ -10,6 +10,9 @@ from typer import Argument, Option
 from scrimmage.cli import options
 
 Command = Callable[..., None]
+Sample = Annotated[int | None, Option(metavar="N", help="N tasks drawn at random by the seed. A larger N keeps them.")]
+Tags = Annotated[list[str] | None, Option("--tag", metavar="A,B", help="Only the tasks with one of these tags.")]
+FailedIn = Annotated[str | None, Option(metavar="DIR", help="Only the tasks that some team failed in that run.")]
 
 
 def _text(metavar: str, text: str) -> Any:
@@ -24,11 +27,16 @@ def _settings(
     teams: options.Teams = None,
     distractors: options.Distractors = None,
     tasks: options.Tasks = None,
+    sample: Sample = None,
+    tag: Tags = None,
+    failed_in: FailedIn = None,
     trials: Annotated[int | None, _text("K", "Times to play each task.  [default: 1]")] = None,
     agents: options.Agents = None,
     split: options.Split = None,
     option: options.SuiteOptions = None,
-    seed: Annotated[int | None, _text("S", "Draws the distractors. Unless 0, seeds models.  [default: 0]")] = None,
+    seed: Annotated[
+        int | None, _text("S", "Draws tasks and distractors. Unless 0, seeds models.  [default: 0]")
+    ] = None,
     model: Annotated[
         str | None, _text("M", "Such as openai:gpt-6.2-sol, or FILE.py:name.  [default: the agents' own, or local]")
     ] = None,

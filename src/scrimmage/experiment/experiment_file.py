@@ -25,6 +25,8 @@ def with_file(settings: dict[str, Any]) -> dict[str, Any]:
     for table in ("prices", "variants", "options", "model_settings"):
         if isinstance(stored.get(table), dict):
             given[table] = stored[table] | dict(given.get(table, {}))
+    if given.keys() & {"tasks", "sample"}:  # Either replaces the other.
+        stored = {name: value for name, value in stored.items() if name not in ("tasks", "sample")}
     return stored | given
 
 
@@ -32,9 +34,12 @@ def _read(path: Path) -> dict[str, Any]:
     example, tasks = "`scrimmage init` writes an example.", "Tasks belong in a file of their own, named by suite."
     text = file_text(read_limited(path, MAX_BYTES, if_missing=example, if_large=tasks), str(path))
     try:
-        return {name.replace("-", "_"): value for name, value in tomllib.loads(text).items()}
+        settings = {name.replace("-", "_"): value for name, value in tomllib.loads(text).items()}
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
+    if not settings:
+        raise InputError(f"{path} is empty: it has no settings. {example}")
+    return settings
 
 
 def _anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -52,7 +57,7 @@ def _anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
 
     if isinstance(settings.get("tasks"), str) and "suite" not in settings and Path(settings["tasks"]).suffix:
         settings["suite"] = settings.pop("tasks")
-    for name in settings.keys() & {"out", "gate"}:
+    for name in settings.keys() & {"out", "gate", "failed_in"}:
         settings[name] = beside(settings[name])
     for name in settings.keys() & {"agents", "model", "user_model", "judge_model"}:
         settings[name] = code(settings[name])

@@ -1,5 +1,6 @@
 """An experiment made ready to play: its suite, tasks, models and teams."""
 
+import logging
 import pickle
 import random
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from scrimmage.agents.agent import Agent
 from scrimmage.agents.member import Member
 from scrimmage.analysis.coordination.episode import with_findings
 from scrimmage.core.model import Model
+from scrimmage.experiment.selection import select_tasks
 from scrimmage.experiment.settings import Experiment
 from scrimmage.experiment.suite_choice import load_suite
 from scrimmage.experiment.team_specs import TeamSpec, find_team_specs
@@ -20,7 +22,7 @@ from scrimmage.harness.episode import EpisodeConfig, play
 from scrimmage.harness.executors import Job, PlayJob, WorkerSetup
 from scrimmage.harness.expectation import expectation
 from scrimmage.harness.record import Key, Record
-from scrimmage.harness.suite import Suite
+from scrimmage.harness.suite import Suite, tools_of
 from scrimmage.harness.sweep import DEFAULT_CONCURRENCY
 from scrimmage.harness.task import Task
 from scrimmage.models.cache import ReplyCache
@@ -64,8 +66,9 @@ class PreparedExperiment:
             self.configs |= {(spec.label, level): self._config(spec, level, suite.tasks[0]) for spec in self.team_specs}
 
         is_local = self.model.name == "local" and not all(_is_all_foreign(s.architecture) for s in self.team_specs)
-        self.is_demo = suite.name == "helpdesk" and is_local and experiment.tasks is None
-        self.tasks = list(suite.tasks[: DEMO_TASKS if self.is_demo else experiment.tasks])
+        self.is_demo = suite.name == "helpdesk" and is_local and not (experiment.tasks or experiment.sample)
+        self.tasks = select_tasks(suite, experiment)[: DEMO_TASKS if self.is_demo else None]
+        self._check_forbidden_calls(ready_made)
         if experiment.stop_early:  # The stopping rule holds only if the order says nothing about the tasks.
             random.Random(experiment.seed).shuffle(self.tasks)
         self._tasks_by_id = {task.id: task for task in self.tasks}
@@ -136,6 +139,7 @@ class PreparedExperiment:
         given = {role: getattr(self.experiment, role) for role in ("model", "user_model", "judge_model")}
         made = {role: getattr(self, role) for role, name in given.items() if name and not is_reference(name)}
         experiment = replace(self.experiment, model_settings={}, **made)
+        experiment = replace(experiment, tasks=None, sample=None, failed_in=None)  # That folder may not be there.
         if not isinstance(experiment.suite, str) or (experiment.suite not in SUITES and ":" not in experiment.suite):
             travels = isinstance(experiment.suite, Suite) or callable(experiment.suite)
             experiment = experiment if travels else replace(experiment, suite=self.suite.tasks)
@@ -162,6 +166,15 @@ class PreparedExperiment:
         for task in () if is_built_in or self.suite.lineup else self.suite.tasks:
             if task.agent and task.agent not in names:
                 raise InputError(f"Task {task.id!r}: {InputError.unknown('agent', task.agent, names)}")
+
+    def _check_forbidden_calls(self, ready_made: list[Member]) -> None:
+        """A misspelt name would make a check that cannot fail."""
+        members = [*self.agents, *ready_made]
+        if self.suite.lineup or any(inner.opaque for member in members for inner in member.walk()):
+            return
+        known = {item.name for item in tools_of([*members, *(config.team for config in self.configs.values())])}
+        for name in sorted({call.name for task in self.tasks for call in task.forbidden} - known):
+            logging.getLogger(__name__).warning("forbidden_calls names %r, but no agent has such a tool.", name)
 
     def _config(self, spec: TeamSpec, level: int, task: Task) -> EpisodeConfig:
         experiment, suite = self.experiment, self.suite

@@ -19,6 +19,7 @@ Returned = TypeVar("Returned")
 # The least and the most of each whole-number setting.
 _RANGES = {
     "tasks": (1, 10**9),
+    "sample": (1, 10**9),
     "trials": (1, 100_000),
     "concurrency": (1, 10_000),
     "workers": (1, 256),
@@ -37,7 +38,7 @@ class Experiment:
 
     Args:
         suite: A built-in suite's name, a task file, an experiment file, a `Suite`, or a list of `Task`.
-        split: A part of the suite, such as `test`.
+        split: A part of the suite, such as `test`: a built-in's, or the tasks that have this `split`.
         options: The suite's own options, by name.
         agents: A list of agents, or the Python file or module whose `agents` is one.
         teams: Architectures' or variants' names, `FILE.py:name`, built teams, or functions that build one from
@@ -45,8 +46,11 @@ class Experiment:
         variants: By label, a team with other options or another model.
         distractors: Numbers of unrelated domains to add.
         tasks: Play only the first so many tasks.
+        sample: Play so many tasks, drawn at random by the seed. A larger sample holds the smaller one.
+        tag: Play only the tasks that have this tag, or one of these.
+        failed_in: Play only the tasks that some team failed in this folder.
         trials: Times to play each task.
-        seed: Draws and orders the distractors. Any but 0 also seeds the models whose providers take a seed.
+        seed: Draws the sample and the distractors. Any but 0 also seeds the models whose providers take a seed.
         model: Replaces the agents' own: a `Model`, a name such as `openai:gpt-6.2-sol`, or `FILE.py:name`.
         model_settings: What `get_model` takes besides the name of `model`, such as `reasoning_effort`.
         user_model: Plays the user. By default, `model`.
@@ -82,6 +86,9 @@ class Experiment:
     variants: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     distractors: int | str | Sequence[int] = (0,)
     tasks: int | None = None
+    sample: int | None = None
+    tag: str | Sequence[str] = ()
+    failed_in: Path | str | None = None
     trials: int = 1
     seed: int = 0
 
@@ -128,6 +135,8 @@ class Experiment:
                 raise InputError(f"--{name.replace('_', '-')} cannot be {value!r}. Give {wanted}.")
         if self.model_settings and self.model is None:
             raise InputError("--model-setting changes the model that --model names. Give that too.")
+        if self.tasks and self.sample:
+            raise InputError("--tasks takes the first tasks, and --sample draws them at random. Give one of them.")
         if self.workers and self.cluster:
             raise InputError("--workers and --cluster cannot be combined. Give one of them.")
 
@@ -177,6 +186,6 @@ def _wanted(name: str, value: object) -> str:
         return "" if isinstance(value, bool) else "true or false"
     if name in ("variants", "prices", "options", "model_settings"):
         return "" if isinstance(value, Mapping) else "a table, by name"
-    if name in ("out", "gate", "cluster", "split"):
+    if name in ("out", "gate", "failed_in", "cluster", "split"):
         return "" if isinstance(value, str | Path) else "text"
     return ""

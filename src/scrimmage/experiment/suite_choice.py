@@ -35,15 +35,23 @@ def _chosen(experiment: Experiment, code: UserCode) -> Suite:
     choice: Any = experiment.suite
     parts = _parts(experiment.agents, code)
     options = {name.replace("-", "_"): value for name, value in experiment.options.items()}
-    options |= {"split": experiment.split} if experiment.split else {}
     if isinstance(choice, str) and choice in SUITES:
         choice = pkgutil.resolve_name(SUITES[choice])
     elif isinstance(choice, str) and ":" in choice and not Path(choice).exists():
         choice = code.resolve(choice)
     if callable(choice):
+        if experiment.split and "split" in inspect.signature(choice).parameters:
+            return _assembled(_made(choice, options | {"split": experiment.split}), parts)
         choice = _made(choice, options)
     elif options:
         raise InputError(f"This suite takes no options. Leave out {_flag(next(iter(options)))}.")
+    suite = _assembled(choice, parts)
+    if experiment.split and not any(task.split for task in suite.tasks):
+        raise InputError(f"{suite.name} has no splits. Leave out --split, or give its tasks a split column.")
+    return suite
+
+
+def _assembled(choice: Any, parts: dict[str, Any]) -> Suite:
     if isinstance(choice, Suite):
         return replace(choice, agents=parts["agents"], lineup=None, single=None) if parts else choice
     if isinstance(choice, list | tuple):
@@ -53,9 +61,10 @@ def _chosen(experiment: Experiment, code: UserCode) -> Suite:
     path = Path(choice)
     if not (path.suffix or path.exists()):
         raise InputError.unknown("suite", str(choice), [*SUITES, "a task file", "experiment.toml"])
-    from scrimmage.suites.task_file.tasks import read_tasks
+    from scrimmage.suites.task_file.tasks import read_task_file
 
-    return Suite(path.stem, read_tasks(path, scored=not parts.get("scorers")), **parts)
+    tasks, warnings = read_task_file(path, scored=not parts.get("scorers"))
+    return Suite(path.stem, tasks, **parts, notes={"task file": " ".join(warnings)} if warnings else {})
 
 
 def _made(make: Callable[..., Any], options: dict[str, Any]) -> Any:

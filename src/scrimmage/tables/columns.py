@@ -9,14 +9,30 @@ from scrimmage.util.errors import InputError
 
 
 class Columns:
-    def __init__(self, subject: str, aliases: Mapping[str, Sequence[str]], required: Sequence[Sequence[str]]) -> None:
-        """`required` lists groups of columns, and a table needs one of each group."""
+    def __init__(
+        self,
+        subject: str,
+        aliases: Mapping[str, Sequence[str]],
+        required: Sequence[Sequence[str]],
+        fallbacks: Mapping[str, Sequence[str]] | None = None,
+    ) -> None:
+        """`required` lists groups of columns, and a table needs one of each group.
+
+        `fallbacks` are headings that can stand in for a column, but stay among a row's other cells.
+        """
         self.subject = subject
         self._required = required
         self._names = {folded(heading): name for name, others in aliases.items() for heading in (name, *others)}
+        self._fallbacks = {folded(heading): name for name, others in (fallbacks or {}).items() for heading in others}
+        self._ranks = {key: rank for rank, key in enumerate(self._fallbacks)}
+
+    def standing_in(self, column: str, headings: Iterable[str]) -> list[str]:
+        """Those of the headings that are fallbacks for the column, in the order in which they were declared."""
+        found = (heading for heading in headings if self._fallbacks.get(folded(heading)) == column)
+        return sorted(found, key=lambda heading: self._ranks[folded(heading)])
 
     def recognised(self, headings: Iterable[str]) -> set[str]:
-        return {self._names[key] for key in map(folded, headings) if key in self._names}
+        return {name for key in map(folded, headings) if (name := self._names.get(key) or self._fallbacks.get(key))}
 
     def missing(self, headings: Iterable[str]) -> list[str]:
         present = self.recognised(headings)
@@ -45,7 +61,7 @@ class Columns:
         return found
 
     def _misspelt(self, key: str) -> str | None:
-        if key in self._names:
+        if key in self._names or key in self._fallbacks:
             return None
         return next((name for known, name in self._names.items() if _one_slip_apart(key, known)), None)
 

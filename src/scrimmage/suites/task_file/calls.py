@@ -1,8 +1,10 @@
 """Expected tool calls, written as JSON or as `name(argument=value)`. Nothing is evaluated."""
 
 import ast
+import json
 import re
 import warnings
+from contextlib import suppress
 
 from scrimmage.harness.task import ExpectedCall
 from scrimmage.tables.json_file import documents
@@ -10,7 +12,8 @@ from scrimmage.tables.row import brief, is_blank, plain
 from scrimmage.util.errors import InputError
 
 _NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]*")
-_ARGUMENT_KEYS = ("arguments", "args", "kwargs")
+_ARGUMENT_KEYS = ("arguments", "args", "kwargs", "input", "parameters", "input_parameters", "tool_input")
+_LOGGED_KEYS = {"id", "type", "call_id", "index", "status"}
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _MAX_CHARACTERS = 100_000
 
@@ -28,8 +31,19 @@ def _from_item(value: object) -> list[ExpectedCall]:
             return _from_text(value.strip())
         case [str(name), dict(arguments)]:
             return [_call(name, arguments)]
-        case {"name": str(name), **rest} if len(rest) <= 1 and rest.keys() <= set(_ARGUMENT_KEYS):
-            return [_call(name, next(iter(rest.values()), None))]
+        case {"function": {"name": _} as call, **rest} if rest.keys() <= _LOGGED_KEYS:
+            return _from_item(call)
+        case {"functionCall": dict(call)} | {"function_call": dict(call)} | {"toolUse": dict(call)}:
+            return _from_item({key: item for key, item in call.items() if key != "toolUseId"})
+        case {"tool_calls": list(calls)}:
+            return read_calls(calls)
+        case (
+            {"name": str(name), **rest}
+            | {"tool": str(name), **rest}
+            | {"tool_name": str(name), **rest}
+            | {"function": str(name), **rest}
+        ) if len(keys := rest.keys() - _LOGGED_KEYS) <= 1 and keys <= set(_ARGUMENT_KEYS):
+            return [_call(name, rest[keys.pop()] if keys else None)]
         case dict() if len(value) == 1:
             return [_call(*next(iter(value.items())))]
     raise ValueError(f'{brief(value)} is not a call. Write {{"name": "tool", "arguments": {{"key": "value"}}}}.')
@@ -38,6 +52,9 @@ def _from_item(value: object) -> list[ExpectedCall]:
 def _call(name: str, arguments: object) -> ExpectedCall:
     if not _NAME.fullmatch(name) or name.lower() in ("none", "null", "na", "nan"):
         raise ValueError(f"{brief(name)} is not a tool's name. Leave it empty if no call is expected.")
+    if isinstance(arguments, str):  # OpenAI's format holds them as JSON text.
+        with suppress(ValueError, RecursionError):
+            arguments = json.loads(arguments or "{}")
     if not isinstance(arguments, dict | None):
         raise ValueError(f"the arguments of {name} must be a mapping, not {brief(arguments)}.")
     return ExpectedCall(name, plain(arguments or {}))
