@@ -110,7 +110,7 @@ async def test_a_workers_own_failure_is_reported_and_a_providers_ends_the_run():
 async def test_a_worker_whose_answers_are_rejected_does_not_end_the_run():
     model = deciding(plan(a="x"))
     strict = a.replace(final_answer_checks=[lambda answer: False], max_steps=1)
-    result = await teams.star([strict], model=model, rounds=1).run("Go.")
+    result = await teams.star([strict, b], model=model, rounds=1).run("Go.")
     assert (result.output, notes(result.events, "failure")[0].data["status"]) == ("Final.", "rejected")
 
 
@@ -160,12 +160,13 @@ async def test_a_plain_list_makes_a_tree_in_which_everyone_has_a_place():
         "be",
         "bf",
     ]
-    assert sorted(order_of_turns(model)) == list("abcdef")
+    assert set(order_of_turns(model)) == set("abcdef")
 
 
 async def test_a_parent_may_keep_the_work():
-    model = deciding(plan(a="Mine."))
-    assert (await teams.tree(agents, model=model).run("Go.")).usage.model_calls == 2
+    model = deciding(plan(a="Mine."), {"done": True, "assignments": []})
+    assert (await teams.tree(agents, model=model).run("Go.")).output == "<a>"
+    assert order_of_turns(model) == "a"
 
 
 async def test_a_tree_may_be_as_deep_as_the_limit():

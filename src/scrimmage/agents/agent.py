@@ -1,6 +1,6 @@
 """The agent: a frozen definition, with no memory and no peers."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import FrozenInstanceError
 from typing import Any, Self, cast
 
@@ -140,6 +140,10 @@ class Agent(Member[Output]):
         changes = {name: value for name, value in given.items() if name != "self" and value is not SAME}
         return type(self)(**self.arguments() | changes)
 
+    def changed(self, changes: Mapping[str, Mapping[str, Any]]) -> Self:
+        """The agent with the arguments of `replace` that `changes` holds under its name, if any."""
+        return self.replace(**changes[self.name]) if self.name in changes else self
+
     def outline(self) -> tuple[str, list[Member | Tool]]:
         return "agent", list(self.all_tools)
 
@@ -148,13 +152,13 @@ class Agent(Member[Output]):
         return plans + ([f"checks: {', '.join(check.name for check in self._checks)}"] if self._checks else [])
 
     async def take_turn(self, turn: TurnContext) -> Outcome:
-        conversation = turn.conversation
-        model = conversation.model if conversation.replace_models else self.model or turn.model
+        conversation, agent = turn.conversation, self.changed(turn.conversation.agent_changes)
+        model = conversation.model if conversation.replace_models else agent.model or turn.model
         if model is None:
             raise InputError(f'{self.name!r} has no model. Pass model="local" or another to it, or to its team.')
         if turn.model is None:  # Agents that it calls as tools may have no model of their own.
             turn = replace(turn, model=model)
-        return await take_turn(model, self._spec(cast("tuple[HandoffTool, ...]", turn.handoffs)), turn)
+        return await take_turn(model, agent._spec(cast("tuple[HandoffTool, ...]", turn.handoffs)), turn)
 
     def _spec(self, handoffs: tuple[HandoffTool, ...]) -> TurnSpec:
         if handoffs not in self._specs:

@@ -29,6 +29,8 @@ class Conversation:
     """Stands in for agents that have no model."""
     replace_models: bool = False
     """Use `model` even for agents that have their own."""
+    agent_changes: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """By name, the arguments of `Agent.replace` with which agents take their turns."""
     settings: Mapping[str, Any] = field(default_factory=dict)
     trial: int = 0
     after_tool_call: Callable[[ToolResult], None] | None = None

@@ -28,20 +28,25 @@ from scrimmage.teams.base import (
     turn_for,
 )
 
+ADVICE = "Do the part of the user's request that falls to you, if any. Afterwards you can pass the rest to one of them."
 WHO_NEXT = (
     "Who should carry on with the latest request? Your neighbours:\n{agents}\n"
     'Answer in JSON, with the "next" agent and its "task". If nothing is left to do, "next" is "{nobody}".'
 )
 WHOLE_TASK = "Do the part of the latest request that falls to you, if any."
+MAX_UNREADABLE = 2
+"""After so many such choices in a row, nobody is asked: the work goes round those who have not had a turn."""
 
 
+@Team.builder
 def chain(
     agents: Iterable[Member],
     *,
     model: Model | str | None = None,
     edges: Iterable[Sequence[Member | str]] | None = None,
     start: Member | str | None = None,
-    rounds: int = 4,
+    rounds: int | None = None,
+    turns: int | None = None,
     name: str = "chain",
     description: str = "",
 ) -> Team:
@@ -54,7 +59,9 @@ def chain(
         model: The model for every agent that has none of its own.
         edges: Who may pass work to whom, in both directions. By default everyone is linked to everyone.
         start: Who begins on each message, by default the first.
-        rounds: The most agents that work on one message. Each one's turn is a round.
+        rounds: Another name for `turns`, since each turn is logged as a round. It wins if both are given.
+        turns: The most turns for one message. By default, as many as `graph` gives: two for each agent, and one for
+            each of more than five.
         name: What reports and other teams call this team.
         description: What the team is for. A router in an outer team chooses by this.
     """
@@ -63,32 +70,39 @@ def chain(
     first = members[0] if start is None else find(start, members, "start agent")
     links = AgentGraph(members, edges)
     links.check_connected(first)
-    check_count("rounds", rounds)
+    most = len(members) * (2 if len(members) <= 5 else 1) if turns is None else check_count("turns", turns)
+    most = most if rounds is None else check_count("rounds", rounds)
     lead = coordinator("coordinator", members)
 
     async def play(turn: TurnContext) -> Outcome:
-        links.log_once("chain", turn)
-        path = [first]
+        if links.log_once("chain", turn):
+            links.introduce(turn, ADVICE)
+        path, unreadable = [first], 0
+        answers: dict[Member, object] = dict.fromkeys(members)
         while True:
             turn.log.append(Round(sender=turn.address, number=len(path)))
             its_turn = turn_for(path[-1], turn, reply_to=addresses([lead], turn))
-            answer = await try_turn(path[-1], its_turn)
-            successor, task = (
-                await _next(path, links.neighbours(path[-1]), its_turn) if len(path) < rounds else (None, "")
-            )
+            answer = answers[path[-1]] = await try_turn(path[-1], its_turn)
+            neighbours = links.neighbours(path[-1]) if len(path) < most else ()
+            choice = await _next(path[-1], neighbours, its_turn) if unreadable < MAX_UNREADABLE else None
+            unreadable = 0 if choice else unreadable + 1
+            successor, task = choice or (next((other for other in neighbours if other not in path), None), WHOLE_TASK)
             if successor is None:
-                return await conclude(lead, turn)
+                return await conclude(lead, turn, answers=answers)
             (to,) = addresses([successor], turn)
             turn.log.append(Handoff(sender=its_turn.address, to=to))
             result = f"{answer.message.text}\n\n" if isinstance(answer, Answer) and answer.message.text else ""
             say(turn, its_turn.address, (to,), f"{result}Your task: {task}")
             path.append(successor)
 
-    return Team("chain", members, play, lead=lead, name=name, description=description, model=model)
+    team = Team("chain", members, play, lead=lead, first=first, name=name, description=description, model=model)
+    if most < 3 and len(members) > 1:
+        return team.not_made_for(dependent_steps="it has too few turns to come back to an agent")
+    return team
 
 
-async def _next(path: list[Member], neighbours: Sequence[Member], turn: TurnContext) -> tuple[Member | None, str]:
-    """The holder's choice. When that cannot be read, the first neighbour who has not had a turn."""
+async def _next(holder: Member, neighbours: Sequence[Member], turn: TurnContext) -> tuple[Member | None, str] | None:
+    """Who the holder passes the work to, if anyone, and their task. None if its choice cannot be read."""
     if not neighbours:
         return None, ""
 
@@ -99,7 +113,4 @@ async def _next(path: list[Member], neighbours: Sequence[Member], turn: TurnCont
 
     nobody = free_name("nobody", neighbours)
     question = WHO_NEXT.format(agents=listed(neighbours), nobody=nobody)
-    choice = await decide(
-        path[-1], turn, question, {"next": one_of(neighbours, nobody), "task": {"type": "string"}}, read
-    )
-    return choice or (next((member for member in neighbours if member not in path), None), WHOLE_TASK)
+    return await decide(holder, turn, question, {"next": one_of(neighbours, nobody), "task": {"type": "string"}}, read)

@@ -6,6 +6,7 @@ from scrimmage import Agent, CodeAgent, Model, Team
 from scrimmage.teams.base import Member, merged_team
 
 
+@Team.builder
 def code(
     agents: Iterable[Member], *, model: Model | str | None = None, name: str = "code", description: str = ""
 ) -> Team:

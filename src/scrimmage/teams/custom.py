@@ -19,6 +19,7 @@ from scrimmage.teams.base import (
 )
 
 
+@Team.builder
 def custom(
     agents: Iterable[Member],
     play: Callable[[Hub], Awaitable[object]],

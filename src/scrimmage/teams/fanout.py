@@ -26,6 +26,7 @@ from scrimmage.teams.base import (
 Reducer = Literal["vote", "synthesis"] | Member | Callable[[dict[str, Any]], Any]
 
 
+@Team.builder
 def fanout(
     agents: Iterable[Member],
     *,
@@ -43,6 +44,7 @@ def fanout(
         model: The model for every agent that has none of its own.
         reducer: `"vote"` for the commonest answer, `"synthesis"` or an agent to write one from all, or a function
             of the answers by agent's name. Without one, the answers are listed in the agents' order.
+            `compare` needs one answer, so there the default is `"synthesis"`.
         name: What reports and other teams call this team.
         description: What the team is for. A router in an outer team chooses by this.
     """
@@ -67,11 +69,22 @@ def fanout(
         if not answers:
             raise next(outcome for outcome in outcomes.values() if isinstance(outcome, Exception))
         if isinstance(method, Member):
-            return await conclude(method, turn)
+            return await conclude(method, turn, answers=outcomes if reducer == "synthesis" else {})
         output = await awaited(method(answers)) if callable(method) else _listing(outcomes)
         return Answer(say(turn, addresses([collector], turn)[0], turn.reply_to, as_text(output)), output)
 
-    return Team("fanout", members, play, lead=lead, name=name, description=description, model=model)
+    team = Team("fanout", members, play, lead=lead, name=name, description=description, model=model)
+    return team.not_made_for(**_unsuited(reducer)) if len(members) > 1 else team
+
+
+def _unsuited(reducer: Reducer | None) -> dict[str, str]:
+    reasons = {"dependent_steps": "no agent hears another"}
+    if reducer is None or reducer == "vote":
+        why = "an agent who alone knows the answer is outvoted" if reducer else "it lists every agent's answer"
+        return reasons | dict.fromkeys(["one_step", "two_domains", "answer_rule", "typed_answer"], why)
+    if isinstance(reducer, Member):
+        return reasons | dict.fromkeys(["answer_rule", "typed_answer"], f"{reducer.name} writes the answer")
+    return reasons
 
 
 def _listing(outcomes: dict[Member, Outcome | Exception]) -> str:

@@ -32,6 +32,7 @@ IN_PRIVATE = "{name} said that in private, and alone will hear your answer."
 IS_DONE = 'Do the agents\' replies answer the request, or need a reply from the user? Answer in JSON, with "done".'
 
 
+@Team.builder
 def graph(
     agents: Iterable[Member],
     *,
@@ -65,35 +66,40 @@ def graph(
     neighbours = {member: links.neighbours(member) for member in members}
     handoffs = {member: (_talk_tool(others),) if others else () for member, others in neighbours.items()}
 
-    async def act(member: Member, team: TurnContext) -> None:
+    async def act(member: Member, team: TurnContext) -> object:
         audience = addresses([*neighbours[member], lead], team)
         for left in range(talks, -1, -1):
             turn = turn_for(member, team, reply_to=audience, handoffs=handoffs[member] if left else ())
             outcome = await try_turn(member, turn)
             if not isinstance(outcome, list):
-                return
+                return outcome
             assert isinstance(outcome[0].to, tuple)
             neighbour, text = outcome[0].to
             other = turn_for(neighbour, team, reply_to=(turn.address,))
             say(team, turn.address, (other.address,), text)  # Its author remembers it as the call that it made.
             say(team, SYSTEM, (other.address,), IN_PRIVATE.format(name=member.name))
             await try_turn(neighbour, other)
+        return None
 
     async def play(turn: TurnContext) -> Outcome:
         if links.log_once("graph", turn):
             links.introduce(turn, ADVICE)
         lead_turn = turn_for(lead, turn, reply_to=(), role="coordinator")
+        answers: dict[Member, object] = {}
         for number in range(1, last_round + 1):
             turn.log.append(Round(sender=turn.address, number=number))
             for member in members:
-                await act(member, turn)
+                answers[member] = await act(member, turn)
             if number == last_round:
                 break
             if await decide(lead, lead_turn, IS_DONE, {"done": {"type": "boolean"}}, _is_done) is not False:
                 break
-        return await conclude(lead, turn)
+        return await conclude(lead, turn, answers=answers)
 
-    return Team("graph", members, play, lead=lead, name=name, description=description, model=model)
+    team = Team("graph", members, play, lead=lead, name=name, description=description, model=model)
+    if last_round == 1 and not talks:
+        return team.not_made_for(dependent_steps="one round leaves no turn for the second step")
+    return team
 
 
 def _is_done(data: dict[str, Any]) -> object:

@@ -42,6 +42,7 @@ WHO_NEXT = 'Who should speak next on the latest request? The agents:\n{agents}\n
 OR_NOBODY = ' If the request is answered, or needs a reply from the user, "next" is "{nobody}".'
 
 
+@Team.builder
 def group_chat(
     agents: Iterable[Member],
     *,
@@ -89,20 +90,24 @@ def group_chat(
             _welcome(members, turn)
         transcript: Transcript = []
         last: Answer | None = None
+        answers: dict[Member, Answer | None] = dict.fromkeys(members)
         while len(transcript) < turns and (member := await choose(transcript, turn)):
             if len(transcript) % len(members) == 0:
                 turn.log.append(Round(sender=turn.address, number=len(transcript) // len(members) + 1))
             answer = await try_turn(member, turn_for(member, turn, reply_to=(turn.address,)))
             said = answer if isinstance(answer, Answer) and not _is_pass(answer.message.text) else None
             transcript.append((member.name, said.message.text if said else PASS))
-            last = said or last
+            last, answers[member] = said or last, said or answers[member]
             if await _is_over(transcript, until, len(members)):
                 break
         if summarise or last is None:
-            return await conclude(lead, turn)
+            return await conclude(lead, turn, answers=answers)
         return passed_on(last, addresses([lead], turn)[0], turn.reply_to, turn)
 
-    return Team("group_chat", members, play, lead=lead, name=name, description=description, model=model)
+    team = Team("group_chat", members, play, lead=lead, name=name, description=description, model=model)
+    if last_round == 1 and speaker == "round_robin":
+        return team.not_made_for(dependent_steps="each agent speaks once, in the order of the list")
+    return team
 
 
 async def _moderate(

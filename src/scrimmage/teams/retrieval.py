@@ -14,6 +14,7 @@ ADDED = "Added to your tools: {names}. The request has not been handled yet."
 OTHERS = " If these are wrong, search for one of: {names}."
 
 
+@Team.builder
 def retrieval(
     agents: Iterable[Member],
     *,

@@ -11,6 +11,7 @@ from scrimmage.teams.base import Member, Outcome, TurnContext, addresses, roster
 STAGE = "#stage"
 
 
+@Team.builder
 def sequential(
     agents: Iterable[Member],
     *,
@@ -40,4 +41,9 @@ def sequential(
         last = turn_for(members[-1], turn, reply_to=(turn.address, *turn.reply_to), handoffs=turn.handoffs)
         return await members[-1].take_turn(replace(last, address=stages[-1]))
 
-    return Team("sequential", members, play, name=name, description=description, model=model)
+    team = Team("sequential", members, play, first=members[0], name=name, description=description, model=model)
+    if len(members) == 1:
+        return team
+    return team.not_made_for(
+        dependent_steps="each agent works once, in the order of the list", answer_rule="the last agent always answers"
+    )

@@ -6,6 +6,7 @@ from scrimmage import Model, Team
 from scrimmage.teams.base import Member, merged_team
 
 
+@Team.builder
 def single(
     agents: Iterable[Member], *, model: Model | str | None = None, name: str = "single", description: str = ""
 ) -> Team:

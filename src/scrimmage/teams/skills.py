@@ -12,6 +12,7 @@ have. Do not mention skills to the user. These are the skills:
 LOADED = "Loaded {name}. The request has not been handled yet: follow your new rules and use your new tools."
 
 
+@Team.builder
 def skills(
     agents: Iterable[Member], *, model: Model | str | None = None, name: str = "skills", description: str = ""
 ) -> Team:

@@ -20,6 +20,7 @@ from scrimmage.teams.base import (
 PLAN = "You plan the work of a team of agents. You cannot do any of it yourself."
 
 
+@Team.builder
 def star(
     agents: Iterable[Member],
     *,
@@ -52,7 +53,7 @@ def star(
 
     async def play(turn: TurnContext) -> Outcome:
         links.log_once("star", turn)
-        await manager.direct(turn, rounds)
-        return await conclude(lead, turn)
+        return await conclude(lead, turn, answers=await manager.direct(turn, rounds))
 
-    return Team("star", members, play, lead=lead, name=name, description=description, model=model)
+    team = Team("star", members, play, lead=lead, name=name, description=description, model=model)
+    return team.not_made_for(dependent_steps="one round leaves no turn for the second step") if rounds == 1 else team

@@ -1,28 +1,27 @@
 """A supervisor delegates to workers, and alone answers the user."""
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
-from contextvars import ContextVar
 from typing import Any, Literal
 
-from scrimmage import Agent, InputError, Model, Team, ToolCall, ToolError
+from msgspec.structs import replace
+
+from scrimmage import Agent, InputError, Model, Team, ToolCall
 from scrimmage.events import Handoff, Message, ToolResult
 from scrimmage.teams.base import (
+    SYSTEM,
     Answer,
     HandoffRequest,
-    HandoffTool,
     Member,
     Outcome,
     TurnContext,
     addresses,
     answer_handoffs,
-    free_name,
+    conclude,
+    coordinator,
     handoff_tool,
-    named,
-    one_of,
-    passed_on,
     reply_of,
     roster,
+    say,
     teammates,
     turn_for,
 )
@@ -33,11 +32,12 @@ SUPERVISE = (
 )
 RELAY = "tell the user what it says, with every question, id and amount."
 FORWARD = "send it on with forward_message. Write your own reply only to combine several answers."
+# The whole team reads the first, before and after the worker answers. Only the worker is told the second.
+TRANSFERRED = "Transferred to {name}."
+YOUR_TURN = "You are {name}, and it is your turn. Use your tools to handle the request."
 
-# For the forward tool, which is built once so that the supervisor's prompt is too.
-_answers: ContextVar[dict[Member, Answer]] = ContextVar("answers")
 
-
+@Team.builder
 def supervisor(
     agents: Iterable[Member],
     *,
@@ -75,17 +75,15 @@ def supervisor(
     members = roster(agents)
     if instructions is None:
         instructions = SUPERVISE + (FORWARD if forward_message else RELAY)
-    lead = Agent(free_name(name, members), instructions=instructions, tools=tools)
+    lead = coordinator(name, members, instructions, tools)
     result: Literal["shared", "deferred"] = "shared" if handoff_messages else "deferred"
-    workers = {handoff_tool(m, handoff_prefix, exclusive=False, result=result): m for m in members}
-    offered = (*workers, _forward_tool(members)) if forward_message else tuple(workers)
+    workers = {handoff_tool(m, handoff_prefix, exclusive=False, result=result, note=TRANSFERRED): m for m in members}
 
     async def play(turn: TurnContext) -> Outcome:
-        answers: dict[Member, Answer] = {}  # Only this turn's can be forwarded: an older one answers another question.
-        team, handoffs = (turn.address,), offered + turn.handoffs
-        own = turn_for(
-            lead, turn, reply_to=team + turn.reply_to, overheard_by=team, handoffs=handoffs, role="coordinator"
-        )
+        # Only this turn's answers can be forwarded: an older one answers another question.
+        answers: dict[Member, Answer | None] = dict.fromkeys(members)
+        team, own = (turn.address,), turn_for(lead, turn, reply_to=())
+        leading = replace(turn, handoffs=(*workers, *turn.handoffs), overheard_by=team + turn.overheard_by)
 
         async def consult(request: HandoffRequest) -> str:
             worker = workers[request.handoff]
@@ -97,55 +95,28 @@ def supervisor(
                 tools_since=since,
             )
             turn.log.append(Handoff(sender=own.address, to=its_turn.address))
-            answers[worker] = await reply_of(worker, its_turn)
+            if handoff_messages:
+                say(turn, SYSTEM, (its_turn.address,), YOUR_TURN.format(name=worker.name))
+            answer = answers[worker] = await reply_of(worker, its_turn)
             if handoff_messages:
                 _hand_back(its_turn.address, lead, turn)
-            return f"{worker.name} answered: {answers[worker].message.text}"
+            return f"{worker.name} answered: {answer.message.text}"
 
         while True:
             since = 0 if worker_memory else len(turn.log.events)
-            token = _answers.set(answers)
-            try:
-                outcome = await lead.take_turn(own)
-            finally:
-                _answers.reset(token)
+            outcome = await conclude(lead, leading, answers=answers if forward_message else {})
             if isinstance(outcome, Answer) or outcome[0].handoff in turn.handoffs:
                 return outcome
-            if isinstance(answer := outcome[0].to, Answer):  # Teammates heard it, so the copy goes only outwards.
-                return passed_on(
-                    Answer(answer.message, answer.output), own.address, (own.address, *turn.reply_to), turn
-                )
             await answer_handoffs(own, outcome, consult)
 
-    return Team("supervisor", members, play, lead=lead, name=name, description=description, model=model)
+    built = Team("supervisor", members, play, lead=lead, name=name, description=description, model=model)
+    return built if forward_message else built.not_made_for(answer_rule="the supervisor rewrites every answer")
 
 
 def naive_supervisor(agents: Iterable[Member], **options: Any) -> Team:
     """The supervisor that LangChain's study started from."""
     naive: dict[str, Any] = {"handoff_messages": True, "forward_message": False, "history": "full_history"}
     return supervisor(agents, **naive | options)
-
-
-def _forward_tool(members: tuple[Member, ...]) -> HandoffTool:
-    async def forward(from_agent: object = "", **ignored: Any) -> HandoffRequest:
-        answers = _answers.get()
-        with suppress(ToolError):
-            return HandoffRequest(handoff, answers[named(str(from_agent), list(answers))], "Forwarded.")
-        answered = ", ".join(member.name for member in members if member in answers)
-        names = ", ".join(member.name for member in members)
-        advice = f"These have answered: {answered}." if answered else f"First pass the conversation to one of: {names}."
-        raise ToolError(f"{from_agent!r} has not answered the latest message. {advice}")
-
-    handoff = HandoffTool(
-        forward,
-        name="forward_message",
-        description="Send the answer that an agent has just given to the user, word for word. Ends your turn.",
-        parameters={"type": "object", "properties": {"from_agent": one_of(members)}, "required": ["from_agent"]},
-        exclusive=True,
-        result="hidden",
-        purpose="forward",
-    )
-    return handoff
 
 
 def _hand_back(sender: str, lead: Agent, team: TurnContext) -> None:

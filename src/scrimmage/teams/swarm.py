@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from scrimmage import Agent, Model, Team
+from scrimmage import Model, Team
 from scrimmage.events import Handoff
 from scrimmage.teams.base import (
     Answer,
@@ -11,8 +11,8 @@ from scrimmage.teams.base import (
     Outcome,
     TurnContext,
     addresses,
+    coordinator,
     find,
-    free_name,
     handoff_tool,
     refuse_foreign,
     roster,
@@ -26,6 +26,7 @@ TRIAGE = (
 )
 
 
+@Team.builder
 def swarm(
     agents: Iterable[Member],
     *,
@@ -53,7 +54,7 @@ def swarm(
     """
     members = roster(agents)
     refuse_foreign(members, "swarm gives each member handoff tools", handoffs=True)
-    triage = None if start else Agent(free_name("triage", members), instructions=instructions, tools=tools)
+    triage = None if start else coordinator("triage", members, instructions, tools)
     first = triage or find(start, members, "start agent")
     everyone = (triage, *members) if triage else members
     targets = {handoff_tool(member, handoff_prefix): member for member in members}
@@ -78,4 +79,13 @@ def swarm(
             active = targets[outcome[0].handoff]
             turn.log.append(Handoff(sender=its_turn.address, to=addresses([active], turn)[0]))
 
-    return Team("swarm", members, play, lead=triage, name=name, description=description, model=model)
+    return Team(
+        "swarm",
+        members,
+        play,
+        lead=triage,
+        first=None if triage else first,
+        name=name,
+        description=description,
+        model=model,
+    )

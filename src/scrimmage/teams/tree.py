@@ -1,4 +1,4 @@
-"""Each parent splits its task among its children, and then acts on their reports."""
+"""Each parent splits its task among its children, does its own part, and acts on their reports."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
@@ -6,19 +6,23 @@ from typing import Literal
 from scrimmage import Model, Team
 from scrimmage.teams.base import (
     AgentGraph,
+    Answer,
     Manager,
     Member,
     Outcome,
     TurnContext,
+    addresses,
     check_count,
     conclude,
     listed,
+    passed_on,
     roster,
 )
 
 CHILDREN = 3
 
 
+@Team.builder
 def tree(
     agents: Iterable[Member],
     *,
@@ -31,7 +35,8 @@ def tree(
 ) -> Team:
     """Build a team in which each parent splits its task among its children.
 
-    The root answers the user. Siblings work at the same time, and a child that is given no task is skipped.
+    A parent does its own part first. Siblings work at the same time, and a child that is given no task is skipped.
+    The root answers the user, or forwards a report.
 
     Args:
         agents: The members, which may be agents or other teams.
@@ -56,11 +61,15 @@ def tree(
 
     async def play(turn: TurnContext) -> Outcome:
         links.log_once("tree", turn)
-        if len(members) > 1:
-            await managers[root].direct(turn, rounds, managers)
-        return await conclude(root, turn, "worker")
+        answers = dict(await managers[root].direct(turn, rounds, managers)) if len(members) > 1 else {}
+        own = answers.pop(root, None)
+        if isinstance(own, Answer) and not turn.handoffs:  # It worked last, so another turn would only repeat it.
+            others = addresses((member for member in members if member is not root), turn)
+            return passed_on(own, addresses([root], turn)[0], (*others, *turn.reply_to), turn)
+        return await conclude(root, turn, "worker", answers=answers if any(answers.values()) else {})
 
-    return Team("tree", members, play, name=name, description=description, model=model)
+    team = Team("tree", members, play, first=root, name=name, description=description, model=model)
+    return team.not_made_for(dependent_steps="one round leaves no turn for the second step") if rounds == 1 else team
 
 
 def _profiles(parent: Member, links: AgentGraph) -> Iterator[str]:

@@ -100,4 +100,4 @@ async def test_what_cannot_work_is_refused(agent, state, options, message):
 
 
 def test_it_passes_the_checks_on_architectures():
-    teams.check_architecture(lambda agents, model: best(agents, model, n=2))
+    teams.check_architecture(lambda agents, model: best([teams.swarm(agents)], model, n=2))

@@ -16,7 +16,8 @@ def relay(agents, *, model=None):
         await hub.speak_at_once()
         return await hub.speak(hub.participants[0], "Sum up.")
 
-    return teams.custom(agents, play, model=model)
+    team = teams.custom(agents, play, model=model)
+    return team.not_made_for(dependent_steps="they speak at once", answer_rule="the first agent sums up")
 
 
 def thoughtful_star(agents, *, model):

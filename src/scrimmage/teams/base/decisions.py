@@ -32,6 +32,7 @@ async def consult(
     """The member's answer, from all that it has heard. Neither question nor answer joins its history."""
     refuse_foreign([member], "This architecture puts questions to a member's model", "Use an Agent in its place")
     conversation = turn.conversation
+    member = member.changed(conversation.agent_changes) if isinstance(member, Agent) else member
     model = conversation.model if conversation.replace_models else member.model or turn.model
     model = model or next((inner.model for inner in member.walk() if inner.model), None)
     if model is None:

@@ -22,6 +22,7 @@ def handoff_tool(
     *,
     exclusive: bool = True,
     result: Literal["shared", "hidden", "deferred"] = "shared",
+    note: str = TAKE_OVER,
 ) -> HandoffTool:
     """A tool that ends its caller's turn with a `HandoffRequest`. The architecture then gives the member a turn.
 
@@ -31,10 +32,11 @@ def handoff_tool(
         exclusive: It cannot be taken together with another handoff of the same reply.
         result: `"shared"` shows the call like any tool's, `"hidden"` shows it to nobody, and `"deferred"` leaves its
             result to `answer_handoffs`.
+        note: The call's result, in which `{name}` stands for the member's. By default, it tells the member to go on.
     """
 
     async def hand_off(**ignored: Any) -> HandoffRequest:
-        return HandoffRequest(handoff, member, TAKE_OVER.format(name=member.name))
+        return HandoffRequest(handoff, member, note.replace("{name}", member.name))
 
     handoff = HandoffTool(
         hand_off,

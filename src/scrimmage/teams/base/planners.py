@@ -13,7 +13,7 @@ from scrimmage.core.events import Round
 from scrimmage.teams.base.decisions import FLAG, TEXT, Json, consult, decide, named, one_of, record
 from scrimmage.teams.base.parallel import together
 from scrimmage.teams.base.team import refuse_foreign
-from scrimmage.teams.base.turns import addresses, say, try_turn, turn_for
+from scrimmage.teams.base.turns import Answers, addresses, say, try_turn, turn_for
 from scrimmage.util.errors import InputError
 
 Plan = dict[Member, str]
@@ -23,10 +23,12 @@ ASSIGN = (
     'Answer in JSON. In "assignments", list each "agent" that is needed, and no other, with its "task". They work '
     "at the same time, so leave a task that needs another's result for a later round."
 )
+YOU_FIRST = "A task that you give yourself is done before the others start."
 SO_FAR = 'Assigned so far:\n{given}\nIf the reports answer the request, or need a reply from the user, "done" is true.'
 PROPOSE = "Before the work is shared out: which part of the latest request should be yours, if any? Be brief."
 WHOLE_TASK = "Do the part of the latest request that falls to you, if any."
 YOUR_PART = "Only you heard these reports. Do whatever is left for you, and put all that matters in your reply."
+YOUR_TASK = "Do your own task now, and say what came of it. The other agents can work afterwards. Your task: {task}"
 LESSONS_KEPT = 5
 
 
@@ -78,36 +80,52 @@ class Manager:
         if PLANNERS[self.planner].hears_proposals:
             refuse_foreign(self.workers, "group_discussion asks for proposals without tools", "Choose another planner")
 
-    async def direct(self, team: TurnContext, rounds: int, managers: Mapping[Member, "Manager"] = {}) -> None:
-        """Run up to so many `rounds` in the turn of the `team`. `managers` are for the workers that have workers."""
+    async def direct(self, team: TurnContext, rounds: int, managers: Mapping[Member, "Manager"] = {}) -> Answers:
+        """Run up to so many `rounds` in the turn of the `team`. `managers` are for the workers that have workers.
+
+        Returns the workers' last reports, for `conclude`, and the member's own if it was the last to work.
+        """
         earlier: list[Plan] = []
+        answers: dict[Member, object] = dict.fromkeys(self.workers)
         for number in range(1, rounds + 1):
             team.log.append(Round(sender=team.address, number=number))
             plan = await self._plan(team, earlier)
-            if plan is None and not earlier:
-                await self._carry_out(None, managers, team)
-            if not plan or plan in earlier:
-                return
-            await self._carry_out(plan, managers, team)
+            if (earlier and not plan) or plan in earlier:
+                break
+            answers.pop(self.member, None)
+            answers |= await self._carry_out(plan, managers, team, is_last=number == rounds)
+            if plan is None:
+                break
             earlier.append(plan)
+        return answers
 
-    async def _carry_out(self, plan: Plan | None, managers: Mapping[Member, "Manager"], team: TurnContext) -> None:
-        """With no plan to go by, everyone gets the whole request."""
+    async def _carry_out(
+        self, plan: Plan | None, managers: Mapping[Member, "Manager"], team: TurnContext, *, is_last: bool
+    ) -> Answers:
+        """The member's own task comes first. With no plan to go by, every worker gets the whole request."""
         above = addresses([self.member], team)
         if plan is None:
             team.log.append(notes.NO_PLAN.note(above[0], None))
             plan = dict.fromkeys(self.workers, WHOLE_TASK)
+        workers = [worker for worker in plan if worker is not self.member]
+        if self.member in plan and (workers or not is_last):  # Otherwise its closing turn comes next anyway.
+            say(team, SYSTEM, above, YOUR_TASK.format(task=plan[self.member]))
+            own = await try_turn(self.member, self._turn_in(team))
+            if not workers:
+                return {self.member: own}
 
-        async def work(worker: Member, branch: TurnContext) -> None:
+        async def work(worker: Member, branch: TurnContext) -> object:
             turn = turn_for(worker, branch, reply_to=above)
             say(branch, above[0], (turn.address,), plan[worker])
+            reports: Answers = {}
             if middle := managers.get(worker):
-                await middle._carry_out(await middle._plan(branch, ()), managers, branch)
-            await try_turn(worker, turn)
+                reports = await middle._carry_out(await middle._plan(branch, ()), managers, branch, is_last=True)
+            return await try_turn(worker, turn, answers=reports)
 
-        await together(team, list(plan), work)
-        if plan and not self.is_added:
+        reports = dict(zip(workers, await together(team, workers, work), strict=True))
+        if workers and not self.is_added:
             say(team, SYSTEM, above, YOUR_PART)
+        return reports
 
     def _turn_in(self, team: TurnContext) -> TurnContext:
         return turn_for(self.member, team, reply_to=(), role="coordinator" if self.is_added else "worker")
@@ -135,7 +153,7 @@ class Manager:
         thoughts = {name: str(data.get(name) or "") for name in PLANNERS[self.planner].notes}
         tasks = {worker.name: task for worker, task in plan.items()}
         turn.log.append(notes.ASSIGNMENTS.note(turn.address, thoughts | {"assignments": tasks}))
-        return {worker: task for worker, task in plan.items() if worker is not self.member}
+        return plan
 
     async def _propose(self, worker: Member, team: TurnContext) -> None:
         turn = turn_for(worker, team, reply_to=())
@@ -149,6 +167,7 @@ class Manager:
         expected = shortened(plans[-1].get("expected", ""), 600) if plans else ""
         return joined(
             ASSIGN.format(agents=self.profiles),
+            "" if self.is_added else YOU_FIRST,
             given and SO_FAR.format(given=given),
             expected and f"Last time you expected: {expected}",
             "\n- ".join(["Your lessons:", *list(dict.fromkeys(lessons))[-LESSONS_KEPT:]]) if lessons else "",

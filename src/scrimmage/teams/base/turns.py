@@ -1,19 +1,33 @@
 """Giving members their turns, and saying things to them."""
 
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextvars import ContextVar
+from functools import lru_cache
+from typing import Any, cast
 
+from msgspec.structs import replace
+
+from scrimmage.agents.agent import Agent
 from scrimmage.agents.checks import Rejected
 from scrimmage.agents.member import Member
 from scrimmage.agents.turn import Answer, Outcome, OutOfSteps
 from scrimmage.core import notes
-from scrimmage.core.addresses import SYSTEM, Audience, address_of, name_of
+from scrimmage.core.addresses import SYSTEM, Audience, address_of, heard_by, name_of
 from scrimmage.core.conversation import OfferedHandoff, TurnContext
-from scrimmage.core.errors import AgentError, ProviderError, RunStopped
+from scrimmage.core.errors import AgentError, ProviderError, RunStopped, ToolError
 from scrimmage.core.events import Message, Role
 from scrimmage.core.messages import encodable
+from scrimmage.core.tools.handoff import HandoffRequest, HandoffTool
+from scrimmage.core.tools.tool import legal_name
 from scrimmage.teams.base.team import Team
 from scrimmage.util.errors import ScrimmageError
+
+Answers = Mapping[Member, object]
+"""By member, what came of its last turn on the latest message: an `Answer`, or anything else if it has given none."""
+
+# For the forward tool, which is built once so that its holder's prompt is too.
+_answers: ContextVar[Answers] = ContextVar("answers")
 
 
 def turn_for(
@@ -83,14 +97,17 @@ async def reply_of(member: Member, turn: TurnContext) -> Answer:
     return answer
 
 
-async def try_turn(member: Member, turn: TurnContext, *, survive_outages: bool = False) -> Outcome | Exception:
+async def try_turn(
+    member: Member, turn: TurnContext, *, survive_outages: bool = False, answers: Answers | None = None
+) -> Outcome | Exception:
     """The outcome of the `turn` of `member`, or the error if it fails by its own fault.
 
     The failure is logged, and those who would have heard the reply are told. With `survive_outages`, the same holds
-    for a provider's failure and a crash. A limit or a mistake in the set-up always ends the run.
+    for a provider's failure and a crash. A limit or a mistake in the set-up always ends the run. `answers`
+    are as for `conclude`.
     """
     try:
-        return await member.take_turn(turn)
+        return await _answer_or_forward(member, turn, answers)
     except Exception as error:
         is_outage = isinstance(error, ProviderError) or not isinstance(error, ScrimmageError)
         if not (isinstance(error, AgentError | OutOfSteps | Rejected) or (survive_outages and is_outage)):
@@ -102,7 +119,60 @@ async def try_turn(member: Member, turn: TurnContext, *, survive_outages: bool =
         return error
 
 
-async def conclude(member: Member, team: TurnContext, role: Role = "coordinator") -> Outcome:
-    """Let `member`, in this `role`, answer for the `team`, or take one of its handoffs. Every member hears it."""
-    reply_to = (team.address, *team.reply_to)
-    return await member.take_turn(turn_for(member, team, reply_to=reply_to, handoffs=team.handoffs, role=role))
+async def conclude(
+    member: Member, team: TurnContext, role: Role = "coordinator", *, answers: Answers | None = None
+) -> Outcome:
+    """Let a member answer for the team, or take one of the team's handoffs. Every member hears the answer.
+
+    Args:
+        member: Who answers.
+        team: The team's own turn.
+        role: What its model calls count as.
+        answers: By member, its `Answer` to the latest message, or None so far. With the tool `forward_message`, one
+            of these can be sent on unchanged, so that it keeps to its author's rules and output type.
+    """
+    turn = turn_for(member, team, reply_to=(team.address, *team.reply_to), handoffs=team.handoffs, role=role)
+    return await _answer_or_forward(member, turn, answers)
+
+
+async def _answer_or_forward(member: Member, turn: TurnContext, answers: Answers | None) -> Outcome:
+    if not (answers and isinstance(member, Agent)):
+        return await member.take_turn(turn)
+    forward, token = _forward_tool(tuple(other.name for other in answers)), _answers.set(answers)
+    try:
+        outcome = await member.take_turn(replace(turn, handoffs=(*turn.handoffs, forward)))
+    finally:
+        _answers.reset(token)
+    if isinstance(outcome, Answer) or outcome[0].handoff is not forward:
+        return outcome
+    author, answer = cast("tuple[Member, Answer]", outcome[0].to)
+    team, audience = turn.address.rpartition("/")[0], list(turn.reply_to)
+    if team in audience and {*answer.message.audience} - {turn.address, answer.message.sender}:
+        audience.remove(team)  # Those who have heard it once do not hear it again.
+        others = (address_of(other.name, team) for other in answers if other is not author)
+        audience += [address for address in others if heard_by(address).isdisjoint(answer.message.audience)]
+    return passed_on(Answer(answer.message, answer.output), turn.address, (turn.address, *audience), turn)
+
+
+@lru_cache(maxsize=256)
+def _forward_tool(names: tuple[str, ...]) -> HandoffTool:
+    async def forward(from_agent: object = "", **ignored: Any) -> HandoffRequest:
+        given = {member: answer for member, answer in _answers.get().items() if isinstance(answer, Answer)}
+        for member, answer in given.items():
+            if legal_name(member.name) == legal_name(str(from_agent)):
+                return HandoffRequest(handoff, (member, answer), "Forwarded.")
+        answered, everyone = ", ".join(member.name for member in given), ", ".join(names)
+        advice = f"These have answered: {answered}." if given else f"First pass the conversation to one of: {everyone}."
+        raise ToolError(f"{from_agent!r} has not answered the latest message. {advice}")
+
+    from_agent = {"type": "string", "enum": list(names)}
+    handoff = HandoffTool(
+        forward,
+        name="forward_message",
+        description="Send the answer that an agent has just given to the user, word for word. Ends your turn.",
+        parameters={"type": "object", "properties": {"from_agent": from_agent}, "required": ["from_agent"]},
+        exclusive=True,
+        result="hidden",
+        purpose="forward",
+    )
+    return handoff

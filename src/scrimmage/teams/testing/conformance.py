@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -16,6 +17,7 @@ from scrimmage.core.usage import total
 from scrimmage.teams.fanout import fanout
 from scrimmage.teams.supervisor import supervisor
 from scrimmage.teams.swarm import swarm
+from scrimmage.teams.testing.fairness import TASKS, check_task
 from scrimmage.teams.testing.stand_in import StandIn, stand_in_agents
 from scrimmage.util.event_loop import run_to_end
 
@@ -115,6 +117,7 @@ CHECKS: dict[str, Callable[[Builder], Awaitable[None]]] = {
     "nesting": _nesting,
     "streaming": _streaming,
     "determinism": _determinism,
+    **{kind: partial(check_task, kind) for kind in TASKS},
 }
 
 
