@@ -1,4 +1,4 @@
-"""Scoring a finished episode, for the first time or again with another judge."""
+"""Scoring a finished episode."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,19 +6,14 @@ from typing import Any
 import msgspec
 import pydantic_core
 
-from scrimmage.core.addresses import JUDGE, SYSTEM
-from scrimmage.core.conversation import Conversation
+from scrimmage.core.addresses import SYSTEM
 from scrimmage.core.errors import AccessRefused, ProviderError, RunStopped, Status
-from scrimmage.core.events import Event, ModelCall, NoteKind
+from scrimmage.core.events import Event, NoteKind
 from scrimmage.core.messages import encodable
-from scrimmage.core.model import Model
-from scrimmage.core.usage import total
-from scrimmage.harness.record import Record, Summary, spent
 from scrimmage.harness.scoring import checks
-from scrimmage.harness.scoring.judge import UNREADABLE, Judge
-from scrimmage.harness.scoring.score import Episode, Score, Scorer, measure, score
+from scrimmage.harness.scoring.judge import UNREADABLE
+from scrimmage.harness.scoring.score import Episode, Score, measure, score
 from scrimmage.harness.suite import Suite
-from scrimmage.harness.task import Task
 from scrimmage.harness.tool_crashes import with_crash_as_reason
 from scrimmage.util.errors import InputError
 
@@ -32,7 +27,7 @@ async def assess(suite: Suite, episode: Episode, status: Status, ending: Score |
     flags: list[str] = []
     basis = {"status": status, "ending": ending and ending[:3], "agents": episode.agents, "output": episode.output}
     try:
-        result = ending or await score(episode, _scorers(suite, episode.task))
+        result = ending or await score_task(suite, episode)
         for position, each in enumerate(suite.metrics if result.value is not None else ()):
             try:
                 result = result._replace(metrics={**result.metrics, **await measure(episode, position, each)})
@@ -47,10 +42,18 @@ async def assess(suite: Suite, episode: Episode, status: Status, ending: Score |
     except Exception as error:
         status, result = failure(error, status)
     if episode.judge.verdicts:
+        basis = {name: value for name, value in basis.items() if type(value) is not NotStored}
         basis["findings"] = episode.findings
         episode.judge.note(KEPT, _plain(basis), SYSTEM)
     result = with_crash_as_reason(result, episode.events)
     return outcome(status, result) | {"flags": (*flags, *([UNREADABLE] if episode.judge.unreadable else []))}
+
+
+async def score_task(suite: Suite, episode: Episode) -> Score:
+    """The rule checks come first, so that no scorer or judge is asked about an episode that they fail."""
+    if not (rules := await checks.task_rules(episode)).value:
+        return rules
+    return await score(episode, [*suite.scorers, *([checks.rubric] if episode.task.rubric else [])])
 
 
 def failure(error: Exception, status: Status) -> tuple[Status, Score]:
@@ -69,37 +72,21 @@ def was_judged(events: Sequence[Event]) -> bool:
     return any(map(KEPT.matches, events))
 
 
-async def judge_again(suite: Suite, task: Task, record: Record, model: Model) -> Record:
-    """A copy in which this model is the judge. What rules found stands, so no environment is needed."""
-    basis = KEPT.read(record.events)[0]
-    conversation = Conversation(trial=record.summary.trial)
-    log = conversation.log
-    # A judge speaks after the team, so no position that an event holds is moved.
-    log.events += [event for event in record.events if event.sender != JUDGE and not KEPT.matches(event)]
-    judge = Judge(model, conversation)
-    episode = Episode(task, log.events, _Gone(), basis["output"], judge, basis["agents"], basis["findings"])
-    fields = await assess(suite, episode, basis["status"], basis["ending"] and Score(*basis["ending"]))
-    fields["flags"] = (*(f for f in record.summary.flags if f not in (UNREADABLE, JUDGE_FAILED)), *fields["flags"])
-    calls = [event for event in log.events if isinstance(event, ModelCall) and event.role == "judge"]
-    summary: Summary = msgspec.structs.replace(
-        record.summary, **fields, judge_usage=total(call.usage for call in calls), spent=spent(calls)
-    )
-    return Record(summary, log.events, record.prompts | log.prompts)
-
-
 class StateGone(Exception):
     pass
 
 
-class _Gone:
-    def __getattr__(self, name: object) -> Any:
-        raise StateGone("a stored episode has no `state`. Give the suite a snapshot, and read `episode.final_state`.")
+class NotStored:
+    """Stands for what a stored episode lacks. Any use of it raises, so that no scorer takes it for a value."""
 
-    __getitem__ = __getattr__
+    def __init__(self, message: str) -> None:
+        self._message = message
 
+    def __getattr__(self, *arguments: object) -> Any:
+        raise StateGone(self._message)
 
-def _scorers(suite: Suite, task: Task) -> list[Scorer]:
-    return [checks.task_rules, *suite.scorers, *([checks.rubric] if task.rubric else [])]
+    __getitem__ = __eq__ = __lt__ = __gt__ = __le__ = __ge__ = __len__ = __float__ = __str__ = __hash__ = __getattr__
+    __class__ = property(__getattr__)  # What `isinstance` asks.
 
 
 def _plain(basis: dict[str, Any]) -> Any:

@@ -78,7 +78,8 @@ class Store:
         with self._explained(), self._db:
             self._db.executemany("REPLACE INTO settings VALUES (?, ?)", [(k, _json(v)) for k, v in settings.items()])
 
-    def save(self, record: Record) -> None:
+    def save(self, record: Record, *, is_paid: bool = True) -> None:
+        """Pass `is_paid=False` for an episode whose cost is counted here already."""
         from scrimmage.harness.scoring.judge import UNREADABLE  # Readers start sooner without it.
 
         summary = record.summary
@@ -86,7 +87,8 @@ class Store:
         finished = summary.score is not None or summary.reason == UNREADABLE
         events = zlib.compress(msgspec.json.encode(record.events), 1)
         with self._explained(), self._db:
-            self._db.execute(_SAVE, (*key, summary.status, summary.score, finished, summary.spent, _json(summary)))
+            paid = summary.spent if is_paid else 0
+            self._db.execute(_SAVE, (*key, summary.status, summary.score, finished, paid, _json(summary)))
             self._db.execute(f"REPLACE INTO logs SELECT id, ? FROM episodes WHERE {_BY_KEY}", (events, *key))
             for name, prompt in record.prompts.items():
                 if not self._query("SELECT 1 FROM prompts WHERE digest = ?", name):

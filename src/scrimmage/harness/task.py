@@ -77,6 +77,11 @@ class Task:
     def forbidden(self) -> tuple[ExpectedCall, ...]:
         return _calls(self.forbidden_calls)
 
+    @property
+    def has_rules(self) -> bool:
+        """Whether it has a check that needs nothing but the log."""
+        return bool(self.phrases or self.calls or self.forbidden)
+
 
 def _calls(given: Sequence[ExpectedCall | tuple[str, Mapping[str, Any]] | str]) -> tuple[ExpectedCall, ...]:
     calls = [given] if isinstance(given, str) and given else given

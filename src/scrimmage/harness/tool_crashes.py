@@ -1,5 +1,6 @@
 """What a log shows of exceptions in the user's tools."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -42,3 +43,9 @@ def with_crash_as_reason(score: Score, events: Sequence[Event]) -> Score:
     cause = f"{result.tool} raised {crash.type}: {shorten(crash.message, 300)}".removesuffix(": ")
     then = score.reason and f"Then: {score.reason}. {score.detail}".strip()
     return score._replace(reason=TOOL_CRASH, detail="\n".join(filter(None, [cause, crash.advice, then])))
+
+
+def reason_behind_crash(summary: Summary) -> str:
+    """The reason that scoring gave, before `with_crash_as_reason` put a tool's exception first."""
+    behind = re.search(r"^Then: (\w+)", summary.detail, re.MULTILINE) if summary.reason == TOOL_CRASH else None
+    return behind[1] if behind else summary.reason

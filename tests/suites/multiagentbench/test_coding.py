@@ -1,7 +1,7 @@
 import pytest
 
 from scrimmage import ScriptedModel
-from scrimmage.harness.assessment import judge_again
+from scrimmage.harness.reassessment import judge_again
 from scrimmage.sandbox.settings import Sandbox
 from scrimmage.suites.multiagentbench.coding.project import CodeRunner
 from scrimmage.suites.multiagentbench.coding.suite import coding

@@ -15,6 +15,8 @@ from scrimmage.harness.scoring.judge import UNREADABLE, Judge
 from scrimmage.harness.task import Task
 
 Metrics = Mapping[str, float | None]
+SCORER = "suite scorer"
+"""How the name of a scorer's finding starts."""
 
 
 class Score(NamedTuple):
@@ -97,7 +99,7 @@ async def score(episode: Episode, scorers: Sequence[Scorer]) -> Score:
     total = Score(1.0)
     metrics: dict[str, float | None] = {}
     for position, scorer in enumerate(scorers):
-        part = Score(*await episode.kept(f"scorer {position}", partial(_run, scorer, episode)))
+        part = Score(*await episode.kept(f"{SCORER} {position}", partial(_run, scorer, episode)))
         metrics |= part.metrics
         if part.value is None:
             return part._replace(metrics=metrics)
