@@ -17,7 +17,8 @@ from scrimmage.experiment.origin import Origin
 from scrimmage.experiment.settings import Experiment
 from scrimmage.experiment.suite_choice import load_suite
 from scrimmage.experiment.user_code import UserCode
-from scrimmage.harness.assessment import JUDGE_FAILED, judge_again, was_judged
+from scrimmage.harness.assessment import JUDGE_FAILED, was_judged
+from scrimmage.harness.reassessment import judge_again
 from scrimmage.harness.record import Key, Record
 from scrimmage.harness.store import Store
 from scrimmage.harness.suite import Suite

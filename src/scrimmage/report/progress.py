@@ -28,9 +28,7 @@ class SweepDisplay:
 
     def announce(self, plan: Plan, folder: Path, *, total: int, remaining: int, tasks: tuple[int, int]) -> None:
         chosen, available = tasks
-        extent = (
-            formatting.counted(chosen, "task") if chosen == available else f"the first {chosen} of {available} tasks"
-        )
+        extent = formatting.counted(chosen, "task") if chosen == available else f"{chosen} of {available} tasks"
         lines = [f"{plan.suite}: {extent}, {formatting.counted(total, 'episode')}, into {folder}"]
         lines += [f"  {name}: {value}" for name, value in plan.setup.items()]
         if remaining < total:
