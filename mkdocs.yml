@@ -63,6 +63,7 @@ nav:
       - agents/bring-your-own.md
   - Teams:
       - teams/architectures.md
+      - teams/fairness.md
       - teams/switchboard.md
       - teams/hub.md
   - Comparing:

@@ -96,9 +96,14 @@ def chain(
             path.append(successor)
 
     team = Team("chain", members, play, lead=lead, first=first, name=name, description=description, model=model)
-    if most < 3 and len(members) > 1:
-        return team.not_made_for(dependent_steps="it has too few turns to come back to an agent")
-    return team
+    return team.not_made_for(**_unsuited(most)) if len(members) > 1 else team
+
+
+def _unsuited(turns: int) -> dict[str, str]:
+    if turns == 1:
+        kinds = ["one_step", "two_domains", "dependent_steps", "answer_rule", "typed_answer"]
+        return dict.fromkeys(kinds, "only the first agent gets a turn")
+    return {"dependent_steps": "it has too few turns to come back to an agent"} if turns == 2 else {}
 
 
 async def _next(holder: Member, neighbours: Sequence[Member], turn: TurnContext) -> tuple[Member | None, str] | None:

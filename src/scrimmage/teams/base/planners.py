@@ -120,6 +120,7 @@ class Manager:
             reports: Answers = {}
             if middle := managers.get(worker):
                 reports = await middle._carry_out(await middle._plan(branch, ()), managers, branch, is_last=True)
+                reports = reports and {**dict.fromkeys(middle.workers), **reports}  # One forward tool, for the cache.
             return await try_turn(worker, turn, answers=reports)
 
         reports = dict(zip(workers, await together(team, workers, work), strict=True))

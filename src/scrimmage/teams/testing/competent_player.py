@@ -153,10 +153,11 @@ class _Situation:
         return self.tool if field == "query" else self.owner if field in ("agent", "next") else self.task
 
     def _choice(self, choices: list[Any], *, is_decision: bool) -> Any:
-        """The owner, or whoever is described as leading there. By custom, the last choice is to stop."""
+        """The owner, or whoever reported its result or is described as leading there. The last choice is to stop."""
         if is_decision and not self.left:
             return choices[-1]
         lines = f"{self.request.instructions}\n{self.heard}".splitlines()
-        about = [line for line in lines if DESCRIPTIONS[self.owner] in line]
-        leading = (choice for choice in choices if any(line.startswith(f"- {choice}") for line in about))
+        sign, form = (DESCRIPTIONS[self.owner], "- {}") if self.left or not self.facts else (self.facts[-1], "[{}]")
+        about = [line for line in lines if sign in line]
+        leading = (choice for choice in choices if any(line.startswith(form.format(choice)) for line in about))
         return self.owner if self.owner in choices else next(leading, choices[0])
