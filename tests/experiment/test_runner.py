@@ -48,6 +48,7 @@ async def test_acompare_plays_on_the_callers_loop_and_load_reads_the_same(settin
 
     found = await acompare(Suite("s", TASKS, scorers=[scorer]), **settings | {"model": saying("yes")})
     assert (loops, POLICY.get()) == ({asyncio.get_running_loop()}, policy)
+    assert found.notes.pop().startswith("No winner.toml was written")
     assert (found.cells[0].score, load(found.folder)) == (1, found)
     with pytest.raises(InputError, match=r"no runs\.sqlite"):
         load(found.folder / "missing")

@@ -153,7 +153,7 @@ class Agent(Member[Output]):
 
     async def take_turn(self, turn: TurnContext) -> Outcome:
         conversation, agent = turn.conversation, self.changed(turn.conversation.agent_changes)
-        model = conversation.model if conversation.replace_models else agent.model or turn.model
+        model = conversation.model_for(self.name, agent.model, turn.model)
         if model is None:
             raise InputError(f'{self.name!r} has no model. Pass model="local" or another to it, or to its team.')
         if turn.model is None:  # Agents that it calls as tools may have no model of their own.

@@ -47,7 +47,7 @@ def model_check(
         answer: object, memory: list[ChatMessage], files: Mapping[str, bytes], context: Context[Any]
     ) -> bool:
         turn, conversation = context.turn, context.turn.conversation
-        judge = conversation.model if conversation.replace_models else own or turn.model
+        judge = conversation.model_for("reviewer", own, turn.model)
         assert judge, "a check's turn has the agent's model"
         heard = "\n\n".join(message.text for message in memory if message.role == "user")
         text = f"What the agent was told:\n{_cut(heard)}\n\nIts answer:\n{_cut(as_text(answer))}"

@@ -1,7 +1,9 @@
 """All that a folder of episodes shows: its cells, its verdict, and what a reader should be warned of."""
 
+import tomllib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from html import escape
@@ -32,6 +34,7 @@ TINY_MODEL = (
     "Name another with --model, such as --model openai:gpt-6.2-sol or --model ollama:qwen3."
 )
 NOT_SCORED = "These conversations were not scored, so there is no verdict."
+WINNER = "winner.toml"
 MOST_ROWS_SHOWN = 30
 MOST_TEAMS_NAMED = 8
 
@@ -47,6 +50,8 @@ class Plan(msgspec.Struct, kw_only=True):
     """In the order of play."""
     do_nothing: dict[str, float | None] = {}
     """By task id, the score of an agent that does nothing."""
+    notes: dict[str, str] = {}
+    """By team, what readers should know of how it was set up."""
     margin: float = 0.05
     max_task_cost: float | None = None
     max_task_seconds: float | None = None
@@ -204,6 +209,7 @@ def read_comparison(
         choice=decided.choice,
         frontier=decided.frontier,
         standings=decided.standings,
+        winner=_winner(store.folder, decided.choice),
         floor=fmean(floor or 0 for floor in floors) if floors and None not in floors else None,
         notes=[*_notes(plan, cells, episodes), *decided.notes],
         relations=relations(episodes),
@@ -213,6 +219,15 @@ def read_comparison(
         remaining=sweep.remaining if sweep else 0,
         sweep=sweep,
     )
+
+
+def _winner(folder: Path, choice: Choice | None) -> Path | None:
+    """The folder's winner.toml, if it holds this team. Another margin or limit may have chosen another."""
+    with suppress(OSError, ValueError):
+        written = tomllib.loads((folder / WINNER).read_text("utf-8"))
+        if choice and (written.get("teams"), written.get("distractors", [0])) == ([choice.team], [choice.distractors]):
+            return folder / WINNER
+    return None
 
 
 def score_rows(episodes: Iterable[Summary]) -> list[dict[str, Any]]:
@@ -278,6 +293,7 @@ def _mixture_notes(cells: list[Cell], episodes: list[Summary]) -> Iterator[str]:
 def _notes(plan: Plan, cells: list[Cell], episodes: list[Summary]) -> Iterator[str]:
     by_team = partial(_by_team, cells)
     yield from _crash_notes(cells, episodes)
+    yield from filter(None, map(plan.notes.get, dict.fromkeys(cell.team for cell in cells)))
     if errors := by_team(lambda cell: cell.errors):
         example = next(episode for episode in episodes if is_error(episode))
         yield (

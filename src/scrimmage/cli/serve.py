@@ -5,7 +5,7 @@ from typer import Argument, Option
 
 from scrimmage.cli import options
 
-Team = Annotated[str, Argument(metavar="FILE.py:team", help="An agent or a team, by its file and its variable.")]
+Team = Annotated[str, Argument(metavar="TEAM", help="A winner.toml, or an agent or a team as FILE.py:name.")]
 Model = Annotated[str | None, Option(metavar="M", help="Replaces the team's models.  [default: its own, else local]")]
 MaxCalls = Annotated[int, Option(metavar="N", min=1, help="The most model calls for one message.")]
 

@@ -63,6 +63,8 @@ def _settings(
     workers: Annotated[int | None, _text("N", "Play episodes in this many local processes.")] = None,
     cluster: Annotated[str | None, _text("ADDRESS", "Play episodes on this Dask scheduler's workers.")] = None,
     margin: options.Margin = None,
+    max_task_cost: options.MaxTaskCost = None,
+    max_task_seconds: options.MaxTaskSeconds = None,
     stop_early: Annotated[bool | None, Option("--stop-early", help="Drop a team once it is beaten.")] = None,
     gate: Annotated[str | None, _text("BASELINE_DIR", "Exit 1 if a team scores significantly less than there.")] = None,
     floor: Annotated[bool | None, Option("--floor/--no-floor", help="Also score an agent that does nothing.")] = None,

@@ -1,6 +1,6 @@
 """A conversation under way, and one member's place in it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, Self
 
@@ -15,6 +15,7 @@ from scrimmage.core.log import Log
 from scrimmage.core.model import Model
 
 State = TypeVar("State", default=Any)
+KeptModels = Collection[tuple[str, Model]]
 
 
 @dataclass
@@ -29,6 +30,8 @@ class Conversation:
     """Stands in for agents that have no model."""
     replace_models: bool = False
     """Use `model` even for agents that have their own."""
+    kept_models: KeptModels = ()
+    """With their owners' names, the models that were set for a team on purpose, and that `replace_models` spares."""
     agent_changes: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """By name, the arguments of `Agent.replace` with which agents take their turns."""
     settings: Mapping[str, Any] = field(default_factory=dict)
@@ -39,6 +42,13 @@ class Conversation:
     """There is someone to decide on approvals, so a run may pause."""
     episode_cache: EpisodeCache | None = None
     """Set in a comparison, where a call must not be cheaper for what other episodes left in the provider's cache."""
+
+    def model_for(self, name: str, own: Model | None, inherited: Model | None) -> Model | None:
+        """The model of the member of this name, given its own and its team's."""
+        if not self.replace_models:
+            return own or inherited
+        is_kept = (name, own) in self.kept_models if own else any(inherited is kept for _, kept in self.kept_models)
+        return (own or inherited) if is_kept else self.model
 
 
 class OfferedHandoff(Protocol):

@@ -5,13 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from scrimmage.analysis.comparison import Comparison, read_comparison, score_rows
+from scrimmage.analysis.comparison import WINNER, Comparison, read_comparison, score_rows
 from scrimmage.analysis.stats.gate import regressions
 from scrimmage.experiment.experiment_file import with_file
 from scrimmage.experiment.prepared import PreparedExperiment
 from scrimmage.experiment.runner import Runner
 from scrimmage.experiment.schedule import Schedule, StoppingSchedule
 from scrimmage.experiment.settings import Experiment, keywords_of
+from scrimmage.experiment.winner import remove_winner, write_winner
 from scrimmage.harness.store import Store
 from scrimmage.report.html import write_report
 from scrimmage.util.errors import InputError
@@ -80,11 +81,21 @@ def _results(runner: Runner, baseline: list[dict[str, Any]]) -> Comparison:
         with Store(runner.folder) as store:
             asked = read_comparison(store, only=lambda episode: prepared.includes(episode.key))
         asked.notes.insert(0, f"{runner.folder} holds more episodes than these. report.html shows them all.")
+    asked = _with_winner(asked, prepared)
     can_gate = baseline and any(cell.scored for cell in asked.cells)
     worse = regressions(baseline, score_rows(asked.episodes)) if can_gate else []
     if can_gate and not worse:
         asked.notes.append(f"The gate is met: no team scores significantly less than in {prepared.experiment.gate}.")
     return replace(asked, regressions=worse)
+
+
+def _with_winner(results: Comparison, prepared: PreparedExperiment) -> Comparison:
+    if not results.choice:
+        remove_winner(results.folder)
+        return results
+    if note := write_winner(prepared, results.choice.team, results.choice.distractors, results.folder):
+        return replace(results, winner=None, notes=[*results.notes, note])
+    return replace(results, winner=results.folder / WINNER)
 
 
 def _baseline(folder: Path | str, prepared: PreparedExperiment) -> list[dict[str, Any]]:

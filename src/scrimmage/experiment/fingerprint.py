@@ -15,7 +15,8 @@ from scrimmage.agents.member import Member
 from scrimmage.core.model import Model
 from scrimmage.core.prompt import digest
 from scrimmage.core.tools.tool import Tool
-from scrimmage.experiment.prepared import PreparedExperiment, models_of
+from scrimmage.experiment.prepared import PreparedExperiment
+from scrimmage.experiment.team_models import agent_models, models_of
 from scrimmage.experiment.team_specs import TeamSpec
 from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task
@@ -84,11 +85,12 @@ def full_fingerprint(prepared: PreparedExperiment) -> Fingerprint:
 
 
 def team_fingerprint(prepared: PreparedExperiment, spec: TeamSpec) -> Fingerprint:
-    built_by = spec.architecture
-    architecture = None if isinstance(built_by, Member) else [getattr(built_by, "__name__", ""), _source(built_by)]
-    if isinstance(built_by, Foreign):
-        architecture = [built_by.kind, _source(built_by.source)]
-    entries = {f"the definition of the team {spec.label}": _hash([architecture, spec.options])}
+    changes = {
+        agent: {key: _model(value, prepared) if key == "model" else value for key, value in change.items()}
+        for agent, change in spec.changes.items()
+    }
+    definition = [_architecture(spec), spec.options, *([changes] if changes else [])]
+    entries = {f"the definition of the team {spec.label}": _hash(definition)}
     shared = {name for member in prepared.agents for name in _agent_fingerprint(member)}
     for level in prepared.levels:
         config = prepared.configs[spec.label, level]
@@ -96,6 +98,19 @@ def team_fingerprint(prepared: PreparedExperiment, spec: TeamSpec) -> Fingerprin
         added = {name: value for name, value in _agent_fingerprint(config.team).items() if name not in shared}
         entries[f"{ADDED} {spec.label} with {level} distractors"] = _hash(added)
     return entries
+
+
+def team_digest(prepared: PreparedExperiment, spec: TeamSpec, level: int) -> str:
+    """One short text that changes with the team's architecture, prompts, tools and the names of its models."""
+    config = prepared.configs[spec.label, level]
+    return _hash([_architecture(spec), _agent_fingerprint(config.team), agent_models(config)]).removeprefix(HASH)
+
+
+def _architecture(spec: TeamSpec) -> list[str] | None:
+    built_by = spec.architecture
+    if isinstance(built_by, Foreign):
+        return [built_by.kind, _source(built_by.source)]
+    return None if isinstance(built_by, Member) else [getattr(built_by, "__name__", ""), _source(built_by)]
 
 
 def differences(stored: Mapping[str, str], current: Fingerprint) -> list[str]:

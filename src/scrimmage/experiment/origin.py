@@ -6,8 +6,9 @@ from typing import Any
 import msgspec
 
 from scrimmage.experiment.experiment_file import with_file
-from scrimmage.experiment.prepared import PreparedExperiment, models_of
+from scrimmage.experiment.prepared import PreparedExperiment
 from scrimmage.experiment.settings import Experiment
+from scrimmage.experiment.team_models import models_of
 from scrimmage.harness.scoring.coordination import Coordination
 from scrimmage.harness.store import Store
 from scrimmage.suites.catalog import SUITES

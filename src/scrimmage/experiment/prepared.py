@@ -3,7 +3,7 @@
 import logging
 import pickle
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
@@ -16,7 +16,8 @@ from scrimmage.core.model import Model
 from scrimmage.experiment.selection import select_tasks
 from scrimmage.experiment.settings import Experiment
 from scrimmage.experiment.suite_choice import load_suite
-from scrimmage.experiment.team_specs import TeamSpec, find_team_specs
+from scrimmage.experiment.team_models import chosen_models, models_of, on_model
+from scrimmage.experiment.team_specs import TeamSpec, find_team_specs, models_in
 from scrimmage.experiment.user_code import UserCode, is_reference
 from scrimmage.harness.episode import EpisodeConfig, play
 from scrimmage.harness.executors import Job, PlayJob, WorkerSetup
@@ -50,9 +51,7 @@ class PreparedExperiment:
         """The first task's, where each task brings its own."""
         self._check_agents(ready_made)
 
-        own = (inner.model for member in (*self.agents, *ready_made) for inner in member.walk() if inner.model)
-        first_variants = (spec.model for spec in self.team_specs if spec.model)
-        named = experiment.model or next(own, None) or next(first_variants, None) or "local"
+        named = experiment.model or default_model(self.agents, self.team_specs)
         self.model = self.code.model(named, **experiment.model_settings)
         self.user_model = self.code.model(experiment.user_model or self.model)
         self.judge_model = self.code.model(experiment.judge_model or self.model)
@@ -111,10 +110,10 @@ class PreparedExperiment:
         spec = next(spec for spec in self.team_specs if spec.label == key.team)
         return self._config(spec, key.distractors, self.task(key))
 
-    def models_in_use(self) -> dict[str, list[Model]]:
-        """By what they play."""
+    def models_in_use(self, only: tuple[str, int] | None = None) -> dict[str, list[Model]]:
+        """By what they play. `only` is one team's label and level."""
         foreign = {spec.label for spec in self.team_specs if _is_all_foreign(spec.architecture)}
-        ours = (config for (label, _), config in self.configs.items() if label not in foreign)
+        ours = (config for key, config in self.configs.items() if key[0] not in foreign and only in (None, key))
         models = {"model": [model for config in ours for model in models_of(config)]}
         if any(task.instruction for task in self.tasks):
             models["user model"] = [self.user_model]
@@ -186,12 +185,16 @@ class PreparedExperiment:
             "user_temperature": experiment.temperature,
             "seed": experiment.seed or None,
         }
-        team = spec.build(replace(lineup, agents=agents), model)
+        replaces = bool(spec.model or experiment.model) and not experiment.keep_models
+        given = [on_model(agent, model) for agent in agents] if replaces else agents
+        team = spec.build(replace(lineup, agents=given), model)
+        built = [spec.architecture] if isinstance(spec.architecture, Member) else []
         suite.playing_team(team, task)  # Refuses a team that the suite cannot take.
         return EpisodeConfig(
             team=team,
             model=model,
-            replace_models=bool(spec.model or experiment.model) and not experiment.keep_models,
+            replace_models=replaces,
+            kept_models={*models_in(spec.changes), *chosen_models(team, [*given, *built], agents)} if replaces else (),
             user_model=self.user_model,
             judge_model=self.judge_model,
             limits=replace(
@@ -205,14 +208,12 @@ class PreparedExperiment:
         )
 
 
-def models_of(config: EpisodeConfig) -> list[Model]:
-    if config.replace_models:
-        return [config.model]
-    members = list(config.team.walk())
-    own = [member.model for member in members if isinstance(member, Agent) and member.model]
-    if all(member.model for member in members if isinstance(member, Agent)) and own:
-        return own
-    return own + ([m.model for m in members if m.model and not isinstance(m, Agent)] or [config.model])
+def default_model(agents: Sequence[Member], specs: Sequence[TeamSpec]) -> Model | str:
+    """Where none is named: the first that an agent or a built team has, or else a variant."""
+    ready_made = [spec.architecture for spec in specs if isinstance(spec.architecture, Member)]
+    own = (inner.model for member in (*agents, *ready_made) for inner in member.walk())
+    of_agents = (model for spec in specs for _, model in models_in(spec.changes))
+    return next(filter(None, (*own, *(spec.model for spec in specs), *of_agents)), "local")
 
 
 def _is_all_foreign(team: object) -> bool:

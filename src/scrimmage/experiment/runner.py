@@ -18,6 +18,7 @@ from scrimmage.core.prompt import digest
 from scrimmage.experiment import fingerprint
 from scrimmage.experiment.origin import Origin
 from scrimmage.experiment.prepared import PreparedExperiment
+from scrimmage.experiment.team_models import models_note
 from scrimmage.experiment.team_specs import TeamSpec
 from scrimmage.harness.store import Store
 from scrimmage.harness.sweep import PlayEpisode, Sweep
@@ -172,10 +173,17 @@ def _plan(prepared: PreparedExperiment, store: Store) -> Plan:
         teams=list(dict.fromkeys([*earlier.teams, *(spec.label for spec in prepared.team_specs)])),
         tasks=tasks if experiment.stop_early else list(dict.fromkeys([*earlier.tasks, *tasks])),
         do_nothing=earlier.do_nothing,
+        notes=earlier.notes | {spec.label: _models_note(prepared, spec) for spec in prepared.team_specs},
         margin=experiment.margin,
+        max_task_cost=experiment.max_task_cost,
+        max_task_seconds=experiment.max_task_seconds,
         stop_early=experiment.stop_early,
         tiny_model=earlier.tiny_model or "local" in models["model"],
     )
+
+
+def _models_note(prepared: PreparedExperiment, spec: TeamSpec) -> str:
+    return models_note(spec, prepared.configs[spec.label, prepared.levels[0]])
 
 
 def _executor(prepared: PreparedExperiment) -> AbstractAsyncContextManager[PlayEpisode]:

@@ -29,6 +29,7 @@ _RANGES = {
     "max_episode_tokens": (1, 10**12),
 }
 _AMOUNTS = {"max_cost": math.inf, "margin": 1, "temperature": math.inf}
+_AMOUNTS |= {"max_task_cost": math.inf, "max_task_seconds": math.inf}
 _SWITCHES = ("keep_models", "last_turn", "stop_early", "floor", "progress", "cache", "coordination")
 
 
@@ -43,7 +44,7 @@ class Experiment:
         agents: A list of agents, or the Python file or module whose `agents` is one.
         teams: Architectures' or variants' names, `FILE.py:name`, built teams, or functions that build one from
             the agents. A mapping gives each a label.
-        variants: By label, a team with other options or another model.
+        variants: By label, a team with other options or another model, or with `models` for single agents.
         distractors: Numbers of unrelated domains to add.
         tasks: Play only the first so many tasks.
         sample: Play so many tasks, drawn at random by the seed. A larger sample holds the smaller one.
@@ -72,6 +73,8 @@ class Experiment:
         out: The folder for the results. The same call on the same folder resumes.
         progress: Show progress on standard error.
         margin: The largest gap in score that counts as equivalent.
+        max_task_cost: Choose no team whose mean cost for a task, in dollars, is higher.
+        max_task_seconds: Choose no team whose 95th percentile of time for a task is higher.
         stop_early: Drop a team once it is beaten.
         gate: An earlier run's folder. Teams that score significantly less than there are listed in `regressions`.
         floor: Also score an agent that does nothing.
@@ -116,6 +119,8 @@ class Experiment:
     progress: bool = True
 
     margin: float = 0.05
+    max_task_cost: float | None = None
+    max_task_seconds: float | None = None
     stop_early: bool = False
     gate: Path | str | None = None
     floor: bool = True

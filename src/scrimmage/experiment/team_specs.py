@@ -13,8 +13,13 @@ from scrimmage.core.model import Model
 from scrimmage.experiment.settings import listed
 from scrimmage.experiment.user_code import UserCode, as_member, is_reference
 from scrimmage.harness.suite import Lineup, Suite
+from scrimmage.models.registry import get_model
 from scrimmage.teams.base.catalog import ARCHITECTURES
+from scrimmage.teams.base.team import Team
 from scrimmage.util.errors import InputError
+
+Changes = Mapping[str, Mapping[str, Any]]
+TEXTS = ("instructions", "description")
 
 
 @dataclass(frozen=True)
@@ -23,9 +28,29 @@ class TeamSpec:
     architecture: Callable[..., Any] | Member
     options: Mapping[str, Any] = field(default_factory=dict)
     model: Model | None = None
+    changes: Changes = field(default_factory=dict)
+    """By an agent's name, its `model`, `instructions` or `description` in this team."""
+    source: Any = None
+    """The name or the object that the user gave for the architecture."""
+
+    def with_agents(self, label: str, changes: Changes) -> "TeamSpec":
+        """Another team, in which some agents have another `model`, `instructions` or `description`."""
+        merged = {name: {**self.changes.get(name, {}), **changes.get(name, {})} for name in {**self.changes, **changes}}
+        for change in merged.values():
+            change |= {"model": get_model(change["model"])} if "model" in change else {}
+        return replace(self, label=label, changes=merged)
 
     def build(self, lineup: Lineup, model: Model) -> Member:
+        team = self._unchanged(lineup, model)
+        return self._built(partial(as_team(team).with_agents, self.changes)) if self.changes else team
+
+    def _unchanged(self, lineup: Lineup, model: Model) -> Member:
         if isinstance(self.architecture, Member):
+            if self.options:
+                raise InputError(
+                    f"{self.label} varies a team that is built, so its {next(iter(self.options))} would have no "
+                    "effect. Name a function that builds the team."
+                )
             return self.architecture
         parameters = inspect.signature(self.architecture).parameters
         takes_anything = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
@@ -51,6 +76,17 @@ class TeamSpec:
         return team
 
 
+def as_team(member: Member) -> Team:
+    """A lone agent as a team of one, which plays exactly as it does."""
+    if isinstance(member, Team):
+        return member
+    return Team("single", [member], member.take_turn, name=member.name, description=member.description)
+
+
+def models_in(changes: Changes) -> list[tuple[str, Model]]:
+    return [(agent, change["model"]) for agent, change in changes.items() if "model" in change]
+
+
 def find_team_specs(
     teams: Any, variants: Mapping[str, Mapping[str, Any]], code: UserCode, suite: Suite
 ) -> list[TeamSpec]:
@@ -63,7 +99,7 @@ def find_team_specs(
         if isinstance(team, str) and team in variants:
             team_specs[label] = replace(_variant(team, variants[team], code, suite), label=label)
         else:
-            team_specs[label] = TeamSpec(label, _architecture(team, variants, code, suite))
+            team_specs[label] = TeamSpec(label, _architecture(team, variants, code, suite), source=team)
     if not team_specs:
         raise InputError(f"--teams names no team. Choose from: {', '.join(ARCHITECTURES)}.")
     return list(team_specs.values())
@@ -80,7 +116,7 @@ def _variant(name: str, table: Mapping[str, Any], code: UserCode, suite: Suite) 
     if not isinstance(table, Mapping) or not ("team" in table or name in (suite.games or ARCHITECTURES)):
         raise InputError(f'The variant {name} must say which team it varies. Add a line like: team = "supervisor"')
     options = {key.replace("-", "_"): value for key, value in table.items()}
-    architecture = _architecture(options.pop("team", name), {}, code, suite)
+    architecture = _architecture(source := options.pop("team", name), {}, code, suite)
     for key in ("settings", "options"):
         if not isinstance(table.get(key, {}), Mapping) or "model" in table.get(key, {}):
             raise InputError(f"The {key} of the variant {name} must be a table, with the model named outside it.")
@@ -89,8 +125,32 @@ def _variant(name: str, table: Mapping[str, Any], code: UserCode, suite: Suite) 
         settings = {**settings, "price": options.pop("price")}
     if settings and model is None:
         raise InputError(f"The variant {name} gives a price or settings, so it must name its model too.")
+    # A team function's own parameter of this name comes first.
+    takes_models = not isinstance(architecture, Member) and "models" in inspect.signature(architecture).parameters
+    changes = _changes(name, {} if takes_models else options.pop("models", {}), options.pop("agents", {}), code)
     options |= options.pop("options", {})
-    return TeamSpec(name, architecture, options, None if model is None else code.model(model, **settings))
+    options |= {key: code.model(value) for key, value in options.items() if _needs_loading(key, value)}
+    model = None if model is None else code.model(model, **settings)
+    return TeamSpec(name, architecture, options, model, changes, source)
+
+
+def _needs_loading(option: str, value: object) -> bool:
+    """An option such as `router_model` takes a model's name by itself, but not a table or `FILE.py:name`."""
+    is_table = isinstance(value, Mapping) and "name" in value
+    return option.endswith("_model") and (is_table or (is_reference(value) and ":" in str(value)))
+
+
+def _changes(variant: str, models: object, texts: object, code: UserCode) -> Changes:
+    if not isinstance(models, Mapping):
+        raise InputError(f'The models of {variant} must be a table by agent, as in models = {{billing = "local"}}')
+    if not (isinstance(texts, Mapping) and all(isinstance(each, Mapping) for each in texts.values())):
+        raise InputError(f'The agents of {variant} must be tables by name, as in agents.billing.instructions = "..."')
+    for key in (key for each in texts.values() for key in each if key not in TEXTS):
+        raise InputError.unknown(f"text of an agent in {variant}", key, TEXTS)
+    changes = {agent: dict(each) for agent, each in texts.items()}
+    for agent, model in models.items():
+        changes.setdefault(agent, {})["model"] = code.model(model)
+    return changes
 
 
 def _architecture(team: Any, variants: Mapping[str, Any], code: UserCode, suite: Suite) -> Callable[..., Any] | Member:

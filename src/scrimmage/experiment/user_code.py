@@ -7,6 +7,7 @@ import re
 import sys
 import tokenize
 import traceback
+from collections.abc import Mapping
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -28,6 +29,7 @@ class UserCode:
     def __init__(self, sources: dict[str, str] | None = None) -> None:
         self.sources = sources or {}
         self._modules: dict[str, ModuleType] = {}
+        self._resolved: list[tuple[object, str]] = []
 
     def file(self, name: str | Path) -> ModuleType:
         name = str(name)
@@ -62,8 +64,18 @@ class UserCode:
                 f"Cannot load {reference} ({type(error).__name__}: {error}). Write package.module:name or FILE.py:name."
             ) from None
 
-    def model(self, model: Model | str, /, **settings: Any) -> Model:
-        """As `get_model`, and also a `Model` in the user's code."""
+    def reference_to(self, model: object) -> str | None:
+        """The reference by which `model` loaded it, if it did."""
+        return next((reference for found, reference in self._resolved if found is model), None)
+
+    def model(self, model: Model | str | Mapping[str, Any], /, **settings: Any) -> Model:
+        """As `get_model`, and also a `Model` in the user's code, or a table of a `name` and settings."""
+        if isinstance(model, Mapping):
+            if "name" not in model:
+                raise InputError(
+                    'A table for a model needs its name, as in {name = "openai:gpt-6.2-sol", timeout = 60}'
+                )
+            return self.model(model["name"], **{k: v for k, v in model.items() if k != "name"} | settings)
         if "model" in settings:
             raise InputError("model is not a setting of a model. Name it with --model.")
         if isinstance(model, str) and model.endswith(".py") and ":" not in model:
@@ -73,6 +85,7 @@ class UserCode:
         found = self.resolve(model)
         if not isinstance(found, Model):
             raise InputError(f"{model} is {found!r:.80}, not a Model. Name an instance, as in: model = MyModel()")
+        self._resolved.append((found, model))
         return get_model(found, **settings)
 
 

@@ -13,7 +13,7 @@ from scrimmage.agents import workspace as code_workspace
 from scrimmage.agents.chat.chat import Chat, RunError
 from scrimmage.agents.member import Member
 from scrimmage.core.addresses import SYSTEM, USER
-from scrimmage.core.conversation import Conversation
+from scrimmage.core.conversation import Conversation, KeptModels
 from scrimmage.core.cost_cap import ACCOUNT
 from scrimmage.core.episode_cache import EpisodeCache
 from scrimmage.core.errors import RunStopped, Status
@@ -51,6 +51,17 @@ class EpisodeConfig:
     settings: Mapping[str, Any]
     last_turn: bool = False
     """Let the team answer a user who agrees to an action and stops in one message."""
+    kept_models: KeptModels = ()
+
+    def conversation(self, **others: Any) -> Conversation:
+        """A new one on the team's models and settings."""
+        return Conversation(
+            model=self.model,
+            replace_models=self.replace_models,
+            kept_models=self.kept_models,
+            settings=self.settings,
+            **others,
+        )
 
 
 async def play(suite: Suite, config: EpisodeConfig, task: Task, key: Key) -> Record:
@@ -64,12 +75,9 @@ class _Play:
         self._team = suite.playing_team(config.team, task)
         self._stop_condition = suite.stop_condition() if suite.stop_condition else None
         self._cache = EpisodeCache()
-        self._conversation = Conversation(
+        self._conversation = config.conversation(
             meter=Meter(awaits_calls=True, account=ACCOUNT.get()),
             episode_cache=self._cache,
-            model=config.model,
-            replace_models=config.replace_models,
-            settings=config.settings,
             trial=key.trial,
             after_tool_call=self._stop_condition.after_call if self._stop_condition else None,
         )

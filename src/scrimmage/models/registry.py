@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from os import PathLike
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from scrimmage.core.model import Model
 from scrimmage.models.providers import PROVIDERS
@@ -17,6 +18,8 @@ _KINDS: dict[str, tuple[tuple[type, ...], str]] = {
     "ca_bundle": ((str, PathLike), "a file's path"),
 }
 _NOT_SETTINGS = ("self", "name", "quirks", "listed_as")
+ARGUMENTS: WeakKeyDictionary[Model, dict[str, Any]] = WeakKeyDictionary()
+"""The `name` and the settings that `get_model` made each model from, so that a file can name it again."""
 
 
 def get_model(
@@ -44,7 +47,14 @@ def get_model(
         return model
     if not isinstance(model, str):
         raise InputError(f"A model is a name such as 'openai:gpt-6.2-sol', or a Model, not {model!r}.")
-    _check_kinds(model, settings | {"base_url": base_url, "api_key": api_key, "stream": stream})
+    connection = {"base_url": base_url, "api_key": api_key, "stream": stream}
+    _check_kinds(model, settings | connection)
+    made = _make(model, base_url, api_key, stream, settings)
+    ARGUMENTS[made] = {"name": model.strip()} | {name: value for name, value in connection.items() if value} | settings
+    return made
+
+
+def _make(model: str, base_url: str | None, api_key: str | None, stream: bool, settings: dict[str, Any]) -> Model:
     provider, _, name = model.strip().partition(":")
     if provider in ("local", "litellm") and "wire" in settings:
         raise InputError(f"{model} has no choice of wire format. Leave out wire.")

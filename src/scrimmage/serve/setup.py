@@ -1,14 +1,18 @@
-"""The team that `FILE.py:name` names, and the model that it runs on."""
+"""The team that `FILE.py:name` or a winner.toml names, and the model that it runs on."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from scrimmage.agents.chat.chat import Chat
 from scrimmage.agents.chat.saved import Saved
 from scrimmage.agents.member import Member
+from scrimmage.analysis.comparison import WINNER
 from scrimmage.core.conversation import Conversation
 from scrimmage.core.model import Model
+from scrimmage.experiment.experiment_file import is_experiment_file
+from scrimmage.experiment.measured_team import MeasuredTeam, load_team
 from scrimmage.experiment.user_code import UserCode, as_member, is_reference
 from scrimmage.util.errors import InputError
 
@@ -21,11 +25,15 @@ class Setup:
 
     @classmethod
     def load(cls, reference: str, model: str | None, model_settings: Mapping[str, Any] | None = None) -> "Setup":
+        if is_experiment_file(reference) or Path(reference, WINNER).is_file():
+            if model:
+                return cls(load_team(reference), UserCode().model(model, **model_settings or {}))
+            return cls(load_team(reference, model_settings=model_settings))
         if model_settings and not model:
             raise InputError("--model-setting changes the model that --model names. Give that too.")
         reference += ":team" if reference.endswith(".py") else ""
         if not (":" in reference or is_reference(reference)):
-            raise InputError(f"{reference!r} names no team. Write it like agents.py:team")
+            raise InputError(f"{reference!r} names no team. Write it like agents.py:team, or give a {WINNER}.")
         code = UserCode()
         team = as_member(code.resolve(reference), reference)
         if not isinstance(team, Member):
@@ -38,6 +46,8 @@ class Setup:
 
     @property
     def models(self) -> list[Model]:
+        if isinstance(self.team, MeasuredTeam) and not self.model:
+            return self.team.models
         return [self.model] if self.model else list(dict.fromkeys(m.model for m in self.team.walk() if m.model))
 
     @property

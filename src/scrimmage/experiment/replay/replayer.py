@@ -16,7 +16,7 @@ from scrimmage.core.usage import Usage
 from scrimmage.experiment.prepared import PreparedExperiment
 from scrimmage.experiment.replay.recorded_replies import RecordedReply, speaker_of
 from scrimmage.experiment.suite_choice import load_suite
-from scrimmage.harness.episode import play
+from scrimmage.harness.episode import EpisodeConfig, play
 from scrimmage.harness.record import Key, Record
 from scrimmage.harness.task import Task
 from scrimmage.models.custom import with_policy
@@ -58,11 +58,13 @@ class _Rerun:
             return Reply(text=CODED_SILENCE if codes else SILENCE, usage=Usage(model_calls=1, cost=0), replayed=True)
         return None
 
-    def own_model(self, address: str) -> Model | None:
-        """The member's own, or else that of the nearest team around it."""
+    def model_at(self, address: str, config: EpisodeConfig) -> Model | None:
+        """The one that the member there played on: its own, or else that of the nearest team around it."""
         *around, itself = self._path(address)
-        teams = [member for member in reversed(around) if not isinstance(member, Agent)]
-        return next((member.model for member in (itself, *teams) if member and member.model), None)
+        teams = [member for member in reversed(around) if member and not isinstance(member, Agent)]
+        inherited = next((team.model for team in teams if team.model), None)
+        name, own = (itself.name, itself.model) if itself else ("", None)
+        return config.conversation().model_for(name, own, inherited)
 
     def _path(self, address: str) -> list[Member | None]:
         """The members from the team down to the address. One that was made during the run is None."""
@@ -77,8 +79,8 @@ _RERUN: ContextVar[_Rerun] = ContextVar("rerun")
 
 
 class _Replaying(Model):
-    def __init__(self, live: Model, *, keeps_own: bool = False) -> None:
-        self.name, self._live, self._keeps_own = live.name, live, keeps_own
+    def __init__(self, live: Model, team: EpisodeConfig | None = None) -> None:
+        self.name, self._live, self._team = live.name, live, team
 
     async def is_priced(self) -> bool:
         return await with_policy(self._live).is_priced()
@@ -86,7 +88,7 @@ class _Replaying(Model):
     async def complete(self, request: Request) -> Reply:
         assert isinstance(request.watcher, CallRecorder), "only its recorder knows whose request it is"
         rerun, turn = _RERUN.get(), request.watcher.turn
-        own = rerun.own_model(turn.address) if self._keeps_own else None
+        own = rerun.model_at(turn.address, self._team) if self._team else None
         return rerun.reply(turn, request) or await with_policy(own or self._live).complete(request)
 
 
@@ -97,8 +99,9 @@ class Replayer:
         self.team = prepared.suite.playing_team(config.team, prepared.task(key))
         self._config = replace(
             config,
-            model=_Replaying(config.model, keeps_own=not config.replace_models),
+            model=_Replaying(config.model, config),
             replace_models=True,
+            kept_models=(),
             user_model=_Replaying(config.user_model),
         )
         options, suite = prepared.experiment.options, prepared.suite

@@ -33,7 +33,7 @@ async def consult(
     refuse_foreign([member], "This architecture puts questions to a member's model", "Use an Agent in its place")
     conversation = turn.conversation
     member = member.changed(conversation.agent_changes) if isinstance(member, Agent) else member
-    model = conversation.model if conversation.replace_models else member.model or turn.model
+    model = conversation.model_for(member.name, member.model, turn.model)
     model = model or next((inner.model for inner in member.walk() if inner.model), None)
     if model is None:
         raise InputError(f'{member.name!r} has no model. Pass model="local" or another to it, or to its team.')

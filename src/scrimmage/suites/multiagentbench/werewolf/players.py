@@ -49,7 +49,9 @@ class Player(Member):
         if self.is_wolf:  # The village is the team under test, so the wolves are counted apart, as a user is.
             turn = replace(turn, role="user")
         if self.own_model:
-            conversation = dataclasses.replace(turn.conversation, model=self.own_model, replace_models=True)
+            conversation = dataclasses.replace(
+                turn.conversation, model=self.own_model, replace_models=True, kept_models=()
+            )
             turn = replace(turn, conversation=conversation)
         for tries_left in reversed(range(TRIES)):
             answer = await self._reply(turn)
