@@ -2,7 +2,7 @@
 
 import tomllib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -52,6 +52,10 @@ class Plan(msgspec.Struct, kw_only=True):
     """By task id, the score of an agent that does nothing."""
     notes: dict[str, str] = {}
     """By team, what readers should know of how it was set up."""
+    first_agents: dict[str, str] = {}
+    """By team, its root or start."""
+    not_made_for: dict[str, str] = {}
+    """By team, the kinds of task that it declares it cannot do, and why."""
     margin: float = 0.05
     max_task_cost: float | None = None
     max_task_seconds: float | None = None
@@ -62,6 +66,14 @@ class Plan(msgspec.Struct, kw_only=True):
     def of(cls, store: Store) -> "Plan":
         return msgspec.convert(store.setting("plan") or {}, cls)
 
+    def marked(self, team: str) -> str:
+        """A team's name in a table, pointing to its line of `caveats` if it has one."""
+        return f"{team} †" if team in self.not_made_for else team
+
+    def caveats(self, teams: Iterable[str]) -> list[str]:
+        declared = {team: self.not_made_for[team] for team in teams if team in self.not_made_for}
+        return [f"† {named}: not made for {words}." for words, named in teams_by_value(declared).items()]
+
     def in_order(self, episodes: Iterable[Summary]) -> list[Summary]:
         """As planned, and not as they happened to end."""
         teams, tasks = ({item: place for place, item in enumerate(order)} for order in (self.teams, self.tasks))
@@ -69,6 +81,14 @@ class Plan(msgspec.Struct, kw_only=True):
             episodes,
             key=lambda e: (e.distractors, teams.get(e.team, len(teams)), tasks.get(e.task, len(tasks)), e.trial),
         )
+
+
+def teams_by_value(by_team: Mapping[str, str]) -> dict[str, str]:
+    """For each value, the teams that have it, in words."""
+    teams: dict[str, list[str]] = {}
+    for team, value in by_team.items():
+        teams.setdefault(value, []).append(team)
+    return {value: _some_teams(names) for value, names in teams.items()}
 
 
 _REPLY_NOTES = {
@@ -140,6 +160,7 @@ class Comparison:
             for cell in self.cells
         ]
         fields = {"suite": self.plan.suite, "setup": self.plan.setup, "cells": cells, **shown}
+        fields["not_made_for"] = self.plan.not_made_for
         built: dict[str, Any] = msgspec.to_builtins(fields, enc_hook=str)
         return built
 
@@ -161,7 +182,7 @@ class Comparison:
         best = sorted(self.cells, key=lambda cell: (cell.distractors, cell.score is None, -(cell.score or 0)))
         return [["team", "distractors", "score", "95% interval", "scored", "tokens each", "cost"]] + [
             [
-                cell.team,
+                self.plan.marked(cell.team),
                 str(cell.distractors),
                 "-" if cell.score is None else f"{cell.score:.0%}",
                 "-" if cell.low is None else f"{cell.low:.0%} to {cell.high:.0%}",
@@ -211,7 +232,7 @@ def read_comparison(
         standings=decided.standings,
         winner=_winner(store.folder, decided.choice),
         floor=fmean(floor or 0 for floor in floors) if floors and None not in floors else None,
-        notes=[*_notes(plan, cells, episodes), *decided.notes],
+        notes=[*plan.caveats(cell.team for cell in cells), *_notes(plan, cells, episodes), *decided.notes],
         relations=relations(episodes),
         plan=plan,
         episodes=episodes,
@@ -244,7 +265,10 @@ def _by_team(cells: list[Cell], count: Callable[[Cell], int]) -> str:
     for cell in cells:
         counts[cell.team] += count(cell)
         attempted[cell.team] += cell.attempted
-    found = [f"{team} {number} of {attempted[team]}" for team, number in counts.items() if number]
+    return _some_teams([f"{team} {number} of {attempted[team]}" for team, number in counts.items() if number])
+
+
+def _some_teams(found: list[str]) -> str:
     more = f", and {len(found) - MOST_TEAMS_NAMED:,} more teams" if found[MOST_TEAMS_NAMED:] else ""
     return ", ".join(found[:MOST_TEAMS_NAMED]) + more
 

@@ -13,6 +13,7 @@ from scrimmage.agents.agent import Agent
 from scrimmage.agents.member import Member
 from scrimmage.analysis.coordination.episode import with_findings
 from scrimmage.core.model import Model
+from scrimmage.experiment.fairness import with_same_first
 from scrimmage.experiment.selection import select_tasks
 from scrimmage.experiment.settings import Experiment
 from scrimmage.experiment.suite_choice import load_suite
@@ -187,7 +188,7 @@ class PreparedExperiment:
         }
         replaces = bool(spec.model or experiment.model) and not experiment.keep_models
         given = [on_model(agent, model) for agent in agents] if replaces else agents
-        team = spec.build(replace(lineup, agents=given), model)
+        team = with_same_first(lambda members: spec.build(replace(lineup, agents=members), model), given, lineup)
         built = [spec.architecture] if isinstance(spec.architecture, Member) else []
         suite.playing_team(team, task)  # Refuses a team that the suite cannot take.
         return EpisodeConfig(

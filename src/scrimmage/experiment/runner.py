@@ -12,10 +12,11 @@ import msgspec
 from msgspec.structs import replace
 
 from scrimmage.analysis.audit import do_nothing_scores
-from scrimmage.analysis.comparison import Plan
+from scrimmage.analysis.comparison import Plan, teams_by_value
 from scrimmage.core.model import Model
 from scrimmage.core.prompt import digest
 from scrimmage.experiment import fingerprint
+from scrimmage.experiment.fairness import first_agents, not_made_for
 from scrimmage.experiment.origin import Origin
 from scrimmage.experiment.prepared import PreparedExperiment
 from scrimmage.experiment.team_models import models_note
@@ -121,6 +122,7 @@ class Runner:
         await self._check_models()
         plan = Plan.of(self.store)
         plan.teams = list(dict.fromkeys([*plan.teams, spec.label]))
+        plan.not_made_for |= not_made_for({key: c for key, c in self.prepared.configs.items() if key[0] == spec.label})
         origin = Origin.of(self.prepared, self.store)
         self.store.save_settings({fingerprint.SETTING: self._fingerprint, "plan": plan, "origin": origin})
 
@@ -166,6 +168,9 @@ def _plan(prepared: PreparedExperiment, store: Store) -> Plan:
         setup["model"] = ", ".join(dict.fromkeys(earlier.setup["model"].split(", ")) | models["model"])
     if experiment.last_turn:
         setup["last turn"] = "given after a suspected simulator fault, which is not the benchmark's rule"
+    if first := earlier.first_agents | first_agents(prepared.configs):
+        named = "; ".join(f"{agent} in {teams}" for agent, teams in teams_by_value(first).items())
+        setup["first agent"] = named + (" (in the suite's first task)" if prepared.suite.lineup else "")
     tasks = [task.id for task in prepared.tasks]
     return Plan(
         suite=prepared.suite.name,
@@ -174,6 +179,8 @@ def _plan(prepared: PreparedExperiment, store: Store) -> Plan:
         tasks=tasks if experiment.stop_early else list(dict.fromkeys([*earlier.tasks, *tasks])),
         do_nothing=earlier.do_nothing,
         notes=earlier.notes | {spec.label: _models_note(prepared, spec) for spec in prepared.team_specs},
+        first_agents=first,
+        not_made_for=earlier.not_made_for | not_made_for(prepared.configs),
         margin=experiment.margin,
         max_task_cost=experiment.max_task_cost,
         max_task_seconds=experiment.max_task_seconds,

@@ -10,6 +10,7 @@ from typing import Any
 
 from scrimmage.agents.member import Member
 from scrimmage.core.model import Model
+from scrimmage.experiment.fairness import default_options
 from scrimmage.experiment.settings import listed
 from scrimmage.experiment.user_code import UserCode, as_member, is_reference
 from scrimmage.harness.suite import Lineup, Suite
@@ -57,9 +58,9 @@ class TeamSpec:
         for option in self.options:
             if option not in parameters and not takes_anything:
                 raise InputError.unknown(f"option of {self.label}", option, list(parameters)[1:])
-        options = {"model": model} if takes_anything or "model" in parameters else {}
-        rounds = {"rounds": lineup.rounds} if lineup.rounds and "rounds" in parameters else {}
-        build = partial(self.architecture, list(lineup.agents), **{**options, **rounds, **self.options})
+        options: dict[str, Any] = {"model": model} if takes_anything or "model" in parameters else {}
+        options |= {**default_options(self.architecture, lineup), **self.options}
+        build = partial(self.architecture, list(lineup.agents), **options)
         if lineup.edges is not None and "edges" in parameters and "edges" not in self.options:
             with suppress(InputError):  # A tree cannot use a complete graph, and then derives its own.
                 return self._built(partial(build, edges=lineup.edges))

@@ -31,6 +31,7 @@ class SweepDisplay:
         extent = formatting.counted(chosen, "task") if chosen == available else f"{chosen} of {available} tasks"
         lines = [f"{plan.suite}: {extent}, {formatting.counted(total, 'episode')}, into {folder}"]
         lines += [f"  {name}: {value}" for name, value in plan.setup.items()]
+        lines += plan.caveats(plan.teams)
         if remaining < total:
             lines.append(f"Resuming: {remaining:,} episodes are left.")
         self._console.print(formatting.printable("\n".join(lines)))

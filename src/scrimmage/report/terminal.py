@@ -84,7 +84,7 @@ def print_comparison(comparison: Comparison) -> None:
             by_key = {(cell.team, cell.distractors): cell for cell in cells}
             shown = [by_key[each.team, each.distractors] for each in _foremost(comparison.standings, choice, most)]
         headers = ["team", "distr.", "score", "95% interval", "scored", "errors", "tokens\neach", "median\ntime"]
-        rows = [_row(cell) for cell in shown]
+        rows = [_row(comparison.plan.marked(cell.team), cell) for cell in shown]
         if any(cell.cost is not None for cell in shown):
             headers += ["cost", "per\nsuccess"]
             for row, cell in zip(rows, shown, strict=True):
@@ -181,9 +181,9 @@ def _measures(cells: Sequence[Cell]) -> list[str]:
     return _table(headers, rows)
 
 
-def _row(cell: Cell) -> list[object]:
+def _row(team: str, cell: Cell) -> list[object]:
     return [
-        cell.team + (" *" if cell.frontier else ""),
+        team + (" *" if cell.frontier else ""),
         cell.distractors,
         formatting.percent(cell.score),
         formatting.score_range(cell),
