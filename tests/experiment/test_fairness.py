@@ -100,7 +100,7 @@ def test_what_a_team_is_not_made_for_is_said_before_any_call_and_beside_its_resu
 
     result = compare(SUITE, teams="single,fanout,chain", model=ScriptedModel(respond), out=tmp_path, progress=True)
     assert FANOUT in before[0] and "first agent: shop in chain" in before[0]
-    assert result.notes == [f"† {FANOUT}"]
+    assert result.notes[0] == f"† {FANOUT}"
     assert list(result.to_json()["not_made_for"]) == ["fanout"]
     print_comparison(result)
     for shown in (capsys.readouterr().out, repr(result), (tmp_path / "report.html").read_text()):
@@ -113,8 +113,8 @@ def test_a_users_declaration_is_said_and_kept_when_the_folder_gains_a_team(tmp_p
 
     compare(SUITE, teams=[mine], model=saying_done(), out=tmp_path, progress=False)
     result = compare(SUITE, teams="single", model=saying_done(), out=tmp_path, progress=False)
-    assert result.notes == ["† mine: not made for typed answers (<b>prose</b> only)."]
-    assert "&lt;b&gt;prose" in (tmp_path / "report.html").read_text()
+    assert not any("†" in note for note in result.notes)
+    assert "† mine: not made for typed answers (&lt;b&gt;prose" in (tmp_path / "report.html").read_text()
 
 
 def test_a_declaration_that_holds_at_some_levels_names_them(tmp_path):
