@@ -26,10 +26,12 @@ def test_message_lists_are_read_in_every_wrapping(cli, values, count):
         ("{}", "holds no conversation"),
         ('{"messages": []}\n{oops', "not JSON on line 2"),
         ('[{"role": 7}]', "role"),
+        ('[\n {"role": "user"},\n oops\n]', "not JSON on line 3"),
+        ("id,text\n1,Hello", "not JSON on line 1 of log.json (2 in all)"),
         ("[" * 100_000, "nested too deeply"),
         ('{"history": 3}', "history"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_bad_input_is_named(cli, text, message):
     Path("log.json").write_text(text)

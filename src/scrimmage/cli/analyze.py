@@ -12,7 +12,7 @@ def analyze(
         Path,
         Argument(
             metavar="DIR",
-            help="A folder that compare wrote, or a file or folder of OpenAI-style message lists, tau-bench results, "
+            help="A folder that compare wrote, or a file or folder of chat logs, traces, tau-bench results, "
             "Who&When runs or LLMafia games.",
         ),
     ],

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def forecast(
-    file: Annotated[Path, Argument(help="A tau-bench result file, or a folder that compare or serve wrote.")],
+    file: Annotated[Path, Argument(help="Logs, tau-bench results, or a folder that compare or serve wrote.")],
     suite: Annotated[str | None, Option(metavar="S", help="Whose agents to play it with, or experiment.toml.")] = None,
     agents: options.Agents = None,
     teams: options.Teams = None,

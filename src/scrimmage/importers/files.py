@@ -1,38 +1,50 @@
-"""Finding out what a file or folder holds."""
+"""The conversations in a file or folder of logs, whatever their format."""
 
-import json
-import re
+import logging
+import sqlite3
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from contextlib import closing
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
 from scrimmage.core.messages import encodable
 from scrimmage.harness.record import Key, Record
-from scrimmage.importers import chats, llmafia, who_and_when
+from scrimmage.importers import llmafia, tau_runs, who_and_when
+from scrimmage.importers.chats.entries import Exchange
+from scrimmage.importers.chats.events import events_of
+from scrimmage.importers.chats.exchanges import read_exchange, read_lone_message, session_of
+from scrimmage.importers.chats.messages import is_message, read_messages
+from scrimmage.importers.joining import Joiner
+from scrimmage.importers.json_stream import LIST_KEYS, json_values
+from scrimmage.importers.records import record_of
+from scrimmage.importers.traces import otel, platforms
+from scrimmage.importers.traces.span import LoggedSpan
+from scrimmage.importers.unread import Unread, shape_of
 from scrimmage.util.errors import InputError
-from scrimmage.util.paths import read_limited
-from scrimmage.util.text import file_text
 
-MAX_BYTES = 500_000_000
 MAX_FILES = 100_000
-FORMATS = "OpenAI-style message lists, tau-bench results, Who&When runs or LLMafia games"
+SUFFIXES = (".json", ".jsonl", ".ndjson")
+ADVICE = "Name a folder that compare or serve wrote, or JSON logs of chats, requests or traces."
+
+_Found = Record | Exchange | LoggedSpan
+
+
+class Imported(NamedTuple):
+    record: Record
+    metadata: dict[str, Any]
+    """What the log holds beside the messages."""
 
 
 def read_logs(path: Path) -> list[Record]:
     """Every conversation in a file, or in the files under a folder."""
-    if not path.exists():
-        raise InputError(f"There is no {path}. Name a folder that compare wrote, or {FORMATS}.")
-    records = list(_in_folder(path) if path.is_dir() else _in_file(path, None))
-    if not records:
-        raise InputError(f"{path} holds no conversation. Name a folder that compare wrote, or {FORMATS}.")
     uses: Counter[Key] = Counter()
     unique = []
-    for record in records:  # Two files may use one id.
+    for record, _ in stream_logs(path):  # Two files may use one id.
         summary = record.summary
         while uses[summary.key]:
             uses[summary.key] += 1
@@ -42,59 +54,138 @@ def read_logs(path: Path) -> list[Record]:
     return unique
 
 
-def _in_folder(folder: Path) -> Iterator[Record]:
-    files = list(islice(folder.rglob("*"), MAX_FILES + 1))
-    if len(files) > MAX_FILES:
-        raise InputError(f"{folder} holds over {MAX_FILES:,} files. Name the part of it that holds the logs.")
-    for path in sorted(files, key=lambda path: (path.parent, len(path.name), path.name)):
-        if (path.name == llmafia.DAY or path.suffix.lower() in (".json", ".jsonl")) and path.is_file():
-            yield from _in_file(path, folder)
-
-
-def _in_file(path: Path, folder: Path | None) -> list[Record]:
-    """Nothing for JSON of some other kind, such as a manifest."""
+def stream_logs(path: Path) -> Iterator[Imported]:
+    """One conversation at a time. At the end, a warning counts and names whatever was not read."""
+    if not path.exists():
+        raise InputError(f"There is no {path}. {ADVICE}")
+    unread, is_empty = Unread(), True
     try:
-        if path.name == llmafia.DAY:
-            return [llmafia.read_game(path.parent, read_json(path.with_name("config.json")))]
-        data = read_json(path)
-        if isinstance(data, dict) and "history" in data:
-            return [who_and_when.read_run(path, data)]
-        if isinstance(data, list) and data and isinstance(data[0], dict) and "traj" in data[0]:
-            return chats.read_tau(path, data)
-        return chats.read_chats(path, data, team=encodable((folder.resolve().name if folder else path.stem) or "logs"))
-    except msgspec.ValidationError as error:
-        raise InputError(f"{path} is not as expected: {error}. Correct it, or move it away.") from None
-    except OSError as error:
-        raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
+        with closing(Joiner(unread)) as joiner:
+            for imported in _LogReader(path, joiner, unread).conversations():
+                is_empty = False
+                yield imported
+    except RecursionError:
+        raise InputError(f"The value on {unread.place} is nested too deeply. Correct it, or move it away.") from None
+    except sqlite3.OperationalError as error:
+        raise InputError(
+            f"Cannot sort {path} in a temporary file: {error}. Set TMPDIR to a folder with room."
+        ) from None
+    if is_empty:
+        found = "".join(f" Not read: {line}." for line in unread.lines()[:3])
+        raise InputError(f"{path} holds no conversation.{found} {ADVICE}")
+    for line in unread.lines():
+        logging.getLogger(__name__).warning("Not read: %s.", line)
 
 
 def read_json(path: Path) -> Any:
     """One JSON value, or a list of them if there is one on each line."""
-    text = file_text(read_limited(path, MAX_BYTES), str(path))
-    place = ""
-    try:
-        try:
-            return _encodable(json.loads(text))
-        except json.JSONDecodeError as error:
-            if error.msg != "Extra data":
-                raise
-        values = []
-        for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
-            place = f" on line {number}"
-            values += [json.loads(line)] if line.strip() else []
-        return _encodable(values)
-    except (ValueError, RecursionError) as error:
-        problem = getattr(
-            error, "msg", "nested too deeply" if isinstance(error, RecursionError) else "a number is too large"
-        )
-        place = place or (f" on line {error.lineno}" if isinstance(error, json.JSONDecodeError) else "")
-        raise InputError(f"{path} is not JSON{place} ({problem}). Correct it, or move it away.") from None
+    unread = Unread()
+    values = [list(value) if isinstance(value, Iterator) else value for value in json_values(path, unread)]
+    if problems := unread.lines():
+        raise InputError(f"Found {problems[0]}. Correct it, or move it away.")
+    return values[0] if len(values) == 1 else values
 
 
-def _encodable(value: Any) -> Any:
-    """Logs that were cut mid-emoji hold lone surrogates, which no store takes."""
-    try:
-        msgspec.json.encode(value)
-    except UnicodeEncodeError:
-        return json.loads(encodable(json.dumps(value, ensure_ascii=False)))
-    return value
+def is_tau_results(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with closing(json_values(path, Unread())) as values:
+        value = next(values, None)
+        return isinstance(value, list | Iterator) and tau_runs.is_run(next(iter(value), None))
+
+
+def _files_in(folder: Path) -> list[Path]:
+    files = list(islice(folder.rglob("*"), MAX_FILES + 1))
+    if len(files) > MAX_FILES:
+        raise InputError(f"{folder} holds over {MAX_FILES:,} files. Name the part of it that holds the logs.")
+    logs = (f for f in files if f.name == llmafia.DAY or f.name.lower().removesuffix(".gz").endswith(SUFFIXES))
+    return sorted(filter(Path.is_file, logs), key=lambda path: (path.parent, len(path.name), path.name))
+
+
+def _stem(path: Path) -> str:
+    return encodable(Path(path.name.removesuffix(".gz")).stem)
+
+
+class _LogReader:
+    def __init__(self, source: Path, joiner: Joiner, unread: Unread) -> None:
+        self._source, self._joiner, self._unread = source, joiner, unread
+        self._team = (encodable(source.resolve().name) if source.is_dir() else _stem(source)) or "logs"
+
+    def conversations(self) -> Iterator[Imported]:
+        for path in _files_in(self._source) if self._source.is_dir() else [self._source]:
+            try:
+                yield from self._in_file(path)
+            except msgspec.ValidationError as error:
+                raise InputError(f"{path} is not as expected: {error}. Correct it, or move it away.") from None
+            except OSError as error:
+                raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
+        yield from map(self._imported, self._joiner.conversations())
+
+    def _in_file(self, path: Path) -> Iterator[Imported]:
+        if path.name == llmafia.DAY:
+            yield Imported(llmafia.read_game(path.parent, read_json(path.with_name("config.json"))), {})
+        elif not (path.name == "config.json" and path.with_name(llmafia.DAY).exists()):
+            found = (each for value in json_values(path, self._unread) for each in self._in_value(value, path))
+            yield from self._named(found, path)
+
+    def _named(self, found: Iterator[_Found], path: Path) -> Iterator[Imported]:
+        """A conversation with no id is named by its file, and by its number if there are several."""
+        start, stem = list(islice(found, 2)), _stem(path)
+        for number, each in enumerate(chain(start, found), 1):
+            if isinstance(each, Record):
+                yield Imported(each, {})
+            elif isinstance(each, LoggedSpan):
+                self._joiner.add_span(each)
+            elif each.sent:
+                if each.is_lone_message and not each.session:  # The file is the conversation.
+                    each.session, each.id = encodable(str(path)), stem
+                elif each.id is None:
+                    each.id = each.session or (f"{stem}:{number}" if len(start) > 1 else stem)
+                if whole := self._joiner.add(each):
+                    yield self._imported(whole)
+
+    def _imported(self, whole: Exchange) -> Imported:
+        place, self._unread.place = self._unread.place, whole.place
+        events = events_of(whole.sent, self._unread)
+        self._unread.place = place
+        assert whole.id is not None
+        return Imported(record_of(events, whole.team or self._team, whole.id, whole.score, whole.trial), whole.metadata)
+
+    def _in_value(self, value: Any, path: Path) -> Iterator[_Found]:
+        if isinstance(value, dict):
+            yield from self._in_object(value, path)
+        elif isinstance(value, list | Iterator):
+            yield from self._in_list(iter(value), path)
+        else:
+            self._unread.add(f"a record {shape_of(value)}")
+
+    def _in_list(self, items: Iterator[Any], path: Path) -> Iterator[_Found]:
+        start = list(islice(items, 3))
+        items = chain(start, items)
+        if start and tau_runs.is_run(start[0]):
+            yield from tau_runs.read_tau(path, list(items), self._unread)
+        elif any(is_message(item) and not session_of(item) for item in start):
+            yield Exchange(read_messages(list(items), self._unread), place=self._unread.place)
+        else:
+            for item in items:
+                yield from self._in_value(item, path)
+
+    def _in_object(self, value: dict[str, Any], path: Path) -> Iterator[_Found]:
+        unread = self._unread
+        if who_and_when.is_run(value):
+            yield who_and_when.read_run(path, value)
+        elif platforms.is_langsmith(value):
+            yield from platforms.read_langsmith(value, unread)
+        elif platforms.is_langfuse(value):
+            yield from platforms.read_langfuse(value, unread)
+        elif otel.is_otel(value):
+            yield from otel.read_otel(value, unread)
+        elif exchange := read_exchange(value, unread):
+            yield exchange
+        elif is_message(value):
+            yield read_lone_message(value, unread)
+        elif inner := [value[key] for key in (*LIST_KEYS, "trace") if isinstance(value.get(key), list | dict)]:
+            for each in inner:
+                yield from self._in_value(each, path)
+        else:
+            unread.add(f"a record {shape_of(value)}")

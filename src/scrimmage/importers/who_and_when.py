@@ -31,6 +31,22 @@ class _FailedRun(msgspec.Struct):
     mistake_reason: str | None = None
 
 
+def is_run(value: dict[str, Any]) -> bool:
+    """Chat logs have a `history` too. Only here does it come with a benchmark's question or a label."""
+    match value.get("history"):
+        case None:
+            return False
+        case list(steps) if not all(isinstance(step, dict) and _is_step(step) for step in steps):
+            return False
+        case list(steps) if any(str(step["role"]).endswith(")") for step in steps):
+            return True
+    return not value.keys().isdisjoint(("mistake_agent", "question_ID", "ground_truth"))
+
+
+def _is_step(step: dict[str, Any]) -> bool:
+    return "role" in step and step.keys() <= set(_Step.__struct_fields__) and not isinstance(step.get("content"), list)
+
+
 def read_run(path: Path, data: dict[str, Any]) -> Record:
     run = msgspec.convert(data, _FailedRun)
     events: list[Event] = []

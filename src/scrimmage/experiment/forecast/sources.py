@@ -1,20 +1,22 @@
 """The agents and the recordings that a forecast is made from."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scrimmage.agents.agent import Agent
 from scrimmage.agents.member import Member
 from scrimmage.analysis.comparison import Plan
+from scrimmage.analysis.coordination.folder import is_store
 from scrimmage.experiment.forecast.recordings import Recording, assigned, from_log, from_tau
 from scrimmage.experiment.settings import Experiment
 from scrimmage.experiment.suite_choice import load_suite
 from scrimmage.experiment.user_code import UserCode
-from scrimmage.harness.store import FILE_NAME, Store
+from scrimmage.harness.store import Store
 from scrimmage.harness.suite import Suite
-from scrimmage.harness.task import Task
+from scrimmage.harness.task import Task, TaskId
+from scrimmage.importers.files import is_tau_results, stream_logs
 from scrimmage.suites.catalog import SUITES
 from scrimmage.suites.tau.data import load_domain
 from scrimmage.suites.tau.rescore import check_runs, read_runs
@@ -33,13 +35,17 @@ class Source:
 
 def read_source(path: Path, experiment: Experiment, from_team: str | None, code: UserCode) -> Source:
     """`experiment.suite` is empty when none was named."""
-    if path.is_dir() or path.name == FILE_NAME:
+    if is_store(path):
         with Store(path) as store:
             plan = Plan.of(store)
             recordings, origin = _stored(store, from_team)
         usual = "" if experiment.agents else plan.suite.partition(" (")[0]
         suite = _suite(experiment, usual, code)
         model = plan.setup.get("model", "")
+    elif not is_tau_results(path):
+        logged = (from_log(record.summary.task, record.events) for record, _ in stream_logs(path))
+        recordings, origin, model = _first_tasks(logged, experiment.tasks), path.name, ""
+        suite = _suite(experiment, "", code)
     else:
         runs = read_runs(path)
         suite = _suite(experiment, "", code)
@@ -55,6 +61,17 @@ def read_source(path: Path, experiment: Experiment, from_team: str | None, code:
         raise InputError(f"{path} holds no conversation in which anything was answered. Name another.")
     _check_tools(recordings, agents, path)
     return Source(suite, agents, chosen, f"{len(chosen):,} conversations from {origin}", "" if "," in model else model)
+
+
+def _first_tasks(recordings: Iterable[Recording], most: int | None) -> list[Recording]:
+    """With --tasks, the rest of a long log is read and not kept."""
+    tasks: set[TaskId] = set()
+    kept = []
+    for recording in recordings:
+        if any(turn.steps for turn in recording.turns) and (recording.task in tasks or len(tasks) != most):
+            tasks.add(recording.task)
+            kept.append(recording)
+    return kept
 
 
 def _stored(store: Store, team: str | None) -> tuple[list[Recording], str]:

@@ -1,0 +1,52 @@
+"""tau-bench's runs as records."""
+
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from scrimmage.core.messages import encodable
+from scrimmage.harness.expectation import expectation
+from scrimmage.harness.record import Record
+from scrimmage.harness.stop_condition import HAND_TO_HUMAN
+from scrimmage.harness.users import STOP
+from scrimmage.importers import tau_results
+from scrimmage.importers.chats.entries import Entry, LoggedCall
+from scrimmage.importers.chats.events import events_of
+from scrimmage.importers.chats.messages import ROLES
+from scrimmage.importers.chats.parts import as_json
+from scrimmage.importers.records import record_of
+from scrimmage.importers.unread import Unread
+
+
+def is_run(value: Any) -> bool:
+    return isinstance(value, dict) and "traj" in value and "task_id" in value
+
+
+def read_tau(path: Path, data: list[Any], unread: Unread) -> list[Record]:
+    records = []
+    for run, raw in zip(tau_results.read_runs(path), data, strict=True):
+        events = events_of([_entry(message) for message in run.messages], unread)
+        match raw:
+            case {"info": {"task": {"instruction": str(instruction)}}}:
+                events.append(expectation("", run.gold_tools, instruction))
+            case _:
+                events.append(expectation("", run.gold_tools, ""))
+        record = record_of(events, encodable(path.stem), run.task_id, run.reward, run.trial)
+        ending = run.messages[-2:]
+        if not any(STOP in m.content or any(call.name == HAND_TO_HUMAN for call in m.calls) for m in ending):
+            # tau-bench cut it off, or it crashed and left no messages.
+            record = replace(record, summary=replace(record.summary, status="limit" if ending else "agent_error"))
+        records.append(record)
+    return records
+
+
+def _entry(message: tau_results.TauMessage) -> Entry:
+    text = encodable(message.content)
+    if message.role != "assistant":
+        return Entry(ROLES.get(message.role, "assistant"), text)
+    if message.calls and message.calls[0].name == tau_results.RESPOND:
+        return Entry("assistant", encodable(str((message.calls[0].arguments or {}).get("content", ""))))
+    # tau-bench runs only the first call of a message.
+    calls = [LoggedCall(encodable(call.name), encodable(as_json(call.arguments or {}))) for call in message.calls[:1]]
+    return Entry("assistant", text, calls=calls)

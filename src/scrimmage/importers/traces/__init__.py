@@ -1,0 +1,1 @@
+"""Traces: the spans of OpenTelemetry, LangSmith and Langfuse."""
