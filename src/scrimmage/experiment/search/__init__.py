@@ -1,0 +1,1 @@
+"""Searching architectures and models under a budget."""
