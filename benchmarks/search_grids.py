@@ -77,7 +77,9 @@ def by_search(grid: Grid, budget: float, seed: int) -> tuple[int, float]:
     found = search(space, range(grid.scores.shape[1]), play, budget=budget, margin=0, max_task_cost=grid.cap, seed=seed)
     assert found.choice
     row = rows[tuple(found.choice.values())]
-    SEARCHES.append(((time.process_time() - started) / found.episodes, (found.score or 0) - np.nanmean(grid.scores[row])))
+    SEARCHES.append(
+        ((time.process_time() - started) / found.episodes, (found.score or 0) - np.nanmean(grid.scores[row]))
+    )
     return row, found.spent
 
 

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from scrimmage.agents.model_check import model_check
     from scrimmage.agents.on_demand import worker_on_demand
     from scrimmage.analysis.comparison import Comparison
+    from scrimmage.analysis.search.conclusion import SearchResult
     from scrimmage.analysis.stats.choice import Choice
     from scrimmage.analysis.stats.verdict import Verdict, verdict
     from scrimmage.core.conversation import Context
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from scrimmage.core.usage import Usage
     from scrimmage.experiment.compare import acompare, compare, load
     from scrimmage.experiment.rejudge import rejudge
+    from scrimmage.experiment.search.engine import search
     from scrimmage.harness.scoring.coordination import Milestone, coordination
     from scrimmage.harness.scoring.score import Episode, Score
     from scrimmage.harness.scoring.state_diff import compare_state
@@ -59,6 +61,7 @@ _HOMES = {
     "Sandbox": "sandbox.settings",
     "Score": "harness.scoring.score",
     "ScriptedModel": "models.scripted",
+    "SearchResult": "analysis.search.conclusion",
     "Suite": "harness.suite",
     "Task": "harness.task",
     "Team": "teams.base.team",
@@ -76,6 +79,7 @@ _HOMES = {
     "load": "experiment.compare",
     "model_check": "agents.model_check",
     "rejudge": "experiment.rejudge",
+    "search": "experiment.search.engine",
     "tool": "core.tools.decorator",
     "verdict": "analysis.stats.verdict",
     "watch": "report.console",
@@ -104,6 +108,7 @@ __all__ = [
     "Sandbox",
     "Score",
     "ScriptedModel",
+    "SearchResult",
     "Suite",
     "Task",
     "Team",
@@ -121,6 +126,7 @@ __all__ = [
     "load",
     "model_check",
     "rejudge",
+    "search",
     "teams",
     "tool",
     "verdict",

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Real
+from random import Random
 from typing import Any
 
-from scrimmage.experiment.search.beliefs import Episode, Goal
-from scrimmage.experiment.search.conclusion import Found, conclude
+from scrimmage.analysis.search.beliefs import Played, Goal
+from scrimmage.analysis.search.conclusion import SearchResult, conclude
+from scrimmage.analysis.search.space import Config, Space
 from scrimmage.experiment.search.searcher import Searcher
-from scrimmage.experiment.search.space import Config, Space
 from scrimmage.util.errors import InputError
 
 
@@ -22,7 +23,7 @@ def search(
     max_task_cost: float | None = None,
     max_task_seconds: float | None = None,
     seed: int = 0,
-) -> Found:
+) -> SearchResult:
     """Find the cheapest configuration within the margin of the best, playing only where the answer is still open.
 
     Args:
@@ -48,25 +49,26 @@ def search(
         raise InputError("A budget of 0 buys nothing. The least that would do is the cost of two episodes.")
     goal = Goal(Space(space), len(listed), 1, margin, max_task_cost, max_task_seconds)
     searcher = Searcher(goal, budget, seed)
+    Random(seed).shuffle(listed)
 
     def label(config: Config) -> str:
         return " + ".join(f"{factor}={level}" for factor, level in goal.space.named(config).items())
 
     while asked := searcher.ask():
         config, turn = asked
-        task = listed[searcher.order[turn]]
+        task = listed[turn]
         result = play(goal.space.named(config), task)
         try:
             score, cost, seconds = _figures(result, needs_seconds=max_task_seconds is not None)
         except InputError as error:
             raise InputError(f"play gave a bad result for {label(config)} on the task {task!r:.60}: {error}") from None
-        searcher.tell(Episode(config, turn, score, cost, seconds), cost or 0)
+        searcher.tell(Played(config, turn, score, cost, seconds, cost or 0))
     if least := searcher.least_budget():
         raise InputError(
             f"A budget of {budget:g} is too small to compare anything, as one episode cost {searcher.spent:.3g}. "
             f"The least that would do is about {least:g}, which tries each level once."
         )
-    return conclude(searcher, label, lambda cost: f"{cost:,.0f}" if cost >= 1000 else f"{cost:.3g}")
+    return conclude(goal, searcher.episodes, label, lambda cost: f"{cost:,.0f}" if cost >= 1000 else f"{cost:.3g}")
 
 
 def check_amount(name: str, value: Any, *, below: float = math.inf) -> None:

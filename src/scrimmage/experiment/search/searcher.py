@@ -7,10 +7,10 @@ from random import Random
 
 import numpy as np
 
-from scrimmage.experiment.search.acquisition import chance_of_a_score, gains, worth
-from scrimmage.experiment.search.beliefs import Beliefs, Episode, Goal
-from scrimmage.experiment.search.risk import Risk
-from scrimmage.experiment.search.space import MOST_LEVELS, Config
+from scrimmage.analysis.search.acquisition import chance_of_a_score, worth
+from scrimmage.analysis.search.beliefs import Beliefs, Played, Goal, beliefs_after, on_one_thread
+from scrimmage.analysis.search.risk import Risk
+from scrimmage.analysis.search.space import MOST_LEVELS, Config
 
 MOST_PLAYED = 500
 """Configurations that one search plays, unless trying each level once takes more. The model's work is cubic in them."""
@@ -21,22 +21,19 @@ _BATCH_SHARE = 0.04
 _LEAST_BATCH = 4
 _LEAST_PROOF = 20
 """With fewer episodes than this, next to nothing can be proven of a rival."""
-_PROMISING = 4
-_OPEN = 0.001
-"""An expected improvement in score that makes a question worth mentioning."""
 
 
 class Searcher:
-    """`ask` for an episode and `tell` its result. Several may be under way, and stored ones may be told unasked."""
+    """`ask` for an episode and `tell` its result. Several may be under way, and stored ones may be told unasked.
+
+    Every configuration takes its turns in order. The caller gives each turn a task, in one random order for all.
+    """
 
     def __init__(self, goal: Goal, budget: float, seed: int) -> None:
-        self.goal, self.budget, self._seed = goal, budget, seed
-        self.order = Random(seed).sample(range(goal.tasks), goal.tasks)
-        """Every configuration takes the tasks in this one random order, so that their scores are paired."""
+        self.goal, self.budget = goal, budget
         self.opening = sorted(goal.space.covering(Random(seed)), key=goal.relative_cost)
-        self.episodes: list[Episode] = []
+        self.episodes: list[Played] = []
         self.spent = 0.0
-        self.spent_on: defaultdict[Config, float] = defaultdict(float)
         self._taken: defaultdict[Config, set[int]] = defaultdict(set)
         self._reserved: dict[tuple[Config, int], float] = {}
         self._queue: deque[int] = deque()
@@ -64,26 +61,13 @@ class Searcher:
             return self._take(beliefs.configs[self._queue.popleft()], beliefs.episode_cost[index] * 1.5)
         return None
 
-    def tell(self, episode: Episode, paid: float) -> None:
+    def tell(self, episode: Played) -> None:
         self._reserved.pop((episode.config, episode.turn), None)
         self._taken[episode.config].add(episode.turn)
         self.episodes.append(episode)
-        self.spent += paid
-        self.spent_on[episode.config] += paid
+        self.spent += episode.paid
         if episode.score is not None:
-            self._dearest = max(self._dearest or 0, episode.cost or 0)
-
-    def beliefs(self, earlier: Beliefs | None = None) -> Beliefs:
-        random = Random(f"{self._seed} {len(self.episodes)}")
-        known = earlier or Beliefs(self.goal, self.episodes, ())
-        best = np.argsort(-(known.score.mean * known.within_cap).round(9), kind="stable")[:_PROMISING]
-        promising = [known.configs[index] for index in (known.choice, *best)]
-        candidates = [*self.opening, *self._taken, *self.goal.space.candidates(promising, random)]
-        return Beliefs(self.goal, self.episodes, candidates, known)
-
-    def still_open(self, beliefs: Beliefs) -> np.typing.NDArray[np.bool_]:
-        """The configurations whose episodes could well change the choice, given the money."""
-        return gains(beliefs, np.inf).max(axis=0) > _OPEN
+            self._dearest = max(self._dearest or 0, episode.cost or 0, episode.paid)
 
     def least_budget(self) -> float | None:
         """If the search is over without having compared anything, about what trying each level once would cost."""
@@ -113,8 +97,9 @@ class Searcher:
         usual = np.minimum(cost, np.maximum(beliefs.typical_cost, self._dearest or 0))
         return np.asarray((usual <= money * (1 + 1e-9)) & (most <= money + OVERSPEND * self.budget))
 
+    @on_one_thread()
     def _plan(self, earlier: Beliefs | None) -> None:
-        self._beliefs = beliefs = self.beliefs(earlier)
+        self._beliefs = beliefs = beliefs_after(self.goal, self.episodes, [*self.opening, *self._taken], earlier)
         taken = np.array([len(self._taken.get(config, ())) for config in beliefs.configs])
         affordable = self._affordable(beliefs)
         untried = beliefs.levels @ (taken @ beliefs.levels == 0) > 0

@@ -4,15 +4,15 @@ It owes nothing to the model of scores. It holds wherever each team was stopped,
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
+from scrimmage.analysis.search.beliefs import Beliefs, Played
+from scrimmage.analysis.search.space import Config
 from scrimmage.analysis.stats import betting
 from scrimmage.analysis.stats.regret import regret_of
-from scrimmage.analysis.stats.score_table import pair_by_task
-from scrimmage.experiment.search.beliefs import Beliefs, Episode
-from scrimmage.experiment.search.space import Config
+from scrimmage.analysis.stats.score_table import TaskScores, pair_by_task
 
 ALPHA = 0.05
 _SURELY = 0.999
@@ -20,12 +20,12 @@ _EPISODES_TO_TIME = 20
 
 
 class Risk:
-    def __init__(self, beliefs: Beliefs, episodes: Sequence[Episode]) -> None:
+    def __init__(self, beliefs: Beliefs, episodes: Sequence[Played]) -> None:
         self._beliefs, goal = beliefs, beliefs.goal
-        self._scores: defaultdict[Config, dict[Hashable, float | None]] = defaultdict(dict)
+        self._scores: defaultdict[Config, TaskScores] = defaultdict(dict)
         for episode in sorted(episodes, key=lambda episode: episode.turn):
             if episode.turn < goal.tasks:  # Who got further trials depended on the first.
-                self._scores[episode.config][episode.turn] = episode.score
+                self._scores[episode.config][str(episode.turn)] = episode.score
         self._chosen = self._scores[beliefs.configs[beliefs.choice]]
         timed = beliefs.attempted >= min(_EPISODES_TO_TIME, goal.turns)
         is_out = (beliefs.within_cap < 1 - _SURELY) | (beliefs.too_slow & timed)
@@ -36,7 +36,7 @@ class Risk:
     def regret(self) -> float:
         """A team that was never played may be perfect."""
         goal = self._beliefs.goal
-        bounds = [{"perfect": dict.fromkeys(self._chosen, 1.0)}]
+        bounds: list[dict[str, TaskScores]] = [{"perfect": dict.fromkeys(self._chosen, 1.0)}]
         if goal.space.is_listed and all(self._beliefs.scored[index] for index in self._rivals):
             bounds.append({str(index): self._scores[config] for index, config in self._rivals.items()})
         return min(regret_of(self._chosen, each, tail=self._tail, planned_tasks=goal.tasks).bound for each in bounds)

@@ -1,20 +1,22 @@
 """The end of a search: its choice, a score corrected for having been chosen, and the risk of taking it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from scrimmage.analysis.search.acquisition import gains
+from scrimmage.analysis.search.beliefs import Beliefs, Played, Goal, beliefs_after
+from scrimmage.analysis.search.risk import Risk
+from scrimmage.analysis.search.space import Config
 from scrimmage.analysis.stats.intervals import Floats
-from scrimmage.experiment.search.beliefs import Beliefs
-from scrimmage.experiment.search.risk import Risk
-from scrimmage.experiment.search.searcher import Searcher
-from scrimmage.experiment.search.space import Config
 from scrimmage.util.text import counted, in_points, named
 
 _PROBABLY = 0.95
+_OPEN = 0.001
+"""An expected improvement in score that makes a question worth mentioning."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +45,7 @@ class Tried:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Found:
+class SearchResult:
     """The result of `search`.
 
     Attributes:
@@ -72,32 +74,34 @@ class Found:
         return self.reason
 
 
-def conclude(searcher: Searcher, name: Callable[[Config], str], price: Callable[[float], str]) -> Found:
+def conclude(
+    goal: Goal, played: Sequence[Played], name: Callable[[Config], str], price: Callable[[float], str]
+) -> SearchResult:
     """`name` and `price` word a configuration and a cost."""
-    spent, episodes = searcher.spent, len(searcher.episodes)
-    if all(episode.score is None for episode in searcher.episodes):
+    spent, episodes = sum(episode.paid for episode in played), len(played)
+    if all(episode.score is None for episode in played):
         reason = "No episode gave a score, so there is nothing to choose."
-        return Found(reason=reason, spent=spent, episodes=episodes, tried=_tried(searcher, None, np.zeros(0)))
-    beliefs = searcher.beliefs()
+        return SearchResult(reason=reason, spent=spent, episodes=episodes, tried=_tried(goal, played, None, np.zeros(0)))
+    beliefs = beliefs_after(goal, played)
     scores, chosen = beliefs.corrected_scores(), beliefs.choice
-    tried, team = _tried(searcher, beliefs, scores), name(beliefs.configs[chosen])
+    tried, team = _tried(goal, played, beliefs, scores), name(beliefs.configs[chosen])
     if not beliefs.eligible.any():
         reason = (
             f"No team that was tried meets the requirements. The cheapest is {team}, at about "
             f"{price(beliefs.cost[chosen])} a task: it is {_ruled_out(beliefs, chosen)}. Raise the limit."
         )
-        return Found(reason=reason, spent=spent, episodes=episodes, tried=tried)
+        return SearchResult(reason=reason, spent=spent, episodes=episodes, tried=tried)
 
-    regret, doubts = Risk(beliefs, searcher.episodes).regret(), list(_doubts(beliefs, name))
+    regret, doubts = Risk(beliefs, played).regret(), list(_doubts(beliefs, name))
     proven = beliefs.goal.space.size > 1 and regret <= beliefs.goal.margin and not doubts
     sentences = [
         f"{'Ship' if proven else 'Best bet is'} {team}: {_why(beliefs, name, price)}.",
         f"Expect it to score {scores[chosen]:.0%} for {price(beliefs.cost[chosen])} a task, judging by "
         f"{counted(int(beliefs.scored[chosen]), 'episode')} and correcting for its being picked from many.",
-        *_risk(searcher, beliefs, regret, price),
+        *_risk(beliefs, regret, price),
         *doubts,
     ]
-    return Found(
+    return SearchResult(
         choice=beliefs.goal.space.named(beliefs.configs[chosen]),
         score=float(scores[chosen]),
         cost=float(beliefs.cost[chosen]),
@@ -110,19 +114,19 @@ def conclude(searcher: Searcher, name: Callable[[Config], str], price: Callable[
     )
 
 
-def _tried(searcher: Searcher, beliefs: Beliefs | None, corrected: Floats) -> tuple[Tried, ...]:
-    scores: defaultdict[Config, list[float | None]] = defaultdict(list)
-    for episode in searcher.episodes:
-        scores[episode.config].append(episode.score)
+def _tried(goal: Goal, played: Sequence[Played], beliefs: Beliefs | None, corrected: Floats) -> tuple[Tried, ...]:
+    episodes: defaultdict[Config, list[Played]] = defaultdict(list)
+    for episode in played:
+        episodes[episode.config].append(episode)
     tried = []
-    for index, config in enumerate(sorted(scores)):  # The order of `Beliefs.configs`.
-        known = [score for score in scores[config] if score is not None]
+    for index, config in enumerate(sorted(episodes)):  # The order of `Beliefs.configs`.
+        known = [episode.score for episode in episodes[config] if episode.score is not None]
         tried.append(
             Tried(
-                config=searcher.goal.space.named(config),
-                episodes=len(scores[config]),
+                config=goal.space.named(config),
+                episodes=len(episodes[config]),
                 scored=len(known),
-                spent=searcher.spent_on[config],
+                spent=sum(episode.paid for episode in episodes[config]),
                 mean_score=sum(known) / len(known) if known else None,
                 score=float(corrected[index]) if known else None,
                 cost=float(beliefs.cost[index]) if beliefs and known else None,
@@ -152,18 +156,18 @@ def _why(beliefs: Beliefs, name: Callable[[Config], str], price: Callable[[float
     )
 
 
-def _risk(searcher: Searcher, beliefs: Beliefs, regret: float, price: Callable[[float], str]) -> Iterator[str]:
+def _risk(beliefs: Beliefs, regret: float, price: Callable[[float], str]) -> Iterator[str]:
     goal = beliefs.goal
     if regret <= goal.margin:
         yield from [f"No other team is more than {in_points(regret)} better (95% confidence)."] if regret else []
         return
     yield f"Another team, even one hardly played, could still be up to {in_points(regret)} better (95% confidence)."
     left = goal.turns - beliefs.attempted
-    if (open_question := np.flatnonzero(searcher.still_open(beliefs) & (left > 0))).size:
+    if (open_question := np.flatnonzero(gains(beliefs, np.inf).max(axis=0) > _OPEN)).size:
         episodes, cost = int(left[open_question].sum()), left[open_question] @ beliefs.episode_cost[open_question]
         yield (
             f"A larger budget could change the choice: playing out the {counted(len(open_question), 'team')} still in "
-            f"question would take {counted(episodes, 'more episode')} (about {price(cost)})."
+            f"question would take {counted(episodes, 'more episode')} (about {price(float(cost))})."
         )
     else:
         yield "More money is unlikely to change the choice on these tasks. To narrow the risk, add tasks."

@@ -1,30 +1,48 @@
 """What the episodes so far say of each configuration's score and cost, and which is therefore the choice."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, softmax
+from threadpoolctl import ThreadpoolController
 
+from scrimmage.analysis.search.effects import Effects, Indices, Observations, Variances
+from scrimmage.analysis.search.space import Config, Space
 from scrimmage.analysis.stats.intervals import Floats
-from scrimmage.experiment.search.effects import Effects, Indices, Observations, Variances
-from scrimmage.experiment.search.space import Config, Space
 
 _STEPS_FROM_SCRATCH = 8
+_PROMISING = 4
 _SHRINKAGES = (1e-4, 1 / 16, 1 / 4, 1, 2)
 """Multiples of the learned variances that the corrected score averages over. The first says that all teams tie."""
 _FREE = 1e-3
 """A free episode counts as this share of the mean cost, so that it has a logarithm."""
+_THREADS = ThreadpoolController()
 
 
-class Episode(NamedTuple):
+@contextmanager
+def on_one_thread() -> Iterator[None]:
+    """On matrices this small, BLAS threads take ten times the CPU and save no time."""
+    with _THREADS.limit(limits=1, user_api="blas"):
+        yield
+
+
+class Played(NamedTuple):
+    """An episode, as a search sees it."""
+
     config: Config
     turn: int
     """Its place in the order in which every configuration takes the tasks."""
     score: float | None
     cost: float | None
-    seconds: float | None = None
+    """The team's own."""
+    seconds: float | None
+    paid: float
+    """What it took from the budget, with its judge and simulated user."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +81,7 @@ class Beliefs:
     """
 
     def __init__(
-        self, goal: Goal, episodes: Sequence[Episode], candidates: Sequence[Config], earlier: "Beliefs | None" = None
+        self, goal: Goal, episodes: Sequence[Played], candidates: Sequence[Config], earlier: "Beliefs | None" = None
     ) -> None:
         self.goal = goal
         played = sorted({episode.config for episode in episodes})
@@ -71,15 +89,16 @@ class Beliefs:
         self._played, places = len(played), {config: place for place, config in enumerate(played)}
         self._rows = np.array([places[episode.config] for episode in episodes])
         self._tasks = np.array([episode.turn for episode in episodes]) % goal.tasks
-        scores, costs, seconds = np.array([episode[2:] for episode in episodes], dtype=float).T
+        scores, costs, seconds, paid = np.array([episode[2:] for episode in episodes], dtype=float).T
         self.attempted, self.scored = self._sum(self._rows), self._sum(self._rows[~np.isnan(scores)])
         self.levels = goal.space.indicators(self.configs)
 
+        self._overhead = float(np.maximum(paid - costs, 0)[~np.isnan(scores)].mean())
         self.cost_effects: Effects
         self.score_effects: Effects
         # An episode that broke off says little about what a whole one costs.
-        self.log_cost = self._fit_cost(np.where(np.isnan(scores), np.nan, costs), earlier and earlier.cost_effects)
-        self.score = self._fit_score(scores, earlier and earlier.score_effects)
+        self.log_cost = self._fit_cost(np.where(np.isnan(scores), np.nan, costs), earlier.cost_effects if earlier else None)
+        self.score = self._fit_score(scores, earlier.score_effects if earlier else None)
         self.within_cap = self._chance_within_cap()
         self.too_slow = self._too_slow(seconds)
         self.eligible = (self.scored > 0) & (self.within_cap >= 0.5) & ~self.too_slow
@@ -92,8 +111,9 @@ class Beliefs:
             return cheapest, cheapest
         leader = int(np.where(self.eligible, scores, -np.inf).argmax())
         close = np.flatnonzero(self.eligible & (scores >= scores[leader] - self.goal.margin - 1e-9))
-        return leader, int(min(close, key=lambda index: (round(self.log_cost.mean[index], 9), -scores[index])))
+        return leader, int(min(close, key=lambda index: (self.log_cost.mean[index].round(9), -scores[index])))
 
+    @on_one_thread()
     def corrected_scores(self) -> Floats:
         """Scores to expect on new tasks: shrunk towards the rest as far as luck could explain their differences."""
         variances = self.score_effects.variances
@@ -117,8 +137,9 @@ class Beliefs:
         rest = typical * ratio * self._unplayed_mean(task_factors, np.exp(fit.variances.task / 2))
         self.cost, unplayed = self._over_all_tasks(seen, rest)
         variance = fit.variance() + np.maximum(noise - fit.variances.noise, 0) / (self.scored + 1)
-        self.episode_cost: Floats = np.maximum(rest, floor)
-        self.typical_cost: Floats = typical
+        self.episode_cost: Floats = np.maximum(rest, floor) + self._overhead
+        """What the next episode is expected to take from the budget."""
+        self.typical_cost: Floats = typical + self._overhead
         self.episode_spread: Floats = np.sqrt(variance + noise + fit.variances.task)
         """The standard deviation of the logarithm of the next episode's cost."""
         return Estimate(np.log(np.maximum(self.cost, floor)), unplayed, variance, noise + fit.variances.task)
@@ -127,7 +148,7 @@ class Beliefs:
         seen, sizes = self._observed(scores), self.goal.space.sizes
         # Cost is a feature too: whether dearer teams score more is learned, and speaks for those too dear to play much.
         features = np.column_stack([self.levels, self.log_cost.mean - self.log_cost.mean[: self._played].mean()])
-        self._score_model = lambda variances: Effects(features, [*sizes, 1], self._played, seen, variances)
+        self._score_model = partial(Effects, features, [*sizes, 1], self._played, seen)
         groups = np.append(np.full(len(sizes), 0.12**2 / len(sizes)), 0.05**2)
         guess = Variances(groups, config=0.04**2, task=0.25**2, noise=0.35**2)
         self.score_effects = fit = _learn(self._score_model, guess, earlier)
@@ -145,7 +166,7 @@ class Beliefs:
         every = np.append(by_task, np.full(self.goal.tasks - len(by_task), unseen))
         left = self.goal.turns - self.attempted
         total = every.sum() * self.goal.trials - self._sum(self._rows, every[self._tasks])
-        return np.where(left > 0, total / np.maximum(left, 1), every.mean())
+        return np.asarray(np.where(left > 0, total / np.maximum(left, 1), every.mean()))
 
     def _chance_within_cap(self) -> Floats:
         if (cap := self.goal.max_task_cost) is None:
@@ -168,6 +189,17 @@ class Beliefs:
 
     def _sum(self, rows: Indices, values: Floats | None = None) -> Floats:
         return np.bincount(rows, values, len(self.configs)).astype(float)
+
+
+@on_one_thread()
+def beliefs_after(
+    goal: Goal, episodes: Sequence[Played], wanted: Iterable[Config] = (), earlier: Beliefs | None = None
+) -> Beliefs:
+    """About the configurations played, those `wanted`, and the others that are worth considering."""
+    known = earlier or Beliefs(goal, episodes, ())
+    best = np.argsort(-(known.score.mean * known.within_cap).round(9), kind="stable")[:_PROMISING]
+    promising = [known.configs[index] for index in (known.choice, *best)]
+    return Beliefs(goal, episodes, [*wanted, *goal.space.candidates(promising, Random(len(episodes)))], known)
 
 
 def _learn(model: Callable[[Variances], Effects], guess: Variances, earlier: Effects | None) -> Effects:

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import ndtr
 
+from scrimmage.analysis.search.beliefs import Beliefs, Estimate
 from scrimmage.analysis.stats.intervals import Floats
-from scrimmage.experiment.search.beliefs import Beliefs, Estimate
 
 NEGLIGIBLE = 1e-6
 """An expected improvement in score that is not worth any money."""
