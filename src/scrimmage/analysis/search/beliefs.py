@@ -97,7 +97,9 @@ class Beliefs:
         self.cost_effects: Effects
         self.score_effects: Effects
         # An episode that broke off says little about what a whole one costs.
-        self.log_cost = self._fit_cost(np.where(np.isnan(scores), np.nan, costs), earlier.cost_effects if earlier else None)
+        self.log_cost = self._fit_cost(
+            np.where(np.isnan(scores), np.nan, costs), earlier.cost_effects if earlier else None
+        )
         self.score = self._fit_score(scores, earlier.score_effects if earlier else None)
         self.within_cap = self._chance_within_cap()
         self.too_slow = self._too_slow(seconds)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from scrimmage.analysis.search.acquisition import gains
-from scrimmage.analysis.search.beliefs import Beliefs, Played, Goal, beliefs_after
+from scrimmage.analysis.search.beliefs import Beliefs, Goal, Played, beliefs_after
 from scrimmage.analysis.search.risk import Risk
 from scrimmage.analysis.search.space import Config
 from scrimmage.analysis.stats.intervals import Floats
@@ -81,7 +81,9 @@ def conclude(
     spent, episodes = sum(episode.paid for episode in played), len(played)
     if all(episode.score is None for episode in played):
         reason = "No episode gave a score, so there is nothing to choose."
-        return SearchResult(reason=reason, spent=spent, episodes=episodes, tried=_tried(goal, played, None, np.zeros(0)))
+        return SearchResult(
+            reason=reason, spent=spent, episodes=episodes, tried=_tried(goal, played, None, np.zeros(0))
+        )
     beliefs = beliefs_after(goal, played)
     scores, chosen = beliefs.corrected_scores(), beliefs.choice
     tried, team = _tried(goal, played, beliefs, scores), name(beliefs.configs[chosen])

@@ -6,7 +6,7 @@ from numbers import Real
 from random import Random
 from typing import Any
 
-from scrimmage.analysis.search.beliefs import Played, Goal
+from scrimmage.analysis.search.beliefs import Goal, Played
 from scrimmage.analysis.search.conclusion import SearchResult, conclude
 from scrimmage.analysis.search.space import Config, Space
 from scrimmage.experiment.search.searcher import Searcher

@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 
 from scrimmage.analysis.search.acquisition import chance_of_a_score, worth
-from scrimmage.analysis.search.beliefs import Beliefs, Played, Goal, beliefs_after, on_one_thread
+from scrimmage.analysis.search.beliefs import Beliefs, Goal, Played, beliefs_after, on_one_thread
 from scrimmage.analysis.search.risk import Risk
 from scrimmage.analysis.search.space import MOST_LEVELS, Config
 
