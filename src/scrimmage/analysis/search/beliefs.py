@@ -17,8 +17,11 @@ from scrimmage.analysis.stats.intervals import Floats
 
 _STEPS_FROM_SCRATCH = 8
 _PROMISING = 4
-_SHRINKAGES = (1e-4, 1 / 16, 1 / 4, 1, 2)
-"""Multiples of the learned variances that the corrected score averages over. The first says that all teams tie."""
+_SHRINKAGES = {1e-4: 0.6, 1 / 16: 0.1, 1 / 4: 0.1, 1: 0.1, 2: 0.1}
+"""Multiples of the learned variances that the corrected score averages over, and their prior chances.
+
+The first says that all teams tie. It is presumed, so that a lead has to be shown before it is reported.
+"""
 _FREE = 1e-3
 """A free episode counts as this share of the mean cost, so that it has a logarithm."""
 _THREADS = ThreadpoolController()
@@ -120,7 +123,8 @@ class Beliefs:
         """Scores to expect on new tasks: shrunk towards the rest as far as luck could explain their differences."""
         variances = self.score_effects.variances
         fits = [self._score_model(variances.scaled(by)) for by in _SHRINKAGES]
-        return np.asarray(np.clip(softmax([fit.evidence for fit in fits]) @ [fit.mean for fit in fits], 0, 1))
+        weights = softmax(np.log([*_SHRINKAGES.values()]) + [fit.evidence for fit in fits])
+        return np.asarray(np.clip(weights @ [fit.mean for fit in fits], 0, 1))
 
     def _fit_cost(self, costs: Floats, earlier: Effects | None) -> Estimate:
         seen, sizes = self._observed(costs), self.goal.space.sizes
@@ -149,10 +153,13 @@ class Beliefs:
     def _fit_score(self, scores: Floats, earlier: Effects | None) -> Estimate:
         seen, sizes = self._observed(scores), self.goal.space.sizes
         # Cost is a feature too: whether dearer teams score more is learned, and speaks for those too dear to play much.
-        features = np.column_stack([self.levels, self.log_cost.mean - self.log_cost.mean[: self._played].mean()])
-        self._score_model = partial(Effects, features, [*sizes, 1], self._played, seen)
-        groups = np.append(np.full(len(sizes), 0.12**2 / len(sizes)), 0.05**2)
-        guess = Variances(groups, config=0.04**2, task=0.25**2, noise=0.35**2)
+        features = [self.levels, self.log_cost.mean - self.log_cost.mean[: self._played].mean()]
+        groups, sizes = [*[0.12**2 / len(sizes)] * len(sizes), 0.05**2], [*sizes, 1]
+        if (shared := self.goal.space.shared_levels).size:  # A model that is good in one role may be in the others.
+            features.append(self.levels @ shared)
+            groups, sizes = [*groups, 0.1**2], [*sizes, shared.shape[1]]
+        self._score_model = partial(Effects, np.column_stack(features), sizes, self._played, seen)
+        guess = Variances(np.array(groups), config=0.04**2, task=0.25**2, noise=0.35**2)
         self.score_effects = fit = _learn(self._score_model, guess, earlier)
         mean, unplayed = self._over_all_tasks(seen, fit.mean + self._unplayed_mean(fit.task_effects, 0))
         return Estimate(mean, unplayed, fit.variance(), np.full(len(mean), fit.variances.noise))

@@ -81,9 +81,8 @@ def conclude(
     spent, episodes = sum(episode.paid for episode in played), len(played)
     if all(episode.score is None for episode in played):
         reason = "No episode gave a score, so there is nothing to choose."
-        return SearchResult(
-            reason=reason, spent=spent, episodes=episodes, tried=_tried(goal, played, None, np.zeros(0))
-        )
+        tried = _tried(goal, played, None, np.zeros(0))
+        return SearchResult(reason=reason, spent=spent, episodes=episodes, tried=tried)
     beliefs = beliefs_after(goal, played)
     scores, chosen = beliefs.corrected_scores(), beliefs.choice
     tried, team = _tried(goal, played, beliefs, scores), name(beliefs.configs[chosen])

@@ -1,6 +1,8 @@
 """A search space: factors, their levels, and the configurations that they make."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import product
 from math import prod
 from random import Random
@@ -62,6 +64,13 @@ class Space:
         table = np.zeros((len(configs), sum(self.sizes)))
         table[rows, np.cumsum([0, *self.sizes])[factors] + indices[rows, factors]] = 1
         return table
+
+    @cached_property
+    def shared_levels(self) -> Floats:
+        """Turns `indicators` into a column for each level that several factors have: the share of them that take it."""
+        names = [repr(level) for levels in self.levels.values() for level in levels]
+        shared = {name: count for name, count in Counter(names).items() if count > 1}
+        return np.array([[(name == each) / count for each, count in shared.items()] for name in names])
 
     def covering(self, random: Random) -> list[Config]:
         """A few configurations in which every level appears."""
