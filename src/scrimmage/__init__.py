@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from scrimmage.core.tools.tool import Tool
     from scrimmage.core.usage import Usage
     from scrimmage.experiment.compare import acompare, compare, load
+    from scrimmage.experiment.measured_team import load_team
     from scrimmage.experiment.rejudge import rejudge
     from scrimmage.experiment.search.engine import search
     from scrimmage.harness.scoring.coordination import Milestone, coordination
@@ -77,6 +78,7 @@ _HOMES = {
     "coordination": "harness.scoring.coordination",
     "get_model": "models.registry",
     "load": "experiment.compare",
+    "load_team": "experiment.measured_team",
     "model_check": "agents.model_check",
     "rejudge": "experiment.rejudge",
     "search": "experiment.search.engine",
@@ -124,6 +126,7 @@ __all__ = [
     "coordination",
     "get_model",
     "load",
+    "load_team",
     "model_check",
     "rejudge",
     "search",
