@@ -99,7 +99,8 @@ def _states_a_solution(suite: Suite, task: Task) -> bool:
 def _tools(suite: Suite, task: Task) -> dict[str, Tool]:
     agents = [agent for member in suite.lineup_for(task).agents for agent in member.walk() if isinstance(agent, Agent)]
     agents.sort(key=lambda agent: agent.name == task.agent)  # Among namesakes, the tool of the task's agent wins.
-    return {item.name: item for agent in agents for item in agent.tools}
+    # One player does both sides' part of a solution.
+    return {item.name: item for item in [*suite.tools_for_user, *(item for agent in agents for item in agent.tools)]}
 
 
 async def _play(

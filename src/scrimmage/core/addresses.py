@@ -8,6 +8,8 @@ from functools import lru_cache
 from urllib.parse import unquote
 
 USER = "@user"
+USER_TOOLS = "@user#0"
+"""A simulated user's own thread, on which it calls its tools. Nobody else hears it."""
 JUDGE = "@judge"
 SYSTEM = "@system"
 """The sender of what the team's own code says, as opposed to the user or a member."""

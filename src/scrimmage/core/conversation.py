@@ -35,6 +35,8 @@ class Conversation:
     agent_changes: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """By name, the arguments of `Agent.replace` with which agents take their turns."""
     settings: Mapping[str, Any] = field(default_factory=dict)
+    simulator_settings: Mapping[str, Any] = field(default_factory=dict)
+    """In place of `settings`, for the simulated user and the judge."""
     trial: int = 0
     after_tool_call: Callable[[ToolResult], None] | None = None
     """Sees each result before the next call starts, and may end the run by raising `RunStopped`."""

@@ -7,7 +7,7 @@ from typing import Any, Generic, Literal, TypeGuard
 from msgspec import Struct
 from typing_extensions import TypeVar
 
-from scrimmage.core.addresses import USER, Audience, name_of
+from scrimmage.core.addresses import USER, USER_TOOLS, Audience, name_of
 from scrimmage.core.errors import Status
 from scrimmage.core.messages import Image, Private, ToolCall
 from scrimmage.core.model import Reply
@@ -84,6 +84,13 @@ class ToolResult(BaseEvent, frozen=True, kw_only=True):
     """It failed because the service behind the tool was down or refused us, and not for anything the agent did."""
     crash: ToolCrash | None = None
     """The exception, if the tool raised one that it had not planned for. No model is shown this."""
+    unknown_tool: bool = False
+    """It failed because the caller has no tool of that name."""
+
+    @property
+    def by_user(self) -> bool:
+        """Whether it answers a simulated user's call, which is no part of the team's work."""
+        return self.sender == USER_TOOLS
 
 
 class Handoff(BaseEvent, frozen=True, kw_only=True):

@@ -19,7 +19,7 @@ from scrimmage.suites.catalog import SUITES
 from scrimmage.util.errors import InputError
 
 # What an agents file may define besides `agents`, for the tasks of a task file.
-SUITE_PARTS = ("environment", "scorers", "metrics", "judged", "snapshot", "solution")
+SUITE_PARTS = ("environment", "scorers", "metrics", "judged", "snapshot", "solution", "user_tools")
 
 
 def load_suite(experiment: Experiment, code: UserCode | None = None) -> Suite:

@@ -32,7 +32,7 @@ from scrimmage.harness.scoring.score import Episode, Score
 from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task
 from scrimmage.harness.tool_crashes import count_crashes
-from scrimmage.harness.users import STOP, ScriptedUser, SimulatedUser, User, stopped_too_soon
+from scrimmage.harness.users import ScriptedUser, SimulatedUser, User, stopped_too_soon
 from scrimmage.teams.base.team import Team
 from scrimmage.util.errors import InputError
 from scrimmage.util.version import version
@@ -78,10 +78,13 @@ class _Play:
         self._conversation = config.conversation(
             meter=Meter(awaits_calls=True, account=ACCOUNT.get()),
             episode_cache=self._cache,
+            simulator_settings=suite.simulator_settings,
             trial=key.trial,
             after_tool_call=self._stop_condition.after_call if self._stop_condition else None,
         )
         self._log = self._conversation.log
+        if self._stop_condition:
+            self._stop_condition.events = self._log.events
         self._output: Any = None
         self._seconds = 0.0
         self._flags: list[str] = []
@@ -134,23 +137,34 @@ class _Play:
         return status, Score(None if status == "provider_error" else 0.0, reason, detail)
 
     async def _take_turns(self) -> None:
-        config, user = self._config, self._user()
+        config, user, rules = self._config, self._user(), self._suite.user_rules
         chat = Chat(self._team, self._conversation, config.limits)
         text, leaving = await user.answer(None)
+        self._after_user_message(text, opening=True, leaving=leaving)
         images = self._task.images
         while not leaving:
             reply = await self._send(chat, text, images)
             images = ()
+            if self._stop_condition:
+                self._stop_condition.after_reply()
             text, leaving = await user.answer(reply)
             if leaving and stopped_too_soon(reply, text):
                 self._flags.append("simulator_fault")
                 if config.last_turn:
-                    await self._send(chat, text.replace(STOP, "").strip())
-                    text = STOP
-            if self._stop_condition and not leaving:
-                self._stop_condition.count_step()
-        if text:
-            self._log.append(Message(sender=USER, audience=(), text=text))
+                    await self._send(chat, rules.without_stop_words(text))
+                    text = rules.stop_words[0]
+            self._after_user_message(text, opening=False, leaving=leaving)
+
+    def _after_user_message(self, text: str, *, opening: bool, leaving: bool) -> None:
+        """Words that end the episode reach nobody, so they are logged here."""
+        ends = True
+        try:
+            if self._stop_condition:
+                self._stop_condition.after_user_message(opening=opening, leaving=leaving)
+            ends = leaving
+        finally:
+            if ends and text:
+                self._log.append(Message(sender=USER, audience=(), text=text))
 
     async def _send(self, chat: Chat, text: str, images: Sequence[Any] = ()) -> str:
         started = self._clock()
@@ -169,8 +183,11 @@ class _Play:
     def _user(self) -> User:
         if self._task.messages:
             return ScriptedUser(self._task.messages)
-        model, prompt = self._config.user_model, self._suite.user_prompt
-        return SimulatedUser(model, prompt, self._task.instruction, self._conversation)
+        suite = self._suite
+        prompt = suite.user_prompt.replace("{instruction}", self._task.instruction)
+        return SimulatedUser(
+            self._config.user_model, prompt, self._conversation, suite.tools_for_user, suite.user_rules
+        )
 
     def _log_final_state(self) -> None:
         if self._suite.snapshot:

@@ -57,7 +57,7 @@ async def check_again(suite: Suite, task: Task, record: Record) -> Record:
 async def judge_again(suite: Suite, task: Task, record: Record, model: Model) -> Record:
     """A copy in which this model is the judge. What other scorers found stands, so no environment is needed."""
     basis = _basis(suite, task, record)
-    conversation = Conversation(trial=record.summary.trial)
+    conversation = Conversation(simulator_settings=suite.simulator_settings, trial=record.summary.trial)
     log = conversation.log
     # A judge speaks after the team, so no position that an event holds is moved.
     events = [event for event in record.events if event.sender != JUDGE and not KEPT.matches(event)]

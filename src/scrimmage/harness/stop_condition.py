@@ -1,7 +1,9 @@
 """The rules by which an environment ends an episode."""
 
+from collections.abc import Sequence
+
 from scrimmage.core.errors import Finished, LimitReached
-from scrimmage.core.events import ToolResult
+from scrimmage.core.events import Event, ToolResult
 
 HAND_TO_HUMAN = "transfer_to_human_agents"
 
@@ -13,6 +15,9 @@ class StopCondition:
     has the same room to do the work.
     """
 
+    events: Sequence[Event] = ()
+    """The episode's log so far."""
+
     def __init__(self, max_steps: int | None = None) -> None:
         self._max_steps = max_steps
         self._steps = 0
@@ -23,6 +28,13 @@ class StopCondition:
         if result.tool == HAND_TO_HUMAN and not result.failed:
             raise Finished("handed_to_human", "The conversation was handed to a human.")
         self.count_step()
+
+    def after_reply(self) -> None:
+        """The team has answered, and the user has yet to read it."""
+
+    def after_user_message(self, *, opening: bool, leaving: bool) -> None:
+        if not (opening or leaving):
+            self.count_step()
 
     def count_step(self) -> None:
         self._steps += 1

@@ -9,12 +9,13 @@ from scrimmage.agents.agent import Agent
 from scrimmage.agents.member import Member
 from scrimmage.core.limits import Limits
 from scrimmage.core.model import Model
+from scrimmage.core.tools.foreign import tool_of
 from scrimmage.core.tools.tool import Tool
 from scrimmage.harness.scoring.coordination import Coordination
 from scrimmage.harness.scoring.score import Measure, Scorer
 from scrimmage.harness.stop_condition import StopCondition
 from scrimmage.harness.task import Task
-from scrimmage.harness.users import USER_PROMPT
+from scrimmage.harness.users import USER_PROMPT, UserRules
 from scrimmage.util.errors import InputError
 
 DEFAULT_LIMITS = Limits(model_calls=200)
@@ -72,8 +73,14 @@ class Suite:
     """For one episode, all its turns together."""
     temperature: float | None = None
     """The sampling temperature when the caller gives none."""
+    simulator_temperature: float | None = None
+    """The sampling temperature of the simulated user and the judge. By default, the provider's."""
     user_prompt: str = USER_PROMPT
     """For the model that plays the user. `{instruction}` stands for the task's."""
+    user_tools: Sequence[Tool | Callable[..., Any]] = ()
+    """The simulated user's own tools. They share `Context.state` with the team's, but the team never sees them used."""
+    user_rules: UserRules = field(default_factory=UserRules)
+    """The words with which the simulated user ends the conversation, and how many turns it may take."""
     stop_condition: Callable[[], StopCondition] | None = None
     """Makes a condition for each episode that can end it early, as at a limit on steps."""
     hand_to_human: Tool | None = None
@@ -85,6 +92,14 @@ class Suite:
 
     def lineup_for(self, task: Task) -> Lineup:
         return self.lineup(task) if self.lineup else Lineup(self.agents)
+
+    @property
+    def tools_for_user(self) -> list[Tool]:
+        return list(map(tool_of, self.user_tools))
+
+    @property
+    def simulator_settings(self) -> dict[str, float]:
+        return {} if self.simulator_temperature is None else {"temperature": self.simulator_temperature}
 
     def writing_tools(self, task: Task, team: Member | None = None) -> list[str]:
         """The names of the tools that are marked as writing, among those of the task's agents and of the team."""
@@ -105,6 +120,12 @@ class Suite:
         return team
 
     def __post_init__(self) -> None:
+        if not isinstance(self.user_tools, list | tuple):
+            raise InputError(f"user_tools takes a list of tools, not {self.user_tools!r:.80}.")
+        object.__setattr__(self, "user_tools", tuple(self.tools_for_user))  # Each signature is read once.
+        for name, count in Counter(item.name for item in self.tools_for_user).most_common(1):
+            if count > 1:
+                raise InputError(f"{count} of the user's tools are named {name!r}. Give each its own name.")
         if any(isinstance(metric, Coordination) for metric in self.metrics):
             object.__setattr__(self, "judged", True)
         if not self.tasks or not all(isinstance(task, Task) for task in self.tasks):

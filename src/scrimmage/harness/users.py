@@ -2,20 +2,26 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
+from scrimmage.agents.actions import run_calls
 from scrimmage.agents.call_model import call_model
-from scrimmage.core.addresses import USER
+from scrimmage.agents.messaging import say
+from scrimmage.core.addresses import USER, USER_TOOLS
 from scrimmage.core.conversation import Conversation, TurnContext
-from scrimmage.core.errors import AgentError, LimitReached, ProviderError
-from scrimmage.core.events import Role
+from scrimmage.core.errors import AgentError, LimitReached, ProviderError, ToolError
+from scrimmage.core.events import Event, Message, Role, ToolResult
 from scrimmage.core.messages import ChatMessage
-from scrimmage.core.model import Model
-from scrimmage.core.prompt import Prompt
+from scrimmage.core.model import Model, Reply
+from scrimmage.core.prompt import Prompt, ToolSchema
+from scrimmage.core.tools.tool import Tool
 
 STOP = "###STOP###"
 GREETING = "Hi! How can I help you today?"
 MAX_USER_TURNS = 40
+MAX_TOOL_ROUNDS = 100
+"""In one turn of a simulated user."""
 
 USER_PROMPT = f"""\
 Play a customer who is writing to a company's support agent. This is your situation:
@@ -34,6 +40,22 @@ _ASKS_CONSENT = re.compile(
 )
 
 
+@dataclass(frozen=True)
+class UserRules:
+    """When a simulated user's conversation is over."""
+
+    stop_words: tuple[str, ...] = (STOP,)
+    may_stop_at_once: bool = False
+    """Whether a stop word counts in the opening message."""
+    max_turns: int = MAX_USER_TURNS
+
+    def stops(self, text: str) -> bool:
+        return any(word in text for word in self.stop_words)
+
+    def without_stop_words(self, text: str) -> str:
+        return re.sub("|".join(map(re.escape, self.stop_words)), "", text).strip()
+
+
 class User(ABC):
     @abstractmethod
     async def answer(self, reply: str | None) -> tuple[str, bool]:
@@ -50,32 +72,75 @@ class ScriptedUser(User):
 
 
 class SimulatedUser(User):
-    """Sees its instruction and the team's replies, with the roles mirrored, and nothing else."""
+    """Sees its instruction, the team's replies with the roles mirrored, and its own tools' results. Nothing else."""
 
-    def __init__(self, model: Model, prompt: str, instruction: str, conversation: Conversation) -> None:
-        self._model, self._conversation = model, conversation
-        self._prompt = Prompt(prompt.replace("{instruction}", instruction))
+    def __init__(
+        self, model: Model, prompt: str, conversation: Conversation, tools: Sequence[Tool], rules: UserRules
+    ) -> None:
+        self._model, self._conversation, self._rules = model, conversation, rules
+        self._tools = {item.name: item for item in tools}
+        self._prompt = Prompt(prompt, tuple(ToolSchema(item.name, item.description, item.parameters) for item in tools))
         self._history: list[ChatMessage] = []
+        self._turns = 0
 
     async def answer(self, reply: str | None) -> tuple[str, bool]:
-        if len(self._history) >= 2 * MAX_USER_TURNS:
-            raise LimitReached("turn_limit", f"The conversation did not end within {MAX_USER_TURNS} turns.")
+        if self._turns >= self._rules.max_turns:
+            raise LimitReached("turn_limit", f"The conversation did not end within {self._rules.max_turns} turns.")
+        self._turns += 1
         self._history.append(ChatMessage("user", GREETING if reply is None else reply))
+        for _ in range(MAX_TOOL_ROUNDS):
+            said = await self._next()
+            if not (said.calls and self._tools):
+                self._history.append(ChatMessage("assistant", said.text))
+                return said.text, (reply is not None or self._rules.may_stop_at_once) and self._rules.stops(said.text)
+            await self._use_tools(said)
+        raise ProviderError(
+            "simulator_loop", f"{self._model.name}, playing the user, called tools {MAX_TOOL_ROUNDS} times in a row."
+        )
+
+    async def _next(self) -> Reply:
         for _ in range(3):
-            text = await ask_outsider(self._model, self._conversation, USER, "user", self._prompt, self._history[:])
-            if text.strip():
-                self._history.append(ChatMessage("assistant", text))
-                return text, reply is not None and STOP in text
+            said = await call_outsider(self._model, self._conversation, USER, "user", self._prompt, self._history[:])
+            if said.text.strip() or (said.calls and self._tools):
+                return said
         raise ProviderError("simulator_silent", f"{self._model.name}, playing the user, gave only empty replies.")
 
+    async def _use_tools(self, said: Reply) -> None:
+        """Text beside the calls is logged, and not delivered."""
+        turn = TurnContext(conversation=self._conversation, address=USER_TOOLS, reply_to=(), role="user")
+        calls, start = tuple(map(turn.log.with_unique_id, said.calls)), len(turn.log.events)
+        say(turn, said, (), calls)
+        await run_calls(turn, {call.name: self._tools.get(call.name) or _absent(call.name) for call in calls}, calls)
+        self._history += tool_use(turn.log.events[start:])
 
-async def ask_outsider(
+
+def tool_use(events: Iterable[Event]) -> Iterator[ChatMessage]:
+    """The user's own calls and their results, as its model is shown them."""
+    for event in events:
+        if isinstance(event, Message) and event.sender == USER_TOOLS:
+            yield ChatMessage("assistant", event.text, event.calls, private=event.private, origin=event.origin)
+        elif isinstance(event, ToolResult) and event.by_user:
+            yield ChatMessage("tool", event.text, call_id=event.call_id, failed=event.failed)
+
+
+def _absent(name: str) -> Tool:
+    """Fails in tau2-bench's words, which list no other tools: its scenarios name one that does not exist."""
+
+    async def fail(**arguments: object) -> None:
+        raise ToolError(f"Tool '{name}' not found.")
+
+    stand_in = Tool(fail, parameters={})
+    stand_in.name = name  # Which need not be a legal one.
+    return stand_in
+
+
+async def call_outsider(
     model: Model, conversation: Conversation, address: str, role: Role, prompt: Prompt, messages: list[ChatMessage]
-) -> str:
+) -> Reply:
     """A call by the user or a judge: counted apart, and never the team's fault."""
     try:
         turn = TurnContext(conversation=conversation, address=address, reply_to=(), role=role)
-        return (await call_model(model, turn, prompt, messages)).text
+        return await call_model(model, turn, prompt, messages)
     except AgentError as error:
         raise ProviderError(f"{role}_{error.reason}", str(error)) from None
 

@@ -42,7 +42,7 @@ def find(store: Store, wanted: str) -> Summary:
 
 def row_of(name: str, events: Sequence[Event], expected: list[str], rubric: str, *, calls: bool) -> Row:
     made = {call.id: call for event in events if isinstance(event, Message) for call in event.calls}
-    worked = (e for e in events if isinstance(e, ToolResult) and calls and not (e.failed or e.routing))
+    worked = (e for e in events if isinstance(e, ToolResult) and calls and not (e.failed or e.routing or e.by_user))
     each_once = {(e.tool, json.dumps(made[e.call_id].parsed() or {})): None for e in worked if e.call_id in made}
     expected_calls = [{"name": tool, "arguments": json.loads(arguments)} for tool, arguments in each_once]
     if not (messages := user_messages(events)):

@@ -2,9 +2,9 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +16,11 @@ from scrimmage.util.errors import InputError
 from scrimmage.util.paths import cache_folder
 
 RECEIPT = "MANIFEST.json"
+WHOLE = ""
+
+
+class MissingFile(InputError):
+    """The source does not have a file, as opposed to having a wrong one or being out of reach."""
 
 
 class PinnedFile(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -37,25 +42,27 @@ class DataSet:
     """A folder in the user's cache, or under SCRIMMAGE_DATA."""
 
     name: str
-    collect: Callable[[str | Path | None], dict[str, bytes]]
-    """The folder's content by path, receipt included, from a source or from upstream."""
+    collect: Callable[[str | Path | None, str], dict[str, bytes]]
+    """What one part needs by path, receipt included, from a source or from upstream."""
+    parts: Mapping[str, str] = field(default_factory=lambda: {WHOLE: RECEIPT})
+    """The suites that can be fetched alone, each with a file that only it needs. That file is written last."""
 
-    def fetch(self, source: str | Path | None = None, destination: Path | None = None) -> Path:
+    def fetch(self, source: str | Path | None = None, destination: Path | None = None, *, part: str = WHOLE) -> Path:
         """Fills `destination`, the data set's own folder, and returns it. `source` is a base URL or a clone."""
         destination = (destination or self._cached()).absolute()
         with _writing_to(destination):
-            self._install(self.collect(source), destination)
+            self._install(self.collect(source, part) if part else self._collect_all(source), destination)
         return destination
 
-    def folder(self) -> Path:
+    def folder(self, part: str = WHOLE) -> Path:
         """Cached data is downloaded by the first process to ask, while the others wait."""
         if given := os.environ.get("SCRIMMAGE_DATA"):
             return Path(given, self.name).expanduser().absolute()
         destination = self._cached()
-        if not (destination / RECEIPT).exists():
+        if not (destination / self.parts[part]).exists():
             with _writing_to(destination):
-                if not (destination / RECEIPT).exists():
-                    self._install(self.collect(None), destination)
+                if not (destination / self.parts[part]).exists():
+                    self._install(self.collect(None, part), destination)
         return destination
 
     def read(self, folder: Path, file: PinnedFile) -> bytes:
@@ -71,6 +78,21 @@ class DataSet:
             raise InputError(f"{path} is damaged or from another version of {self.name}.\n{remedy}")
         return content
 
+    def _collect_all(self, source: str | Path | None) -> dict[str, bytes]:
+        """A file that the source lacks stops only the suites that need it."""
+        contents: dict[str, bytes] = {}
+        missing: dict[str, MissingFile] = {}
+        for part in self.parts:
+            try:
+                contents |= self.collect(source, part)
+            except MissingFile as error:
+                missing[part] = error
+        if not contents:
+            raise next(iter(missing.values()))
+        for part, cause in missing.items():
+            print(f"{part} was not fetched, though the other suites were. {cause}", file=sys.stderr)
+        return contents
+
     def _cached(self) -> Path:
         return cache_folder() / "data" / self.name
 
@@ -82,7 +104,7 @@ class DataSet:
                 (staged / path).write_bytes(content)
             if destination.exists():
                 # File by file, so that a reader never finds the folder gone. Good files get the same bytes again.
-                for path in contents:
+                for path in sorted(contents, key=lambda path: path in self.parts.values()):
                     (destination / path).parent.mkdir(parents=True, exist_ok=True)
                     (staged / path).replace(destination / path)
             else:

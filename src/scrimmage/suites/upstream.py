@@ -12,7 +12,7 @@ from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import HTTPSHandler, build_opener
 
-from scrimmage.suites.pinned import PinnedFile
+from scrimmage.suites.pinned import MissingFile, PinnedFile
 from scrimmage.util.errors import InputError
 from scrimmage.util.tls import tls_context
 
@@ -71,14 +71,15 @@ class Upstream:
     def _read_clone(self, file: PinnedFile) -> bytes:
         """From the clone's history where that has the commit, since no one checkout need hold every file."""
         clone = Path(self._origin).expanduser()
-        if (clone / ".git").exists():
+        if (clone / ".git").exists() or (clone / "HEAD").is_file():  # The second is a bare clone.
             command = ["git", "-C", str(clone), "cat-file", "blob", f"{file.commit or self.commit}:{file.path}"]
             with suppress(OSError, subprocess.SubprocessError):
                 return subprocess.run(command, capture_output=True, check=True, timeout=FILE_SECONDS).stdout
         try:
             return (clone / file.path).read_bytes()
         except OSError as error:
-            raise InputError(f"Cannot read {clone / file.path}: {error.strerror}. {self._remedy(file)}") from error
+            kind = MissingFile if isinstance(error, FileNotFoundError) else InputError
+            raise kind(f"Cannot read {clone / file.path}: {error.strerror}. {self._remedy(file)}") from error
 
     def _download(self, file: PinnedFile) -> bytes:
         base = self._origin.rstrip("/") if self.source else f"{self._origin}/{file.commit or self.commit}"
@@ -88,7 +89,8 @@ class Upstream:
                 return _get(url, max_size=2 * file.size)  # Room for CRLF line ends.
             except (OSError, HTTPException, ValueError) as error:
                 if not (pauses and _is_transient(error)):
-                    raise InputError(
+                    kind = MissingFile if isinstance(error, HTTPError) and error.code == 404 else InputError
+                    raise kind(
                         f"Cannot download {url}: {getattr(error, 'reason', error)}.\n"
                         f"Check the network and any proxy, or run `scrimmage data fetch {self.name} --from CLONE`."
                     ) from error

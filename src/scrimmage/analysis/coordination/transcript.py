@@ -74,6 +74,8 @@ class Transcript:
         self.acts: list[Act] = []
         self.passes: list[Pass] = []
         self.user: list[tuple[int, str]] = []
+        self.user_tools: set[str] = set()
+        """Those that a simulated user called."""
         self.coordinators: set[str] = set()
         self._notes: defaultdict[str, list[tuple[int, Note]]] = defaultdict(list)
         self._addresses = _addresses(events)
@@ -123,6 +125,8 @@ class Transcript:
     def _read(self, index: int, event: Event) -> None:
         if type(event) is Message:
             self._read_message(index, event)
+        elif type(event) is ToolResult and event.by_user:
+            self.user_tools.add(event.tool)
         elif type(event) is ToolResult and not event.routing and event.call_id in self._calls:
             made, call = self._calls[event.call_id]
             self.acts.append(Act(made, index, event.agent, event.sender, event.tool, call, event.text, event.failed))

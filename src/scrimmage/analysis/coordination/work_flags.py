@@ -105,7 +105,7 @@ def _left_undone(log: Transcript, event: int, text: str, failed: bool) -> str | 
 def _untried(log: Transcript) -> str:
     """The tools that the task needed and nobody called, unless some other change was tried in their place."""
     needed = [tool for tool in dict.fromkeys(names(log.expected.get("calls"))) if tool != HAND_TO_HUMAN]
-    tried = {act.tool for act in log.acts} - {HAND_TO_HUMAN}
+    tried = {*(act.tool for act in log.acts), *log.user_tools} - {HAND_TO_HUMAN}
     if not all(tool in needed or is_lookup(tool) for tool in tried):
         return ""
     changes = [tool for tool in needed if not is_lookup(tool)]

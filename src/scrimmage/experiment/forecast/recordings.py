@@ -9,6 +9,7 @@ from scrimmage.agents.agent import Agent
 from scrimmage.core.addresses import USER
 from scrimmage.core.events import Event, Message, ToolResult
 from scrimmage.harness.task import TaskId
+from scrimmage.importers.tau2_results import Tau2Run
 from scrimmage.importers.tau_results import RESPOND, TauRun
 
 
@@ -39,10 +40,10 @@ class Recording:
     turns: list[RecordedTurn]
 
 
-def from_tau(run: TauRun) -> Recording:
+def from_tau(run: TauRun | Tau2Run) -> Recording:
     turns: list[RecordedTurn] = []
     for index, message in enumerate(run.messages):
-        if message.role == "user":
+        if message.role == "user" and not message.calls:  # The team never sees the user's own calls.
             turns.append(RecordedTurn(message.content))
         elif message.role == "assistant" and turns:
             if message.calls and message.calls[0].name == RESPOND:
@@ -57,7 +58,7 @@ def from_tau(run: TauRun) -> Recording:
 
 def from_log(task: TaskId, events: Sequence[Event]) -> Recording:
     """Routing, and what agents told each other, is left out."""
-    results = {event.call_id: event for event in events if isinstance(event, ToolResult) and not event.routing}
+    results = {e.call_id: e for e in events if isinstance(e, ToolResult) and not (e.routing or e.by_user)}
     turns: list[RecordedTurn] = []
     for event in (event for event in events if isinstance(event, Message)):
         if event.sender == USER:

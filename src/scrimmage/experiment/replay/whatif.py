@@ -15,7 +15,7 @@ import msgspec
 
 from scrimmage.agents.agent import Agent
 from scrimmage.analysis.stats.intervals import score_interval
-from scrimmage.core.addresses import JUDGE, USER, name_of
+from scrimmage.core.addresses import JUDGE, USER, USER_TOOLS, name_of
 from scrimmage.core.events import Event, Message, ModelCall
 from scrimmage.core.messages import ToolCall, encodable
 from scrimmage.core.model import Reply
@@ -166,7 +166,8 @@ def _replaced(
     """The episode with its own message at the step and with the new one, so that nothing else differs."""
     if not (text.strip() or calls):
         raise InputError("The replacement is empty. To silence an agent, use --mute.")
-    if calls and events[step].sender == USER:
+    user_has_tools = any(event.sender == USER_TOOLS for event in events)
+    if calls and events[step].sender == USER and not user_has_tools:
         raise InputError(f"Step {step} is the user's, who has no tools. Leave out --call.")
     recorded = next((recorded for recorded in replies if step in (recorded.call, recorded.step)), None)
     if recorded and isinstance(recorded.reply, Reply):

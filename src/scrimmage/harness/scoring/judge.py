@@ -14,7 +14,7 @@ from scrimmage.core.model import Model
 from scrimmage.core.notes import EVIDENCE
 from scrimmage.core.prompt import Prompt
 from scrimmage.core.tools.signatures import schema_of
-from scrimmage.harness.users import ask_outsider
+from scrimmage.harness.users import call_outsider
 from scrimmage.util.json_reply import json_object
 
 UNREADABLE = "judge_unreadable"
@@ -72,6 +72,16 @@ class Judge:
                 self.unreadable += found is None
                 return found
 
+    async def ask_once(self, shape: type[Shape], instructions: str, message: str) -> Shape | None:
+        """A verdict from one call in a benchmark's own prompts, sent as they are. None if it cannot be read."""
+        self.verdicts += 1
+        text = await self._ask(Prompt(instructions), [ChatMessage("user", encodable(message))])
+        try:
+            return shape.model_validate_json(json.dumps(json_object(text)))
+        except pydantic.ValidationError:
+            self.unreadable += 1
+            return None
+
     def note(self, kind: NoteKind[Any] | str, data: Any, sender: str = JUDGE) -> None:
         """Put a finding in the log."""
         self._conversation.log.append((NoteKind(kind) if isinstance(kind, str) else kind).note(sender, data))
@@ -106,7 +116,7 @@ class Judge:
         if self._model is None:
             raise ValueError("this episode was made without a judge model")
         self.note(EVIDENCE, [(message.role, message.text) for message in messages])
-        text = encodable(await ask_outsider(self._model, self._conversation, JUDGE, "judge", prompt, messages))
+        text = encodable((await call_outsider(self._model, self._conversation, JUDGE, "judge", prompt, messages)).text)
         self._conversation.log.append(Message(sender=JUDGE, audience=(), text=text))
         return text.strip()
 

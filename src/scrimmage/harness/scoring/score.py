@@ -83,9 +83,17 @@ class Episode:
 
     @cached_property
     def calls(self) -> list[Call]:
-        """The calls to the environment, in order, without handoffs and delegation."""
+        """The team's calls to the environment, in order, without handoffs and delegation."""
+        return self._calls(by_user=False)
+
+    @cached_property
+    def user_calls(self) -> list[Call]:
+        """The simulated user's calls to its own tools, in order."""
+        return self._calls(by_user=True)
+
+    def _calls(self, by_user: bool) -> list[Call]:
         made = {call.id: call for event in self.events if isinstance(event, Message) for call in event.calls}
-        results = [event for event in self.events if isinstance(event, ToolResult) and not event.routing]
+        results = [e for e in self.events if isinstance(e, ToolResult) and not e.routing and e.by_user == by_user]
         return [Call(r.agent, r.tool, made[r.call_id].parsed() or {}, r.text, r.failed) for r in results]
 
 

@@ -10,7 +10,7 @@ from scrimmage.core.messages import ChatMessage
 from scrimmage.core.model import Request
 from scrimmage.core.notes import EVIDENCE
 from scrimmage.core.prompt import Prompt
-from scrimmage.harness.users import GREETING
+from scrimmage.harness.users import GREETING, tool_use
 
 
 def request_of(events: Sequence[Event], call: ModelCall, prompt: Prompt) -> dict[str, Any]:
@@ -30,12 +30,13 @@ def request_of(events: Sequence[Event], call: ModelCall, prompt: Prompt) -> dict
 
 
 def _mirrored(events: Sequence[Event]) -> list[ChatMessage]:
-    """A simulated user is sent the last reply of each of the team's turns, with the roles swapped."""
-    history: list[ChatMessage] = []
-    reply = GREETING
+    """A simulated user is sent the last reply of each of the team's turns, with the roles swapped, and its tool use."""
+    history = [ChatMessage("user", GREETING)]
     for event in events:
         if isinstance(event, Message) and event.sender == USER:
-            history += [ChatMessage("user", reply), ChatMessage("assistant", event.text)]
+            history += [ChatMessage("assistant", event.text), ChatMessage("user", "")]
         elif isinstance(event, Message) and event.to_user:
-            reply = event.text
-    return [*history, ChatMessage("user", reply)]
+            history[-1] = ChatMessage("user", event.text)
+        else:
+            history += tool_use([event])
+    return history

@@ -12,6 +12,8 @@ from scrimmage.suites.pinned import RECEIPT, DataSet, PinnedFile
 from scrimmage.suites.upstream import Upstream
 
 MANIFEST_FILE = Path(__file__).with_name("manifest.json")
+SCENARIOS = ("research", "coding", "database", "bargaining", "minecraft")
+"""Those that have a task file."""
 
 
 class File(PinnedFile, frozen=True):
@@ -19,6 +21,13 @@ class File(PinnedFile, frozen=True):
     """The hash is of its tasks, however they are laid out, since only a rebuilt copy of it could be hashed."""
     bargaining_task: int | None = None
     """The task whose numbers it holds."""
+
+    @property
+    def suite(self) -> str:
+        """The one that needs it, or nothing if all do."""
+        if self.bargaining_task is not None:
+            return "mab-bargaining"
+        return next((suite for suite, path in DATA.parts.items() if path == self.path), "")
 
     def verified(self, content: bytes) -> bytes | None:
         if not self.by_content:
@@ -42,10 +51,15 @@ def manifest() -> MabManifest:
 
 
 def read(path: str) -> bytes:
-    return DATA.read(DATA.folder(), next(file for file in manifest().files if file.path == path))
+    file = next(file for file in manifest().files if file.path == path)
+    return DATA.read(DATA.folder(file.suite), file)
 
 
-def content_hash(task_file: bytes) -> str:
+def task_file(scenario: str) -> str:
+    return f"multiagentbench/{scenario}/{scenario}_main.jsonl"
+
+
+def content_hash(content: bytes) -> str:
     """Of all that is read from the rows. Their hosts, ports and model names are not."""
     tasks = [
         [
@@ -55,15 +69,16 @@ def content_hash(task_file: bytes) -> str:
             row["relationships"],
             row["environment"]["max_iterations"],
         ]
-        for row in (json.loads(line) for line in task_file.splitlines() if line.strip())
+        for row in (json.loads(line) for line in content.splitlines() if line.strip())
     ]
     return sha256(json.dumps(tasks, sort_keys=True).encode()).hexdigest()
 
 
-def _collect(source: str | Path | None) -> dict[str, bytes]:
+def _collect(source: str | Path | None, suite: str) -> dict[str, bytes]:
     pinned = manifest()
-    upstream = Upstream(DATA.name, pinned.repository, pinned.commit, source or os.environ.get("SCRIMMAGE_MAB_URL"))
-    return upstream.read_all(pinned.files) | {RECEIPT: MANIFEST_FILE.read_bytes()}
+    upstream = Upstream(suite, pinned.repository, pinned.commit, source or os.environ.get("SCRIMMAGE_MAB_URL"))
+    needed = [file for file in pinned.files if file.suite in (suite, "")]
+    return upstream.read_all(needed) | {RECEIPT: MANIFEST_FILE.read_bytes()}
 
 
-DATA = DataSet("multiagentbench", _collect)
+DATA = DataSet("multiagentbench", _collect, {f"mab-{scenario}": task_file(scenario) for scenario in SCENARIOS})

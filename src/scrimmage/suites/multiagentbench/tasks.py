@@ -38,7 +38,7 @@ class MabTask(msgspec.Struct, frozen=True):
 def rows(scenario: str) -> list[MabTask]:
     if scenario not in DEFAULT_ROUNDS:
         raise InputError.unknown("scenario with a task file", scenario, DEFAULT_ROUNDS)
-    lines = data.read(f"multiagentbench/{scenario}/{scenario}_main.jsonl").splitlines()
+    lines = data.read(data.task_file(scenario)).splitlines()
     return [_row(msgspec.json.decode(line), DEFAULT_ROUNDS[scenario]) for line in lines if line.strip()]
 
 

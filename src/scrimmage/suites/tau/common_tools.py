@@ -1,8 +1,8 @@
 """The tools of both domains.
 
-Every tool takes the database and then a model's arguments, unvalidated as in tau-bench: the annotations say what
-is meant, not what arrives. Whatever a wrong type raises becomes the observation, and earlier changes stay, so the
-order of statements in a tool is part of its behaviour.
+A tool is a public method. It takes a model's arguments unvalidated, as in tau-bench: the annotations say what is
+meant, not what arrives. Whatever a wrong type raises becomes the observation, and earlier changes stay, so the order
+of statements in a tool is part of its behaviour. tau2-bench's classes inherit these tools and override what differs.
 """
 
 import ast
@@ -13,8 +13,6 @@ from typing import Any
 
 from scrimmage.core.errors import ToolError
 from scrimmage.suites.tau.database import Database, Record
-
-ToolFunction = Callable[..., str]
 
 _MAX_EXPRESSION_LENGTH = 10_000
 _MAX_INTEGER_BITS = 50_000
@@ -30,42 +28,41 @@ _OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
 }
 
 
-def find(database: Database, table: str, key: str, noun: str) -> Record:
-    """A record to read, or the error that tau-bench gives without one."""
-    record = database.get(table, key)
-    if record is None:
-        raise ToolError(f"{noun} not found")
-    return record
+class CommonTools:
+    def __init__(self, database: Database) -> None:
+        self.database = database
 
+    def think(self, thought: str) -> str:
+        return ""
 
-def payment_method(database: Database, user_id: str, method_id: str) -> Record:
-    methods: dict[str, Record] = find(database, "users", user_id, "user")["payment_methods"]
-    if method_id not in methods:
-        raise ToolError("payment method not found")
-    return methods[method_id]
+    def transfer_to_human_agents(self, summary: str) -> str:
+        return "Transfer successful"
 
+    def get_user_details(self, user_id: str) -> str:
+        return json.dumps(self._find("users", user_id, "user"))
 
-def think(database: Database, thought: str) -> str:
-    return ""
+    def calculate(self, expression: str) -> str:
+        if any(character not in "0123456789+-*/(). " for character in expression):
+            raise ToolError("invalid characters in expression")
+        if not isinstance(expression, str):
+            raise ToolError("eval() arg 1 must be a string, bytes or code object")
+        if len(expression) > _MAX_EXPRESSION_LENGTH:
+            raise ToolError("expression is too long")
+        tree = ast.parse(expression.lstrip(), "<string>", mode="eval")
+        return str(round(float(_evaluate(tree.body)), 2))
 
+    def _find(self, table: str, key: str, noun: str) -> Record:
+        """A record to read, or the error that tau-bench gives without one."""
+        record = self.database.get(table, key)
+        if record is None:
+            raise ToolError(f"{noun} not found")
+        return record
 
-def transfer_to_human_agents(database: Database, summary: str) -> str:
-    return "Transfer successful"
-
-
-def get_user_details(database: Database, user_id: str) -> str:
-    return json.dumps(find(database, "users", user_id, "user"))
-
-
-def calculate(database: Database, expression: str) -> str:
-    if any(character not in "0123456789+-*/(). " for character in expression):
-        raise ToolError("invalid characters in expression")
-    if not isinstance(expression, str):
-        raise ToolError("eval() arg 1 must be a string, bytes or code object")
-    if len(expression) > _MAX_EXPRESSION_LENGTH:
-        raise ToolError("expression is too long")
-    tree = ast.parse(expression.lstrip(), "<string>", mode="eval")
-    return str(round(float(_evaluate(tree.body)), 2))
+    def _payment_method(self, user_id: str, method_id: str) -> Record:
+        methods: dict[str, Record] = self._find("users", user_id, "user")["payment_methods"]
+        if method_id not in methods:
+            raise ToolError("payment method not found")
+        return methods[method_id]
 
 
 def _evaluate(node: ast.expr) -> Any:
@@ -94,6 +91,3 @@ def _apply(operation: ast.operator, left: Any, right: Any) -> Any:
             # What tau-bench says too, once it has finished working the number out.
             raise ToolError("int too large to convert to float")
     return _OPERATORS[type(operation)](left, right)
-
-
-TOOLS: tuple[ToolFunction, ...] = (calculate, get_user_details, think, transfer_to_human_agents)

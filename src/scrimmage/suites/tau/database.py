@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from hashlib import sha256
 from typing import Any
 
+from scrimmage.harness.scoring.state_diff import differences
+
 Record = dict[str, Any]
 Tables = dict[str, dict[str, Record]]
 Changes = Tables
@@ -75,6 +77,23 @@ class Database:
 def same_state(first: Changes, second: Changes) -> bool:
     """Whether two sets of changes to one base give the same hash. `==` would take `100.0` for `100`."""
     return repr(_canonical(first)) == repr(_canonical(second))
+
+
+def state_differences(base: Base, expected: Changes, actual: Changes) -> list[str]:
+    """A line for each path at which two sets of changes to one base leave different values."""
+    wanted, found = (_changed_records(base, side, expected, actual) for side in (expected, actual))
+    return list(differences(wanted, found, typed=True))
+
+
+def _changed_records(base: Base, side: Changes, *touched: Changes) -> Changes:
+    """One side's version of every record that either side changed."""
+    records: Changes = {}
+    for changes in touched:
+        for table, rows in changes.items():
+            for key in rows:
+                if (record := side.get(table, {}).get(key, base.tables[table].get(key))) is not None:
+                    records.setdefault(table, {})[key] = record
+    return records
 
 
 def copied(value: Any) -> Any:

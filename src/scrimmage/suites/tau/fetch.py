@@ -13,7 +13,7 @@ from scrimmage.suites.upstream import Upstream
 from scrimmage.util.errors import InputError
 
 
-def _collect(source: str | Path | None) -> dict[str, bytes]:
+def _collect(source: str | Path | None, part: str) -> dict[str, bytes]:
     manifest = load_manifest()
     upstream = Upstream(DATA.name, manifest.repository, manifest.commit, source or os.environ.get("SCRIMMAGE_TAU_URL"))
     contents = upstream.read_all(manifest.files, optional=[USER_SOURCE])  # Runs can do without it.

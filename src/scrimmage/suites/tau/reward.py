@@ -23,5 +23,9 @@ def gold_changes(domain: Domain, task: TauTask) -> Changes:
 
 
 def missing_outputs(task: TauTask, replies: Iterable[str]) -> list[str]:
+    return unsaid(task.outputs, replies)
+
+
+def unsaid(wanted: Iterable[str], replies: Iterable[str]) -> list[str]:
     said = [reply.lower().replace(",", "") for reply in replies]
-    return [output for output in task.outputs if not any(output.lower() in reply for reply in said)]
+    return [text for text in wanted if not any(text.lower() in reply for reply in said)]

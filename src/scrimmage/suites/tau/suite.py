@@ -9,13 +9,13 @@ from scrimmage.core.conversation import Context
 from scrimmage.core.limits import Limits
 from scrimmage.core.tools.tool import Tool
 from scrimmage.harness.scoring.score import Episode, Score
-from scrimmage.harness.scoring.state_diff import differences, mismatch
+from scrimmage.harness.scoring.state_diff import mismatch
 from scrimmage.harness.stop_condition import StopCondition
 from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task
 from scrimmage.harness.users import USER_PROMPT
 from scrimmage.suites.tau.data import Domain, load_domain, upstream_user_prompt
-from scrimmage.suites.tau.database import Changes, same_state
+from scrimmage.suites.tau.database import same_state, state_differences
 from scrimmage.suites.tau.environment import MAX_STEPS, TERMINATING_TOOL, Environment
 from scrimmage.suites.tau.reward import gold_changes, missing_outputs
 
@@ -66,21 +66,9 @@ async def reward(episode: Episode) -> Score:
     environment: Environment = episode.state
     changes, gold = environment.database.changes(), gold_changes(environment.domain, episode.task.data)
     if not same_state(changes, gold):
-        expected, actual = (_records(environment.domain, side, gold, changes) for side in (gold, changes))
-        return mismatch(list(differences(expected, actual, typed=True)))
+        return mismatch(state_differences(environment.domain.base, gold, changes))
     missing = missing_outputs(episode.task.data, episode.replies)
     return Score(float(not missing), "missing_text", "\n".join(f"Never said: {output}" for output in missing))
-
-
-def _records(domain: Domain, side: Changes, *touched: Changes) -> Changes:
-    """One side's version of every record that either side changed."""
-    records: Changes = {}
-    for changes in touched:
-        for table, rows in changes.items():
-            for key in rows:
-                if (record := side.get(table, {}).get(key, domain.base.tables[table].get(key))) is not None:
-                    records.setdefault(table, {})[key] = record
-    return records
 
 
 def agent_of(domain: Domain, environment_in: Callable[[Any], Environment]) -> Agent:
