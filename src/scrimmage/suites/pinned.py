@@ -44,14 +44,14 @@ class DataSet:
     name: str
     collect: Callable[[str | Path | None, str], dict[str, bytes]]
     """What one part needs by path, receipt included, from a source or from upstream."""
-    parts: Mapping[str, str] = field(default_factory=lambda: {WHOLE: RECEIPT})
+    parts: Mapping[str, str] = field(default_factory=dict)
     """The suites that can be fetched alone, each with a file that only it needs. That file is written last."""
 
     def fetch(self, source: str | Path | None = None, destination: Path | None = None, *, part: str = WHOLE) -> Path:
         """Fills `destination`, the data set's own folder, and returns it. `source` is a base URL or a clone."""
         destination = (destination or self._cached()).absolute()
         with _writing_to(destination):
-            self._install(self.collect(source, part) if part else self._collect_all(source), destination)
+            self._install(self._collect(source, part), destination)
         return destination
 
     def folder(self, part: str = WHOLE) -> Path:
@@ -59,10 +59,11 @@ class DataSet:
         if given := os.environ.get("SCRIMMAGE_DATA"):
             return Path(given, self.name).expanduser().absolute()
         destination = self._cached()
-        if not (destination / self.parts[part]).exists():
+        written_last = destination / self.parts.get(part, RECEIPT)
+        if not written_last.exists():
             with _writing_to(destination):
-                if not (destination / self.parts[part]).exists():
-                    self._install(self.collect(None, part), destination)
+                if not written_last.exists():
+                    self._install(self._collect(None, part), destination)
         return destination
 
     def read(self, folder: Path, file: PinnedFile) -> bytes:
@@ -78,11 +79,11 @@ class DataSet:
             raise InputError(f"{path} is damaged or from another version of {self.name}.\n{remedy}")
         return content
 
-    def _collect_all(self, source: str | Path | None) -> dict[str, bytes]:
+    def _collect(self, source: str | Path | None, wanted: str) -> dict[str, bytes]:
         """A file that the source lacks stops only the suites that need it."""
         contents: dict[str, bytes] = {}
         missing: dict[str, MissingFile] = {}
-        for part in self.parts:
+        for part in [wanted] if wanted else self.parts or [WHOLE]:
             try:
                 contents |= self.collect(source, part)
             except MissingFile as error:

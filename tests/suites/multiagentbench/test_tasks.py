@@ -74,9 +74,24 @@ def test_first_use_downloads_each_file_from_its_own_commit(copy, tmp_path, monke
             assert len(rows("coding")) == 100
         finally:
             server.shutdown()
-    (data.DATA.folder() / MINECRAFT).write_text("{}")
+    assert not (data.DATA.folder() / MINECRAFT).exists()
+    (data.DATA.folder() / data.task_file("coding")).write_text("{}")
     with pytest.raises(InputError, match=r"damaged.*\nRun `scrimmage data fetch multiagentbench`"):
+        rows("coding")
+
+
+def test_a_missing_file_stops_only_the_suite_that_needs_it(cli, copy, monkeypatch):
+    monkeypatch.setenv("SCRIMMAGE_MAB_URL", str(copy))
+    (copy / MINECRAFT).unlink()
+    assert len(rows("research")) == 100
+    with pytest.raises(InputError, match=r"minecraft_main\.jsonl"):
         rows("minecraft")
+    assert cli("data", "fetch", "mab-minecraft").code == 2
+    whole = cli("data", "fetch", "multiagentbench")
+    assert whole.code == 0
+    assert "mab-minecraft was not fetched" in whole.err
+    shutil.rmtree(copy)
+    assert [len(rows(scenario)) for scenario in ("coding", "database", "bargaining")] == [100] * 3
 
 
 def test_a_clone_is_read_at_the_pinned_commit_whatever_is_checked_out(tmp_path):
