@@ -156,6 +156,52 @@ async def test_another_model_can_route():
     assert (len(requests), len(small.requests)) == (1, 1)
 
 
+async def test_a_message_that_points_elsewhere_is_routed_again_though_the_specialist_never_hands_back():
+    script = [route("shop"), "Shipped.", route("travel"), "On time."]
+    requests, events = await converse(script, "Order 17?", "And my flight?", sticky="auto")
+    assert choices(requests[2]) == ["travel", "shop", "none"]
+    assert requests[3].instructions == travel.instructions
+    assert replies_to_user(events) == ["Shipped.", "On time."]
+
+
+@pytest.mark.parametrize("choice", ["shop", "none"])
+async def test_the_model_can_overrule_the_words_of_a_message(choice):
+    script = [route("shop"), "Shipped.", route(choice), "It will."]
+    requests, _ = await converse(script, "Order 17?", "Will it come before my flight?", sticky="auto")
+    assert requests[3].instructions == shop.instructions
+
+
+@pytest.mark.parametrize(
+    ("first", "message"),
+    [
+        (shop, "Yes, please."),
+        (shop, "Return the order for my flight."),
+        (shop.replace(instructions="We sell flight socks."), "Flight socks, please."),
+    ],
+)
+async def test_a_message_that_fits_the_specialist_costs_no_routing_call(first, message):
+    script = [route("shop"), "Shipped.", "Done."]
+    requests, _ = await converse(script, "Order 17?", message, agents=[first, travel], sticky="auto")
+    assert requests[2].instructions == first.instructions
+
+
+async def test_routing_again_lists_only_the_likeliest_members():
+    desks = [Agent(f"desk{number}", "Flights") for number in range(20)]
+    script = [route("shop"), "Shipped.", route("none"), "On time."]
+    requests, _ = await converse(script, "Order 17?", "And my flight?", agents=[shop, *desks], sticky="auto")
+    assert len(choices(requests[2])) == 5
+
+
+async def test_a_sticky_specialist_keeps_a_message_that_points_elsewhere():
+    requests, _ = await converse([route("shop"), "Shipped.", "No idea."], "Order 17?", "And my flight?")
+    assert requests[2].instructions == shop.instructions
+
+
+def test_an_unknown_value_of_sticky_is_refused():
+    with pytest.raises(InputError, match='"auto", True or False'):
+        teams.switchboard([shop], sticky="yes")
+
+
 async def test_unsticky_routes_every_message_and_stays_put_when_unsure():
     script = [route("shop"), "Sure?", route("none"), "Done.", route("travel"), "Booked."]
     requests, _ = await converse(script, "Return it.", "Yes.", "Fly me there.", sticky=False)

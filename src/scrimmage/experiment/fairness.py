@@ -11,19 +11,22 @@ from scrimmage.harness.suite import Lineup
 from scrimmage.teams.base.team import TASK_KINDS, Team
 from scrimmage.teams.chain import chain
 from scrimmage.teams.fanout import fanout
+from scrimmage.teams.switchboard import switchboard
 
 Configs = Mapping[tuple[str, int], EpisodeConfig]
 """By a team's label and the number of distractors."""
 
 
 def default_options(architecture: Callable[..., Any], lineup: Lineup) -> dict[str, Any]:
-    """The options that give one answer, and the lineup's budget of a turn for each agent in each round."""
+    """The options that an architecture gets in a comparison, where its own defaults would make that unfair."""
     function, chosen = (
         (architecture.func, architecture.keywords) if isinstance(architecture, partial) else (architecture, {})
     )
     options: dict[str, Any] = {}
     if function is fanout:
         options["reducer"] = "synthesis"
+    elif function is switchboard:
+        options["sticky"] = "auto"
     elif lineup.rounds and function is chain:
         options["turns"] = lineup.rounds * len(lineup.agents)
     elif lineup.rounds and "rounds" in signature(architecture).parameters:

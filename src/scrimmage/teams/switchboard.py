@@ -1,9 +1,9 @@
-"""One small call picks a specialist, who then works as it would alone until it hands the conversation back."""
+"""One small call picks a specialist, who then works as it would alone until the subject changes."""
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, Literal
 
-from scrimmage import Agent, Model, Team
+from scrimmage import Agent, InputError, Model, Team
 from scrimmage.events import Event, Handoff, Message, ToolResult
 from scrimmage.teams.base import (
     Answer,
@@ -15,7 +15,7 @@ from scrimmage.teams.base import (
     TurnContext,
     addresses,
     conclude,
-    free_name,
+    coordinator,
     listed,
     roster,
     say,
@@ -48,6 +48,7 @@ HAND_BACK: HandoffTool = HandoffTool(
 )
 
 
+@Team.builder
 def switchboard(
     agents: Iterable[Member],
     *,
@@ -55,7 +56,7 @@ def switchboard(
     router: Callable[[str, Sequence[Member]], Member | str | Awaitable[Member | str | None] | None] | None = None,
     router_model: Model | str | None = None,
     shortlist: int | None = None,
-    sticky: bool = True,
+    sticky: bool | Literal["auto"] = True,
     name: str = "switchboard",
     description: str = "",
 ) -> Team:
@@ -66,18 +67,21 @@ def switchboard(
     Args:
         agents: The members, which may be agents or other teams.
         model: The model for every agent that has none of its own.
-        router: Chooses in its_turn of a model. It is a function, sync or async, of the user's latest message and the
+        router: Chooses in place of a model. It is a function, sync or async, of the user's latest message and the
             members on offer, and returns one of them, its name, or None.
         router_model: The model that routes, and answers what no member takes. By default, the team's.
         shortlist: Offer only this many members at first, those whose descriptions best match the message.
-        sticky: An agent keeps the conversation until it hands it back. Otherwise every message is routed, as it
-            is while a team or a foreign agent has the conversation.
+        sticky: Which later messages are routed again, besides those that an agent hands back: with `True` none,
+            with `False` all, and with `"auto"`, which `compare` uses, those whose words point to another member.
+            All are while a team or a foreign agent has the conversation.
         name: What reports and other teams call this team.
         description: What the team is for. A router in an outer team chooses by this.
     """
+    if sticky not in ("auto", True, False):
+        raise InputError(f'sticky= takes "auto", True or False, not {sticky!r}.')
     members = roster(agents)
     colleagues = f"\n\nYour colleagues:\n{listed(members)}" if len(members) <= MAX_COLLEAGUES_LISTED else ""
-    lead = Agent(free_name("reception", members), instructions=RECEPTION + colleagues, model=router_model)
+    lead = coordinator("reception", members, RECEPTION + colleagues).replace(model=router_model)
     # Its agent has a short memory, so it is not the lead, whose memory an outer team's coordinator would take on.
     routing = Router(members, lead, router, shortlist)
 
@@ -86,7 +90,9 @@ def switchboard(
         active = _active(turn, reception, members)
         refused: list[Member] = []
         if active and not (sticky and isinstance(active, Agent)):  # Only an agent is sure to be shown the tool.
-            active = await routing.choose(turn, refused) or active
+            active = await routing.choose(turn) or active
+        elif isinstance(active, Agent) and sticky == "auto":
+            active = await routing.reconsider(turn, active)
         while len(refused) < MAX_REFUSALS and (active := active or await routing.choose(turn, refused)):
             handoffs = () if active.opaque else (HAND_BACK,)
             its_turn = turn_for(active, turn, reply_to=(turn.address, *turn.reply_to), handoffs=handoffs)

@@ -103,7 +103,7 @@ def test_an_earlier_run_is_routed_between_agents_and_no_tool_runs(cli, earlier_r
         "swarm": 8,
         "supervisor": 11,
         "as-tools": 11,
-        "switchboard": 10,
+        "switchboard": 9,
         "skills": 7,
         "retrieval": 7,
     }

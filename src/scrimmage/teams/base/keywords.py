@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from scrimmage.util.ranking import best_matches
+from scrimmage.util.ranking import best_matches, words_in
 
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ations?|ings?|ies|e[ds]?|y|(?<!s)s)(?![a-z])")
@@ -18,6 +18,12 @@ _FILLERS = re.compile(
 def matching(query: str, texts: Sequence[str], most: int) -> list[int]:
     """The indexes of at `most` so many `texts` that match `query` by BM25, best first. Word endings are ignored."""
     return best_matches(_stems.__wrapped__(query), [_stems(text) for text in texts], most)
+
+
+@lru_cache(maxsize=1024)
+def keywords(text: str) -> frozenset[str]:
+    """The words of `text` that `matching` goes by."""
+    return frozenset(words_in(_stems.__wrapped__(text)))
 
 
 @lru_cache(maxsize=4096)

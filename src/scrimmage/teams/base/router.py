@@ -14,7 +14,7 @@ from scrimmage.core.conversation import TurnContext
 from scrimmage.core.model import Model
 from scrimmage.core.tools.tool import call_function
 from scrimmage.teams.base.decisions import decide, named, one_of
-from scrimmage.teams.base.keywords import matching
+from scrimmage.teams.base.keywords import keywords, matching
 from scrimmage.teams.base.team import check_count, find, free_name, listed
 from scrimmage.teams.base.turns import turn_for
 from scrimmage.util.errors import InputError
@@ -23,6 +23,7 @@ MESSAGES_SHOWN = 6
 LONGEST_MESSAGE = 2000
 WIDENING = 4
 LONGEST_LIST = 200
+RIVALS_SHOWN = 3
 
 CLASSIFY = """\
 Classify the user's latest message by the service that it is about. The services:
@@ -80,6 +81,20 @@ class Router:
                 return find(choice, offered, "choice of the router")
         return None
 
+    async def reconsider(self, team: TurnContext, active: Agent) -> Member:
+        """The member for the latest message to the `team`, while the user is talking to `active`.
+
+        Nobody is asked unless the message's words point to other members, and the model is shown only the likeliest.
+        """
+        message = _latest_request(team)
+        if not (rivals := _rivals(message, active, self.members)):
+            return active
+        if self.function:
+            return await self.choose(team) or active
+        shown = [*_best(message, rivals)[:RIVALS_SHOWN], active]
+        turn = turn_for(self.agent, team, reply_to=(), role="coordinator")
+        return await self._ask(turn, message, shown, shown) or active
+
     async def _ask(
         self, turn: TurnContext, message: str, shown: Sequence[Member], offered: Sequence[Member]
     ) -> Member | None:
@@ -99,8 +114,21 @@ class Router:
 
 def _best(message: str, members: Sequence[Member]) -> list[Member]:
     """Those whose name or description shares a word with the message, best first."""
-    texts = [f"{member.name} {member.description}" for member in members]
-    return [members[index] for index in matching(message, texts, len(members))]
+    return [members[index] for index in matching(message, [_about(member) for member in members], len(members))]
+
+
+def _rivals(message: str, active: Agent, members: Sequence[Member]) -> list[Member]:
+    """Those described in more of the message's words than `active` is, one of which is nowhere in its own prompt."""
+    words = keywords(message[:LONGEST_MESSAGE])
+    instructions = active.instructions if isinstance(active.instructions, str) else ""
+    prompt = (_about(active), instructions, *(f"{tool.name} {tool.description}" for tool in active.tools))
+    unfamiliar = words.difference(*map(keywords, prompt))
+    shared = {member: words & keywords(_about(member)) for member in members}
+    return [member for member in members if len(shared[member]) > len(shared[active]) and shared[member] & unfamiliar]
+
+
+def _about(member: Member) -> str:
+    return f"{member.name} {member.description}"
 
 
 def _shortlists(message: str, members: Sequence[Member], size: int) -> Iterator[Sequence[Member]]:
