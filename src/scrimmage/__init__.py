@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from scrimmage.agents.model_check import model_check
     from scrimmage.agents.on_demand import worker_on_demand
     from scrimmage.analysis.comparison import Comparison
-    from scrimmage.analysis.search.conclusion import SearchResult
+    from scrimmage.analysis.search.conclusion import SearchVerdict
     from scrimmage.analysis.stats.choice import Choice
     from scrimmage.analysis.stats.verdict import Verdict, verdict
     from scrimmage.core.conversation import Context
@@ -62,7 +62,7 @@ _HOMES = {
     "Sandbox": "sandbox.settings",
     "Score": "harness.scoring.score",
     "ScriptedModel": "models.scripted",
-    "SearchResult": "analysis.search.conclusion",
+    "SearchVerdict": "analysis.search.conclusion",
     "Suite": "harness.suite",
     "Task": "harness.task",
     "Team": "teams.base.team",
@@ -110,7 +110,7 @@ __all__ = [
     "Sandbox",
     "Score",
     "ScriptedModel",
-    "SearchResult",
+    "SearchVerdict",
     "Suite",
     "Task",
     "Team",

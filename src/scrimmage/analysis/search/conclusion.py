@@ -45,7 +45,7 @@ class Tried:
 
 
 @dataclass(frozen=True, kw_only=True)
-class SearchResult:
+class SearchVerdict:
     """The result of `search`.
 
     Attributes:
@@ -76,13 +76,13 @@ class SearchResult:
 
 def conclude(
     goal: Goal, played: Sequence[Played], name: Callable[[Config], str], price: Callable[[float], str]
-) -> SearchResult:
+) -> SearchVerdict:
     """`name` and `price` word a configuration and a cost."""
     spent, episodes = sum(episode.paid for episode in played), len(played)
     if all(episode.score is None for episode in played):
         reason = "No episode gave a score, so there is nothing to choose."
         tried = _tried(goal, played, None, np.zeros(0))
-        return SearchResult(reason=reason, spent=spent, episodes=episodes, tried=tried)
+        return SearchVerdict(reason=reason, spent=spent, episodes=episodes, tried=tried)
     beliefs = beliefs_after(goal, played)
     scores, chosen = beliefs.corrected_scores(), beliefs.choice
     tried, team = _tried(goal, played, beliefs, scores), name(beliefs.configs[chosen])
@@ -91,7 +91,7 @@ def conclude(
             f"No team that was tried meets the requirements. The cheapest is {team}, at about "
             f"{price(beliefs.cost[chosen])} a task: it is {_ruled_out(beliefs, chosen)}. Raise the limit."
         )
-        return SearchResult(reason=reason, spent=spent, episodes=episodes, tried=tried)
+        return SearchVerdict(reason=reason, spent=spent, episodes=episodes, tried=tried)
 
     regret, doubts = Risk(beliefs, played).regret(), list(_doubts(beliefs, name))
     proven = beliefs.goal.space.size > 1 and regret <= beliefs.goal.margin and not doubts
@@ -102,7 +102,7 @@ def conclude(
         *_risk(beliefs, regret, price),
         *doubts,
     ]
-    return SearchResult(
+    return SearchVerdict(
         choice=beliefs.goal.space.named(beliefs.configs[chosen]),
         score=float(scores[chosen]),
         cost=float(beliefs.cost[chosen]),

@@ -7,7 +7,7 @@ from random import Random
 from typing import Any
 
 from scrimmage.analysis.search.beliefs import Goal, Played
-from scrimmage.analysis.search.conclusion import SearchResult, conclude
+from scrimmage.analysis.search.conclusion import SearchVerdict, conclude
 from scrimmage.analysis.search.space import Config, Space
 from scrimmage.experiment.search.searcher import Searcher
 from scrimmage.util.errors import InputError
@@ -23,7 +23,7 @@ def search(
     max_task_cost: float | None = None,
     max_task_seconds: float | None = None,
     seed: int = 0,
-) -> SearchResult:
+) -> SearchVerdict:
     """Find the cheapest configuration within the margin of the best, playing only where the answer is still open.
 
     Args:
