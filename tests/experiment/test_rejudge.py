@@ -1,9 +1,12 @@
 import json
+import shutil
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from scrimmage import Agent, ScriptedModel, Suite, Task, compare
+from scrimmage import Agent, ScriptedModel, Suite, Task, compare, tool
 from scrimmage.core.errors import ProviderError
 from scrimmage.experiment.rejudge import rejudge
 from scrimmage.harness.scoring.coordination import Milestone, coordination
@@ -68,9 +71,10 @@ def test_rules_are_not_run_again_and_the_original_is_kept(tmp_path):
 
 
 def test_a_folder_that_no_judge_saw_is_refused(tmp_path):
-    first_run(Suite("own", [Task(0, "Go.", expected="Done")], [Agent("a")]), judge(), tmp_path / "old")
+    suite = Suite("own", [Task(0, "Go.")], [Agent("a")], scorers=[lambda episode: True])
+    first_run(suite, judge(), tmp_path / "old")
     with pytest.raises(InputError, match="nothing to judge again"):
-        rejudge(tmp_path / "old", judge_model=judge(), out=tmp_path / "new")
+        rejudge(tmp_path / "old", judge_model=judge(), out=tmp_path / "new", suite=suite)
     assert not (tmp_path / "new").exists()
 
 
@@ -90,3 +94,86 @@ def test_the_command_on_a_task_file(cli, openai_server):
     (cell,) = done.json["cells"]
     assert (done.code, cell["scored"], cell["score"], cell["metrics"]["planning"]["mean"]) == (0, 2, 0.5, 4)
     assert "changed in 1 of the 2" in done.err
+
+
+def cancel(order: int) -> str:
+    """Cancel an order."""
+    return "Cancelled."
+
+
+def with_task(task, **parts):
+    return Suite("own", [task], [Agent("a")], **parts)
+
+
+def test_a_corrected_task_file_is_checked_again_with_no_model(cli):
+    Path("tasks.csv").write_text("question,answer\nA?,Dnoe\nB?,Done\nC?,done\n")
+    model = ScriptedModel(lambda _: "Done.", price=(1, 2))
+    again = partial(compare, "tasks.csv", agents=[Agent("a")], teams="single", model=model, progress=False)
+    before = again(out="old").episodes
+    Path("tasks.csv").write_text("question,answer\nA?,Done\nB?,equals: Done\nC?,not-contains: sorry\n")
+    done = cli("rejudge", "old", "--out", "new", "--json")
+    assert (done.code, "changed in 2 of the 3" in done.err) == (0, True)
+    after = again(out="new")  # The copy resumes under the corrected file.
+    assert [[e.score for e in episodes] for episodes in (before, after.episodes)] == [[0, 1, 1], [1, 0, 1]]
+    assert (after.episodes[1].detail, len(model.requests)) == ("Not met: equals: Done", 3)
+    assert after.plan.do_nothing == {"0": 0, "1": 0, "2": 1}
+    Path("tasks.csv").write_text("question,answer\nA?,x\nB?,y\nC?,z\n")
+    assert "other checks" in cli("rejudge", "old", "--out", "new").err
+
+
+@pytest.mark.parametrize("change", [{"input": "Stop."}, {"rubric": "Is kind."}, {"data": {"user": 2}}])
+def test_a_change_beyond_the_rule_checks_is_refused(tmp_path, change):
+    task = Task(0, "Go.", expected="Done")
+    first_run(with_task(task), judge(), tmp_path / "old")
+    with pytest.raises(InputError, match="Changed: the input, rubric or data of task 0"):
+        rejudge(tmp_path / "old", out=tmp_path / "new", suite=with_task(replace(task, **change)))
+
+
+def test_an_episode_that_now_passes_the_rules_waits_for_a_judge(tmp_path):
+    first_run(with_task(Task(0, "Go.", expected="Dnoe", rubric="Is kind.")), judge(), tmp_path / "old")
+    suite = with_task(Task(0, "Go.", expected="Done", rubric="Is kind."))
+    waiting = rejudge(tmp_path / "old", out=tmp_path / "new", suite=suite)
+    assert (waiting.episodes[0].score, "Give --judge-model" in waiting.notes[1]) == (None, True)
+    for folder in ("old", "new"):
+        (judged,) = rejudge(tmp_path / folder, judge_model=judge(), out=tmp_path / f"{folder}2", suite=suite).episodes
+        assert (judged.score, judged.judge_usage.model_calls) == (1, 1)
+    (kept,) = rejudge(tmp_path / "new2", out=tmp_path / "kept", suite=suite).episodes
+    assert (kept.score, kept.judge_usage.model_calls) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("scorer", "score"),
+    [
+        (lambda episode: 0.5 * (episode.output == "Done."), 0.5),
+        (lambda episode: episode.state == {}, None),
+        (lambda episode: isinstance(episode.state, dict), None),
+        (lambda episode: bool(episode.state), None),
+    ],
+)
+def test_a_scorer_that_never_ran_reads_the_log_or_leaves_no_score(tmp_path, scorer, score):
+    first_run(with_task(Task(0, "Go.", expected="Dnoe"), scorers=[scorer]), judge(), tmp_path / "old")
+    suite = with_task(Task(0, "Go.", expected="Done"), scorers=[scorer])
+    (after,) = rejudge(tmp_path / "old", out=tmp_path / "new", suite=suite).episodes
+    assert (after.score, after.reason == "needs_playing") == (score, score is None)
+
+
+def test_a_tool_that_is_marked_later_fails_the_episodes_that_used_it(tmp_path):
+    def suite(writes):
+        return Suite("own", [Task(0, "Go.", expected="Done")], [Agent("a", tools=[tool(writes=writes)(cancel)])])
+
+    model = ScriptedModel([ScriptedModel.call("cancel", order=1), "Done."])
+    compare(suite(False), teams="single", model=model, out=tmp_path / "0", progress=False)
+    found = [rejudge(tmp_path / f"{n}", out=tmp_path / f"{n + 1}", suite=suite(n == 0)).episodes[0] for n in (0, 1)]
+    assert [(episode.score, episode.reason) for episode in found] == [(0, "unexpected_write"), (1, "")]
+
+
+def test_a_released_folder_takes_corrected_checks_but_no_other_input(tmp_path):
+    (tmp_path / "old").mkdir()
+    shutil.copy(Path(__file__).parents[1] / "formats/store-1.sqlite", tmp_path / "old/runs.sqlite")
+    tasks = [Task(1, "Where is order 17?", expected="ship"), Task("b", "And 18?", expected="shipped")]
+    again = partial(rejudge, tmp_path / "old", out=tmp_path / "new", agents=[Agent("shop")])
+    with pytest.raises(InputError, match="of task 'b'"):
+        again(suite=[tasks[0], replace(tasks[1], input="And 19?")])
+    found = again(suite=tasks)
+    assert [episode.score for episode in found.episodes] == [0, 1, 0, 1]
+    assert "cannot tell how" in found.notes[1]

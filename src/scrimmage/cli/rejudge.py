@@ -7,14 +7,14 @@ from scrimmage.cli import options
 
 def rejudge(
     folder: options.Folder,
-    judge_model: Annotated[str, Option(metavar="M", help="The new judge.")],
     out: Annotated[str, Option(metavar="DIR", help="For the copy. The same command on the same DIR resumes.")],
+    judge_model: Annotated[str | None, Option(metavar="M", help="A new judge. Without it, no model is called.")] = None,
     suite: Annotated[str | None, Option(help="If it is your own code, or its task file has moved.")] = None,
-    agents: Annotated[str | None, Option(metavar="FILE.py", help="If that file holds scorers or metrics.")] = None,
+    agents: Annotated[str | None, Option(metavar="FILE.py", help="If that file holds scorers, metrics or write marks.")] = None,
     concurrency: Annotated[int | None, Option(metavar="N", help="Episodes at once.  [default: 8]")] = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Judge a folder's episodes again with another model, into a copy."""
+    """Score a folder again into a copy, with corrected checks or another judge."""
     from scrimmage.cli.compare import show
     from scrimmage.experiment.rejudge import rejudge as run
 

@@ -48,7 +48,8 @@ def prepare_again(
     if experiment.teams is None and is_code and not named:  # Reading a folder must run nothing.
         raise InputError(f"The team is code, which is run only when you name it. Add --team {key.team}")
     teams = [key.team] if experiment.teams is None else experiment.teams
-    experiment = replace(experiment, teams=teams, distractors=[key.distractors], tasks=10**9, stop_early=False)
+    experiment = replace(experiment, teams=teams, distractors=[key.distractors], tasks=10**9, sample=None)
+    experiment = replace(experiment, tag=(), failed_in=None, stop_early=False)
     prepared = PreparedExperiment(experiment)
     if experiment.model is None and played.model and _models_changed(played, prepared):
         experiment = replace(experiment, model=_model_name(played, "model"), keep_models=played.keep_models)
