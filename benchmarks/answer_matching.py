@@ -57,7 +57,8 @@ def main():
     print("| Reply | Check | Outputs | Agreement | Wrong answers passed | Right answers failed |\n" + "|---" * 6 + "|")
     for (kind, check), tally in sorted(counts.items()):
         agreement = (tally[True, True] + tally[False, False]) / tally.total()
-        print(f"| {kind} | {check} | {tally.total():,} | {agreement:.1%} | {tally[False, True]:,} | {tally[True, False]} |")
+        errors = f"{tally[False, True]:,} | {tally[True, False]:,}"
+        print(f"| {kind} | {check} | {tally.total():,} | {agreement:.1%} | {errors} |")
 
 
 if __name__ == "__main__":

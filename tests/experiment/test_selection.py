@@ -30,7 +30,7 @@ def played(model, suite=TASKS, **settings):
 
 
 def test_filters_combine_before_the_first_tasks_are_taken():
-    assert chosen(split="Test") == [6, 7, 8, 9]
+    assert chosen(split="Test.") == [6, 7, 8, 9]
     assert chosen(tag="odd", split="train", tasks=2) == [1, 3]
     assert chosen(tag=["odd,even"]) == list(range(10))
     assert sorted(chosen(tag="odd", sample=99)) == [1, 3, 5, 7, 9]

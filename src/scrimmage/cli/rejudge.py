@@ -10,7 +10,9 @@ def rejudge(
     out: Annotated[str, Option(metavar="DIR", help="For the copy. The same command on the same DIR resumes.")],
     judge_model: Annotated[str | None, Option(metavar="M", help="A new judge. Without it, no model is called.")] = None,
     suite: Annotated[str | None, Option(help="If it is your own code, or its task file has moved.")] = None,
-    agents: Annotated[str | None, Option(metavar="FILE.py", help="If that file holds scorers, metrics or write marks.")] = None,
+    agents: Annotated[
+        str | None, Option(metavar="FILE.py", help="If that file holds scorers, metrics or write marks.")
+    ] = None,
     concurrency: Annotated[int | None, Option(metavar="N", help="Episodes at once.  [default: 8]")] = None,
     as_json: options.AsJson = False,
 ) -> None:

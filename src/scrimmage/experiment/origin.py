@@ -7,6 +7,7 @@ import msgspec
 
 from scrimmage.experiment.experiment_file import with_file
 from scrimmage.experiment.prepared import PreparedExperiment
+from scrimmage.experiment.recheck import hashes_besides_rules
 from scrimmage.experiment.settings import Experiment
 from scrimmage.experiment.team_models import models_of
 from scrimmage.harness.scoring.coordination import Coordination
@@ -70,6 +71,8 @@ class Origin(msgspec.Struct, kw_only=True):
     """The agents' file has scorers or metrics."""
     settings: EpisodeSettings | None = None
     """None in a folder that version 0.1 wrote."""
+    besides_rules: dict[str, str] = {}
+    """For the user's own tasks, the hashes by which `rejudge` knows that only their rule checks have changed."""
 
     @classmethod
     def read(cls, store: Store) -> "Origin":
@@ -78,19 +81,22 @@ class Origin(msgspec.Struct, kw_only=True):
     @classmethod
     def of(cls, prepared: PreparedExperiment, store: Store) -> "Origin":
         settings = EpisodeSettings.of(prepared)
-        if earlier := store.has_finished_episodes() and cls.read(store).settings:  # It may know other teams.
-            settings.identities = earlier.identities | settings.identities
+        earlier = cls.read(store) if store.has_finished_episodes() else cls()
+        if earlier.settings:  # It may know other teams.
+            settings.identities = earlier.settings.identities | settings.identities
         experiment, suite = prepared.experiment, prepared.suite
         choice = str(experiment.suite) if isinstance(experiment.suite, str | Path) else ""
         is_file = choice not in SUITES and Path(choice).is_file()
         own = bool(suite.scorers) or not all(isinstance(metric, Coordination) for metric in suite.metrics)
+        new = [task for task in prepared.tasks if choice not in SUITES and repr(task.id) not in earlier.besides_rules]
         return cls(
             suite=str(Path(choice).absolute()) if is_file else choice if choice in SUITES else None,
-            split=experiment.split,
+            split=None if any(task.split for task in suite.tasks) else experiment.split,  # A column only selects.
             options=msgspec.to_builtins(dict(experiment.options), enc_hook=str),
             coordination=any(isinstance(metric, Coordination) for metric in suite.metrics),
             own_scoring=is_file and own,
             settings=settings,
+            besides_rules=earlier.besides_rules | hashes_besides_rules(suite, new),
         )
 
     def experiment(self, suite: Any, agents: Any) -> Experiment:

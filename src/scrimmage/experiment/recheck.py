@@ -1,13 +1,16 @@
 """Redoing the rule checks of stored episodes: expected text, expected and forbidden calls, and unexpected writes."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from scrimmage.analysis.coordination.episode import with_findings
+from scrimmage.experiment.fingerprint import scoring_fingerprint
 from scrimmage.harness.reassessment import check_again
 from scrimmage.harness.record import Record
 from scrimmage.harness.store import Store
 from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task
+from scrimmage.suites.task_file.headings import COLUMNS
 
 
 async def redo_rule_checks(store: Store, suite: Suite, tasks: Iterable[Task]) -> int:
@@ -23,3 +26,15 @@ async def redo_rule_checks(store: Store, suite: Suite, tasks: Iterable[Task]) ->
                 store.save(with_findings(after), is_paid=False)
                 changed += after.summary.score != summary.score
     return changed
+
+
+def hashes_besides_rules(suite: Suite, tasks: Iterable[Task]) -> dict[str, str]:
+    """By the `repr` of its id, a hash of each task that a correction of its rule checks leaves as it is."""
+    bare = []
+    for task in tasks:
+        data = task.data
+        if isinstance(data, dict) and not suite.scorers:  # A column such as `answer` is both a check and data.
+            data = {heading: value for heading, value in data.items() if not COLUMNS.recognised([str(heading)])}
+        bare.append(replace(task, expected=(), expected_calls=(), forbidden_calls=(), data=data))
+    entries = scoring_fingerprint(suite, bare)
+    return {repr(task.id): entries[f"task {task.id!r}"] for task in bare}

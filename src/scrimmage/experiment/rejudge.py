@@ -18,6 +18,7 @@ from scrimmage.core.model import Model
 from scrimmage.experiment import fingerprint
 from scrimmage.experiment.compare import load
 from scrimmage.experiment.origin import Origin
+from scrimmage.experiment.recheck import hashes_besides_rules
 from scrimmage.experiment.settings import Experiment
 from scrimmage.experiment.suite_choice import load_suite
 from scrimmage.experiment.user_code import UserCode
@@ -87,12 +88,13 @@ class _Copy:
         changed = fingerprint.differences(self._stored, now)
         corrected = set(map(_task_named, changed))
         self._corrected = [task for task in self._tasks.values() if repr(task.id) in corrected]
+        self._besides_rules, hashes = Origin.read(source).besides_rules, hashes_besides_rules(suite, self._corrected)
         changed = [name for name in changed if not _task_named(name)]
         changed += [f"task {task!r}" for task in played if task not in self._tasks]
         changed += [
             f"the input, rubric or data of task {task.id!r}"
             for task in self._corrected
-            if not self._has_same_input(task, played[task.id])
+            if not self._has_same_input(task, played[task.id], hashes)
         ]
         if changed:
             raise InputError(
@@ -124,16 +126,16 @@ class _Copy:
         for reason, text in _UNSCORED.items():
             if count := sum(episode.reason == reason for episode in episodes):
                 notes.append(f"Episodes that now pass the rule checks, but are unscored as {text.format(count)}")
-        if any(fingerprint.besides_rules_entry(task) not in self._stored for task in self._corrected):
+        if any(repr(task.id) not in self._besides_rules for task in self._corrected):
             notes.append(
                 "Tasks have changed, and this older folder cannot tell how. Only their rule checks were redone: "
                 "a changed instruction, rubric or data takes a new sweep."
             )
         return notes
 
-    def _has_same_input(self, task: Task, key: Key) -> bool:
-        if stored := self._stored.get(fingerprint.besides_rules_entry(task)):
-            return stored == fingerprint.besides_rules(self._suite, task)
+    def _has_same_input(self, task: Task, key: Key, hashes: dict[str, str]) -> bool:
+        if stored := self._besides_rules.get(repr(task.id)):
+            return stored == hashes[repr(task.id)]
         events = self._source.events(key)  # A folder of version 0.1 has only its logs to tell by.
         said = tuple(event.text for event in events if isinstance(event, Message) and event.sender == USER)
         is_whole = self._summaries[key].status == "ok"

@@ -1,6 +1,7 @@
 """Which of a suite's tasks are played: by split, tag or earlier failure, and then the first few or a sample."""
 
 import logging
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -29,14 +30,18 @@ def select_tasks(suite: Suite, experiment: Experiment) -> list[Task]:
 
 
 def _labelled(tasks: list[Task], labels: Sequence[Sequence[str]], kind: str, wanted: list[str]) -> list[Task]:
-    known = {label.casefold(): label for each in labels for label in each if label}
+    known = {_key(label): label for each in labels for label in each if label}
     for label in wanted:
         if not known:
             raise InputError(f"No task has a {kind}, so --{kind} chooses none. Leave it out.")
-        if label.casefold() not in known:
+        if _key(label) not in known:
             raise InputError.unknown(kind, label, list(known.values())[:30])
-    chosen = {label.casefold() for label in wanted}
-    return [task for task, each in zip(tasks, labels, strict=True) if chosen.intersection(map(str.casefold, each))]
+    chosen = set(map(_key, wanted))
+    return [task for task, each in zip(tasks, labels, strict=True) if chosen.intersection(map(_key, each))]
+
+
+def _key(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).casefold().strip().removesuffix(".")
 
 
 def _failed(tasks: list[Task], folder: Path, suite: str) -> list[Task]:

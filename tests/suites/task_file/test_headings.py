@@ -13,7 +13,8 @@ def quoted(cell):
 
 
 @pytest.mark.parametrize(
-    "header", ["question,answer", "Prompt,Target", "query,reference", "User input,Expected Result", "input,ground_truth"]
+    "header",
+    ["question,answer", "Prompt,Target", "query,reference", "User input,Expected Result", "input,ground_truth"],
 )
 def test_usual_headings_are_read_and_stay_in_the_data(saved, header):
     [task], warnings = read_task_file(saved(f"{header}\nWhere?,Oslo"))
@@ -33,7 +34,9 @@ def test_an_expected_result_is_checked_beside_other_checks(saved):
     assert (task.phrases, task.calls) == (("Oslo",), (("look", {}),))
 
 
-@pytest.mark.parametrize("heading", ["must contain", "Expected behaviour", "assertions", "acceptance criteria", "label"])
+@pytest.mark.parametrize(
+    "heading", ["must contain", "Expected behaviour", "assertions", "acceptance criteria", "label"]
+)
 def test_a_column_that_looks_like_a_check_is_named(saved, refusal, heading):
     assert f"{heading!r} is not checked" in read_task_file(saved(f"input,expected,{heading}\na,b,c"))[1][0]
     assert f"{heading!r} is not read as one" in refusal(read_tasks, saved(f"input,{heading}\na,c"))
@@ -71,6 +74,7 @@ def test_messages_that_are_not_sent_are_named(saved):
         ("input,answer\na," + quoted('["b", "c"]'), "says-any"),
         ("input,expected\na,regex: (", "row 2: in expected, regex"),
         ("input,expected\n" + quoted('[{"role": "user", "content": "a"') + ",b", "not valid JSON"),
+        ("input,expected\n" + quoted('[{"role": "usr", "content": "a"}]') + ",b", "known role"),
         ("input,expected,image\na,b,gone.png", "row 2: Cannot read the image"),
     ],
 )

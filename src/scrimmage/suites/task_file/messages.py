@@ -8,7 +8,7 @@ import warnings
 from scrimmage.tables.row import brief
 
 _LOOKS_LIKE_CHAT = re.compile(r"""(\[\s*)?\{.*["'](role|from|type)["']\s*:.*""", re.DOTALL)
-_USER = ("user", "human")
+_USER = ("user", "human", "customer")
 _OTHERS = ("assistant", "ai", "gpt", "model", "system", "developer", "tool", "function")
 
 
@@ -18,7 +18,7 @@ def as_chat(value: object, *, flat: bool) -> list[object] | None:
         value = _parsed(value)
     if isinstance(value, dict):
         value = value["messages"] if value.keys() == {"messages"} else [value]
-    return value if isinstance(value, list) and any(_role(item) in (*_USER, *_OTHERS) for item in value) else None
+    return value if isinstance(value, list) and any(map(_is_message, value)) else None
 
 
 def read_chat(messages: list[object]) -> tuple[list[str], list[str], list[str]]:
@@ -39,16 +39,22 @@ def read_chat(messages: list[object]) -> tuple[list[str], list[str], list[str]]:
                 raise ValueError(f"{brief(message)} has no text. Add what the user says.")
             texts, images = [*texts, text], images + pictures
         else:
-            raise ValueError(f'{brief(message)} is not a message. Write {{"role": "user", "content": "Hello"}}.')
+            raise ValueError(
+                f'{brief(message)} is no message with a known role. Write {{"role": "user", "content": "Hello"}}.'
+            )
     if not texts:
         raise ValueError("no message is the user's. Add one.")
     return texts, images, others
 
 
+def _is_message(item: object) -> bool:
+    return _role(item) in (*_USER, *_OTHERS) or (isinstance(item, dict) and item.keys() >= {"role", "content"})
+
+
 def _role(message: object) -> str:
     if not isinstance(message, dict) or message.keys().isdisjoint({"content", "parts", "value", "text", "tool_calls"}):
         return ""
-    return str(message.get("role") or message.get("from") or message.get("type")).lower()
+    return str(message.get("role") or message.get("from") or message.get("type")).strip().lower()
 
 
 def _part(part: object) -> tuple[str, str]:
