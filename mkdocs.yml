@@ -69,6 +69,7 @@ nav:
   - Comparing:
       - comparing/compare.md
       - comparing/task-files.md
+      - comparing/checks.md
       - comparing/verdict.md
       - comparing/forecast.md
       - comparing/results.md

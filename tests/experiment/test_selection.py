@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 
 from scrimmage import Agent, InputError, ScriptedModel, Suite, Task, compare
 from scrimmage.core.errors import ProviderError
+from scrimmage.experiment.forecast.sources import read_source
 from scrimmage.experiment.selection import select_tasks
 from scrimmage.experiment.settings import Experiment
+from scrimmage.experiment.user_code import UserCode
 
 TASKS = [
     Task(n, f"{n}", expected="ok", tags=["even" if n % 2 == 0 else "odd"], split="train" if n < 6 else "test")
@@ -82,3 +84,9 @@ def test_the_flags_choose_from_a_task_file_and_replace_an_experiment_files_count
 def test_a_forbidden_tool_that_no_agent_has_is_named(tmp_path, caplog):
     played(ScriptedModel(["ok"]), [Task(0, "Go.", forbidden_calls=["cancle"])], out=tmp_path)
     assert "forbidden_calls names 'cancle'" in caplog.text
+
+
+def test_a_forecast_draws_the_same_sample(tmp_path):
+    played(ScriptedModel(lambda _: "ok"), out=tmp_path)
+    source = read_source(tmp_path, Experiment(suite=TASKS, agents=[Agent("a")], sample=3), None, UserCode())
+    assert {recording.task for recording in source.recordings} == set(chosen(sample=3))

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from scrimmage.cli import options
+from scrimmage.cli.settings import Sample
 from scrimmage.util.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ def forecast(
     teams: options.Teams = None,
     distractors: options.Distractors = None,
     tasks: options.Tasks = None,
+    sample: Sample = None,
     split: options.Split = None,
     seed: Annotated[int | None, Option(metavar="S", help="Draws and orders the distractors.")] = None,
     model: Annotated[str | None, Option(metavar="M", help="Whose price to use. It is never called.")] = None,
@@ -35,7 +37,7 @@ def forecast(
     if chart and chart.suffix.lower() not in (".svg", ".png"):
         raise InputError(f"--chart cannot be {chart}. Name a file that ends in .svg or .png.")
     given = {"suite": suite, "agents": agents, "teams": teams, "distractors": distractors, "tasks": tasks}
-    given |= {"split": split, "seed": seed, "model": model}
+    given |= {"sample": sample, "split": split, "seed": seed, "model": model}
     settings = with_file({**given, "prices": options.parse_prices(price)})
     with options.output_kept_clean():
         found = asyncio.run(run(file, Experiment.of({"suite": "", **settings}), from_team))

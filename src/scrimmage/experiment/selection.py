@@ -11,7 +11,7 @@ from scrimmage.experiment.settings import Experiment, listed
 from scrimmage.harness.scoring.pass_k import PASS
 from scrimmage.harness.store import Store
 from scrimmage.harness.suite import Suite
-from scrimmage.harness.task import Task
+from scrimmage.harness.task import Task, TaskId
 from scrimmage.util.errors import InputError
 
 
@@ -24,9 +24,13 @@ def select_tasks(suite: Suite, experiment: Experiment) -> list[Task]:
     if experiment.failed_in:
         tasks = _failed(tasks, Path(experiment.failed_in).expanduser(), suite.name)
     if experiment.sample:
-        # Each task's place depends on the seed and its id alone, so a larger sample starts with the smaller one.
-        tasks.sort(key=lambda task: digest(f"{experiment.seed} {task.id}"))
+        tasks.sort(key=lambda task: sample_rank(task.id, experiment.seed))
     return tasks[: experiment.sample or experiment.tasks]
+
+
+def sample_rank(task: TaskId, seed: int) -> str:
+    """A sample is the tasks that sort first by this, so a larger one starts with the smaller."""
+    return digest(f"{seed} {task}")
 
 
 def _labelled(tasks: list[Task], labels: Sequence[Sequence[str]], kind: str, wanted: list[str]) -> list[Task]:

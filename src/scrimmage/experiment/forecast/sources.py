@@ -10,6 +10,7 @@ from scrimmage.agents.member import Member
 from scrimmage.analysis.comparison import Plan
 from scrimmage.analysis.coordination.folder import is_store
 from scrimmage.experiment.forecast.recordings import Recording, assigned, from_log, from_tau
+from scrimmage.experiment.selection import sample_rank
 from scrimmage.experiment.settings import Experiment
 from scrimmage.experiment.suite_choice import load_suite
 from scrimmage.experiment.user_code import UserCode
@@ -55,7 +56,10 @@ def read_source(path: Path, experiment: Experiment, from_team: str | None, code:
     agents = _plain(suite.agents, suite)
     meant_for = {task.id: task.agent for task in suite.tasks}
     playable = [done for r in recordings if (done := assigned(r, agents, meant_for.get(r.task, ""))).turns]
-    tasks = set(list(dict.fromkeys(recording.task for recording in playable))[: experiment.tasks])
+    ids = list(dict.fromkeys(recording.task for recording in playable))
+    if experiment.sample:
+        ids.sort(key=lambda task: sample_rank(task, experiment.seed))
+    tasks = set(ids[: experiment.sample or experiment.tasks])
     chosen = [recording for recording in playable if recording.task in tasks]
     if not chosen:
         raise InputError(f"{path} holds no conversation in which anything was answered. Name another.")
