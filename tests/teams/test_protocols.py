@@ -169,6 +169,19 @@ async def test_a_parent_may_keep_the_work():
     assert order_of_turns(model) == "a"
 
 
+async def test_a_parent_does_its_own_part_before_its_children_start():
+    model = deciding(plan(b="Review it.", a="Write it."))
+    await teams.tree(agents, model=model, rounds=1).run("Go.")
+    assert order_of_turns(model) == "aba"
+    assert "Your task: Write it." in turns_of(model, "a")[0]
+
+
+async def test_the_first_in_a_chain_is_told_of_its_colleagues():
+    model = deciding({"next": "nobody"})
+    await teams.chain([a, b], model=model).run("Go.")
+    assert "Knows b." in turns_of(model, "a")[0]
+
+
 async def test_a_tree_may_be_as_deep_as_the_limit():
     line = crew(f"n{level}" for level in range(33))
     edges = [(line[index], line[index + 1]) for index in range(32)]

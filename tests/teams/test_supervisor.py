@@ -161,3 +161,12 @@ async def test_a_worker_stuck_on_its_tools_is_not_called_a_handoff_loop():
     with pytest.raises(RunError) as caught:
         await teams.supervisor([shop], model=model).run("Where is it?", limits=Limits(model_calls=10))
     assert caught.value.result.reason == "model_calls"
+
+
+async def test_only_the_worker_is_told_that_it_is_its_turn():
+    model = ScriptedModel([TO_SHOP, "It has shipped.", "Shipped."])
+    await naive_supervisor([shop], model=model).run("Where is order 17?")
+    worker, supervisor = map(everything_in, model.requests[1:])
+    assert "You are shop, and it is your turn." in worker
+    assert "Transferred to shop." in supervisor
+    assert "You are shop" not in supervisor and "not been handled" not in supervisor
