@@ -26,6 +26,25 @@ def view(events: Sequence[Event], address: str, tools_since: int = 0) -> list[Ch
     return enclosed(compose(messages.values(), results, address))
 
 
+def view_in(log: Log, address: str, tools_since: int = 0) -> list[ChatMessage]:
+    """The same as `view`. It goes on from the agent's last request, so a long conversation is not read each time."""
+    since, start, earlier = log.histories.get(address, (tools_since, 0, []))
+    reaching = log.reaching(address, start)
+    messages, results = _paired(log.events, reaching, address, tools_since)
+    is_all_paired = len(messages) + len(results) == len(reaching)  # If not, a result may answer an earlier call.
+    if start and (since != tools_since or not is_all_paired or _joins(earlier, messages.values(), address)):
+        earlier, (messages, results) = [], heard_in(log, address, tools_since)
+    history = compose(messages.values(), results, address, earlier)
+    log.histories[address] = tools_since, len(log.events), history
+    return enclosed(history[:])
+
+
+def _joins(history: list[ChatMessage], messages: Iterable[Message], address: str) -> bool:
+    """Whether the first of the messages would be merged into the others' words that end the history."""
+    first = next(iter(messages), None)
+    return bool(first and not first.calls and first.sender != address and history and history[-1].role == "user")
+
+
 def heard_among(events: Sequence[Event], address: str, tools_since: int = 0) -> Heard:
     unheard = heard_by(address).isdisjoint
     reaching = [
@@ -64,8 +83,10 @@ def _paired(events: Sequence[Event], reaching: list[int], address: str, tools_si
     return messages, results
 
 
-def compose(messages: Iterable[Message], results: Mapping[str, ToolResult], address: str) -> list[ChatMessage]:
-    history: list[ChatMessage] = []
+def compose(
+    messages: Iterable[Message], results: Mapping[str, ToolResult], address: str, earlier: Sequence[ChatMessage] = ()
+) -> list[ChatMessage]:
+    history = list(earlier)
     incoming: list[Message] = []
     for event in messages:
         if not event.calls and event.sender != address:

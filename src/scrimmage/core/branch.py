@@ -35,9 +35,9 @@ class BranchLog(Log):
         self._pass_on(event)
         return event
 
-    def reaching(self, address: str) -> list[int]:
-        inherited = [position for position in self._parent.reaching(address) if position < self._start]
-        return inherited + super().reaching(address)
+    def reaching(self, address: str, start: int = 0) -> list[int]:
+        inherited = [position for position in self._parent.reaching(address, start) if position < self._start]
+        return inherited + super().reaching(address, start)
 
     def with_unique_id(self, call: ToolCall) -> ToolCall:
         """Which branch keeps an id that two were given must not depend on timing, so each makes its own."""

@@ -1,5 +1,6 @@
 """The log: a conversation's only state."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 
 from scrimmage.core.addresses import heard_by
 from scrimmage.core.events import Event, Message, ModelCall, ToolResult
-from scrimmage.core.messages import ToolCall
+from scrimmage.core.messages import ChatMessage, ToolCall
 from scrimmage.core.prompt import Prompt
 from scrimmage.core.usage import Usage, total
 
@@ -21,6 +22,8 @@ class Log:
         self.prompts = dict(prompts)
         self.listener: Callable[[Event], None] | None = None
         self.observers: list[Callable[[Event], None]] = []
+        self.histories: dict[str, tuple[int, int, list[ChatMessage]]] = {}
+        """A cache for `view_in`. By address: its `tools_since`, the log's length, and its history at that length."""
         self._call_ids = {call.id for event in self.events if type(event) is Message for call in event.calls}
         self._positions: defaultdict[str, list[int]] = defaultdict(list)
         self._indexed = 0
@@ -33,7 +36,7 @@ class Log:
             observer(event)
         return event
 
-    def reaching(self, address: str) -> list[int]:
+    def reaching(self, address: str, start: int = 0) -> list[int]:
         """The positions of the events that the address hears. Indexed, so that a large audience is read only once."""
         for position in range(self._indexed, len(self.events)):
             event = self.events[position]
@@ -41,7 +44,11 @@ class Log:
                 for listener in event.audience:
                     self._positions[listener].append(position)
         self._indexed = len(self.events)
-        return sorted(set().union(*[self._positions[listener] for listener in heard_by(address)]))
+        heard: set[int] = set()
+        for listener in heard_by(address):
+            positions = self._positions[listener]
+            heard.update(positions[bisect_left(positions, start) :])
+        return sorted(heard)
 
     def with_unique_id(self, call: ToolCall) -> ToolCall:
         """Some servers leave ids empty or number them from zero in every reply, and results are matched by id."""

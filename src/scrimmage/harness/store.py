@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Self
@@ -48,6 +48,23 @@ _SUMMARY = msgspec.json.Decoder(Summary)
 _EVENTS = msgspec.json.Decoder(list[Event])
 
 
+class GrowingLog:
+    """The stored form of a log that is saved after each turn. Each event is encoded and compressed only once."""
+
+    def __init__(self) -> None:
+        self.length = 0
+        self._compressor = zlib.compressobj(1, memLevel=1)  # Small blocks, as the open one is ended at each save.
+        self._compressed = self._compressor.compress(b"[")
+
+    def extended_to(self, events: Sequence[Event]) -> bytes:
+        """The events must start with those that it holds."""
+        if new := events[self.length :]:
+            self._compressed += self._compressor.compress(b"," * bool(self.length) + msgspec.json.encode(new)[1:-1])
+            self.length = len(events)
+        ending = self._compressor.copy()
+        return self._compressed + ending.compress(b"]") + ending.flush()
+
+
 class Store:
     """Any number of readers, and one writer."""
 
@@ -78,14 +95,14 @@ class Store:
         with self._explained(), self._db:
             self._db.executemany("REPLACE INTO settings VALUES (?, ?)", [(k, _json(v)) for k, v in settings.items()])
 
-    def save(self, record: Record, *, is_paid: bool = True) -> None:
+    def save(self, record: Record, *, is_paid: bool = True, log: GrowingLog | None = None) -> None:
         """Pass `is_paid=False` for an episode whose cost is counted here already."""
         from scrimmage.harness.scoring.judge import UNREADABLE  # Readers start sooner without it.
 
         summary = record.summary
         key = msgspec.structs.astuple(summary.key)
         finished = summary.score is not None or summary.reason == UNREADABLE
-        events = zlib.compress(msgspec.json.encode(record.events), 1)
+        events = log.extended_to(record.events) if log else zlib.compress(msgspec.json.encode(record.events), 1)
         with self._explained(), self._db:
             paid = summary.spent if is_paid else 0
             self._db.execute(_SAVE, (*key, summary.status, summary.score, finished, paid, _json(summary)))

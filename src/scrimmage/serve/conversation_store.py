@@ -2,11 +2,12 @@
 
 import asyncio
 import secrets
+from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -15,16 +16,18 @@ from scrimmage.agents.approvals.approval import waiting
 from scrimmage.agents.approvals.resumed_log import Pause
 from scrimmage.agents.chat.saved import Files, Saved
 from scrimmage.analysis.comparison import Plan
-from scrimmage.core.events import RunEnded
+from scrimmage.core.events import Event, RunEnded
 from scrimmage.core.log import Log, team_usage
 from scrimmage.core.prompt import digest
-from scrimmage.harness.record import Key, Record, Summary, spent, split_tokens
-from scrimmage.harness.store import Store
+from scrimmage.harness.record import Key, Record, Split, Summary, spent, split_tokens
+from scrimmage.harness.store import GrowingLog, Store
 from scrimmage.serve.setup import Setup
 from scrimmage.util.errors import InputError
 from scrimmage.util.version import version
 
 SUITE = "served conversations"
+WARM_CHATS = 32
+"""Kept open, so that their logs need no reading and their sandboxes no rebuilding. The rest are read back."""
 Value = TypeVar("Value")
 
 
@@ -42,6 +45,14 @@ class Bookmark(msgspec.Struct, kw_only=True):
     """The setting that holds the work folder, which seldom changes."""
 
 
+class _Stored(NamedTuple):
+    """A recent episode as it stands in the store, so that a turn costs no more for the many before it."""
+
+    events: list[Event]
+    summary: Summary
+    log: GrowingLog
+
+
 class ConversationStore:
     """The store is used from one thread of its own, which keeps the disk off the event loop and writes in order."""
 
@@ -49,6 +60,7 @@ class ConversationStore:
         self._folder, self._setup = folder, setup
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="scrimmage-store")
         self._opened = ExitStack()
+        self._recent: OrderedDict[str, _Stored] = OrderedDict()
 
     async def __aenter__(self) -> Self:
         await self._do(self._open)
@@ -93,7 +105,9 @@ class ConversationStore:
         for index, name in enumerate(names):
             bookmark = msgspec.convert(self._store.setting(f"bookmark {name}"), Bookmark | None)
             if bookmark and bookmark.rest and not (index and bookmark.rest.events):
-                events = self._store.events(self._key(bookmark.episode))[: bookmark.length] + bookmark.rest.events
+                recent = self._recent.get(bookmark.episode)
+                stored = recent.events if recent else self._store.events(self._key(bookmark.episode))
+                events = stored[: bookmark.length] + bookmark.rest.events
                 files = self._store.setting(bookmark.files) if bookmark.files else {}
                 return index, bookmark, replace(bookmark.rest, events=events, files=msgspec.convert(files, Files))
         return None
@@ -116,13 +130,24 @@ class ConversationStore:
         settings: dict[str, Any] = {f"latest {bookmark.episode}": bookmark.version}
         settings |= {f"bookmark {name}": bookmark} if name else {}
         settings |= {bookmark.files: saved.files} if bookmark.files not in ("", origin.files) else {}
+        before = self._recent.pop(bookmark.episode, None)
+        if before and len(before.events) != origin.length:  # A paused run may have been rewritten.
+            before = None
+        stored = _Stored(events, self._summary(bookmark, events, before), before.log if before else GrowingLog())
         # A crash between the two leaves the earlier bookmark, whose events are still at the start of the episode.
-        self._store.save(Record(self._summary(bookmark, saved), events, saved.prompts))
+        self._store.save(Record(stored.summary, events, saved.prompts), log=stored.log)
         self._store.save_settings(settings)
+        self._recent[bookmark.episode] = stored
+        if len(self._recent) > WARM_CHATS:
+            self._recent.popitem(last=False)
         return bookmark
 
-    def _summary(self, bookmark: Bookmark, saved: Saved) -> Summary:
-        own, last = saved.events[bookmark.inherited :], saved.events[-1]
+    def _summary(self, bookmark: Bookmark, events: list[Event], before: _Stored | None) -> Summary:
+        new, last = events[len(before.events) if before else bookmark.inherited :], events[-1]
+        usage, split, paid = team_usage(new), split_tokens(new), spent(new)
+        if before:
+            usage, split = before.summary.usage + usage, _sum_of(before.summary.split, split)
+            paid = None if paid is None or before.summary.spent is None else before.summary.spent + paid
         ending = last if isinstance(last, RunEnded) else RunEnded(sender="", status="agent_error", reason="crash")
         return Summary(
             **msgspec.structs.asdict(self._key(bookmark.episode)),
@@ -130,10 +155,14 @@ class ConversationStore:
             score=None,
             reason="" if ending.status == "ok" else ending.reason,
             detail=ending.detail,
-            usage=team_usage(own),
-            split=split_tokens(own),
-            spent=spent(own),
+            usage=usage,
+            split=split,
+            spent=paid,
             seconds=round(bookmark.seconds, 3),
             version=version(),
             tags=("branch",) if bookmark.inherited else (),
         )
+
+
+def _sum_of(a: Split | None, b: Split | None) -> Split | None:
+    return Split(a.work + b.work, a.routing + b.routing, a.relaying + b.relaying) if a and b else None

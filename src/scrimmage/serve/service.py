@@ -25,7 +25,7 @@ from scrimmage.core.limits import Limits
 from scrimmage.core.messages import Image
 from scrimmage.core.prompt import digest
 from scrimmage.report.formatting import printable
-from scrimmage.serve.conversation_store import Bookmark, ConversationStore
+from scrimmage.serve.conversation_store import WARM_CHATS, Bookmark, ConversationStore
 from scrimmage.serve.history import HistoryTurn, Refusal, marks
 from scrimmage.serve.run_text import Relay, answer_of, decision_in
 from scrimmage.serve.setup import Setup
@@ -33,8 +33,6 @@ from scrimmage.util.errors import ScrimmageError
 
 MAX_NAME_LENGTH = 200
 MAX_EVENTS = 20_000
-WARM_CHATS = 32
-"""Kept open, so that their sandboxes need no rebuilding. The rest are read back from the store."""
 
 LOGGER = logging.getLogger("scrimmage.serve")
 Write = Callable[[str], Awaitable[None]]

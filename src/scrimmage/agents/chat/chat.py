@@ -221,12 +221,14 @@ class Chat(Generic[Output]):
         if self._lock.locked():
             raise InputError("A message is being answered. Save or fork the chat once that has ended.")
         log = self._turn.log
-        members, spoke = list(self._member.walk()), {name_of(sender) for sender in {e.sender for e in log.events}}
+        members = list(self._member.walk())
+        opaque = {inner.name for inner in members if inner.opaque and self._conversation.scratch}
+        spoke = {name_of(sender) for sender in {event.sender for event in log.events}} if opaque else set()
         state, left_out = plain_part(self._conversation.state if self._context is None else {})
         return Saved(
             team=self._member.name,
             members=list(dict.fromkeys(inner.name for inner in members)),
-            opaque=sorted(spoke & {inner.name for inner in members if inner.opaque and self._conversation.scratch}),
+            opaque=sorted(spoke & opaque),
             events=log.events[:],
             prompts=dict(log.prompts),
             budget=self._budget and dataclasses.replace(self._budget),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 from msgspec.structs import replace
 
-from scrimmage.agents.view import Heard, compose, enclosed, heard_among, heard_in, view
+from scrimmage.agents.view import Heard, compose, enclosed, heard_among, heard_in, view, view_in
 from scrimmage.core import notes
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.events import Event, ModelCall, RunEnded
@@ -32,8 +32,7 @@ WHOLE = ContextWindow()
 def history_in(turn: TurnContext, window: ContextWindow) -> list[ChatMessage]:
     """The history for the request that the agent is about to make."""
     if window == WHOLE:
-        messages, results = heard_in(turn.log, turn.address, turn.tools_since)
-        return enclosed(compose(messages.values(), results, turn.address))
+        return view_in(turn.log, turn.address, turn.tools_since)
     turn.log.append(notes.FRAME.note(turn.address, msgspec.to_builtins(window)))
     return _history(heard_in(turn.log, turn.address), turn.address, turn.tools_since, window)
 
