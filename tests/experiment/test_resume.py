@@ -54,9 +54,11 @@ def test_a_finished_sweep_is_not_played_again_and_can_be_extended(cli, openai_se
 
 
 def test_only_provider_errors_are_played_again(cli, openai_server):
-    openai_server(lambda body: failure(500) if helpdesk_task(body).id == 1 else helpdesk_player(body))
+    failing = {1}
+    server = openai_server(lambda body: failure(500) if helpdesk_task(body).id in failing else helpdesk_player(body))
     assert cli(*COMPARE, "--tasks", 3, "--teams", "single").json["cells"][0]["errors"] == 1
-    server = openai_server(helpdesk_player)
+    failing.clear()
+    server.bodies.clear()
     cell = cli(*COMPARE, "--tasks", 3, "--teams", "single").json["cells"][0]
     assert (cell["attempted"], cell["errors"], {helpdesk_task(body).id for body in server.bodies}) == (3, 0, {1})
 

@@ -50,7 +50,7 @@ def _settings(
     keep_models: Annotated[bool | None, Option("--keep-models", help="Agents' own models win over --model.")] = None,
     temperature: Annotated[float | None, _text("T", "The team's.  [default: the suite's]")] = None,
     price: options.Prices = None,
-    max_cost: Annotated[float | None, _text("USD", "Start no more episodes once the folder has cost this.")] = None,
+    max_cost: Annotated[float | None, _text("USD", "Stop once the folder has cost this.")] = None,
     max_episode_calls: Annotated[int | None, _text("N", "The team's model calls in one episode.")] = None,
     max_episode_tokens: Annotated[int | None, _text("N", "The team's tokens in one episode.")] = None,
     max_episode_seconds: Annotated[float | None, _text("S", "The team's time in one episode.")] = None,
@@ -70,6 +70,9 @@ def _settings(
     floor: Annotated[bool | None, Option("--floor/--no-floor", help="Also score an agent that does nothing.")] = None,
     out: Annotated[
         str | None, _text("DIR", "The same command on the same DIR resumes.  [default: under runs/]")
+    ] = None,
+    resume_anyway: Annotated[
+        bool | None, Option("--resume-anyway", help="Resume though a server, or what your code uses, has changed.")
     ] = None,
 ) -> dict[str, Any]:
     """The keywords of `scrimmage.compare` for these flags. None stands for a flag that was not given."""

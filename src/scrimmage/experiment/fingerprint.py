@@ -1,4 +1,7 @@
-"""Fingerprints: what decides an episode's result, so that a folder never mixes episodes of different set-ups."""
+"""Fingerprints: what decides an episode's result, so that a folder never mixes episodes of different set-ups.
+
+The first release wrote these entries, so each must keep its value. What it missed is in `code_changes/`.
+"""
 
 import ast
 import inspect
@@ -65,14 +68,18 @@ def scoring_fingerprint(suite: Suite, tasks: Iterable[Task]) -> Fingerprint:
         "the scorers": _hash([_source(scorer) for scorer in suite.scorers]),
         "the metrics, or --coordination": _hash([_source(metric) for metric in suite.metrics]),
     }
-    for task in tasks:
-        data = task.data if isinstance(task.data, dict | list | str | int | float) else None
-        # Only where they are set, so that folders from before they existed resume.
-        more = [task.forbidden, task.images] if task.forbidden or task.images else []
-        entries[f"task {task.id!r}"] = _hash(
-            [task.messages, task.instruction, task.phrases, task.calls, task.rubric, data, *more]
-        )
-    return entries
+    return entries | {task_entry(task): task_hash(task) for task in tasks}
+
+
+def task_entry(task: Task) -> str:
+    return f"task {task.id!r}"
+
+
+def task_hash(task: Task) -> str:
+    data = task.data if isinstance(task.data, dict | list | str | int | float) else None
+    # Only where they are set, so that folders from before they existed resume.
+    more = [task.forbidden, task.images] if task.forbidden or task.images else []
+    return _hash([task.messages, task.instruction, task.phrases, task.calls, task.rubric, data, *more])
 
 
 def full_fingerprint(prepared: PreparedExperiment) -> Fingerprint:
@@ -143,8 +150,7 @@ def _agent_fingerprint(member: Member) -> Fingerprint:
 
 
 def _tool(item: Tool) -> str:
-    parts = [item.description, item.parameters, _source(item.function), bool(item.approval), item.unattended]
-    return _hash([*parts, "writes"] if item.writes else parts)
+    return _hash([item.description, item.parameters, _source(item.function), bool(item.approval), item.unattended])
 
 
 def _model(model: Model, prepared: PreparedExperiment) -> str:

@@ -1,24 +1,22 @@
 """Running a prepared experiment in its folder: the checks, the store, and the sweep that plays its episodes."""
 
 import asyncio
-import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-import msgspec
 from msgspec.structs import replace
 
 from scrimmage.analysis.audit import do_nothing_scores
 from scrimmage.analysis.comparison import Plan, teams_by_value
 from scrimmage.core.model import Model
-from scrimmage.core.prompt import digest
 from scrimmage.experiment import fingerprint
 from scrimmage.experiment.fairness import first_agents, not_made_for
 from scrimmage.experiment.origin import Origin
 from scrimmage.experiment.prepared import PreparedExperiment
+from scrimmage.experiment.resume import ResumeCheck
 from scrimmage.experiment.team_models import models_note
 from scrimmage.experiment.team_specs import TeamSpec
 from scrimmage.harness.store import Store
@@ -48,8 +46,8 @@ class Runner:
 
     def __init__(self, prepared: PreparedExperiment, later_models: Sequence[Model] = ()) -> None:
         self.prepared, out = prepared, prepared.experiment.out
-        self.folder = Path(out).expanduser() if out else _default_folder(prepared)
-        self._fingerprint: fingerprint.Fingerprint = {}
+        self._check = ResumeCheck(prepared)
+        self.folder = Path(out).expanduser() if out else self._check.default_folder()
         self._later_models = later_models
         self._checked: set[Model] = set()
         self._sweep: Sweep | None = None
@@ -61,9 +59,8 @@ class Runner:
             if not self.folder.exists():  # So that a mistake leaves no folder behind.
                 await self._check_models()
             self.store = opened.enter_context(Store(self.folder, write=True))
-            if self.store.has_finished_episodes():
-                self._fingerprint = self.store.setting(fingerprint.SETTING) or {}
-            self._extend_fingerprint(fingerprint.full_fingerprint(self.prepared))
+            await self._check.open(self.store)
+            opened.callback(self._check.close)
             self._opened = opened.pop_all()
         return self
 
@@ -79,6 +76,7 @@ class Runner:
         if remaining:
             await self._check_models()
         plan = _plan(prepared, store)
+        self._check.note_in(plan)
         display = SweepDisplay(quiet=not prepared.experiment.progress)
         tasks = len(prepared.tasks), len(prepared.suite.tasks)
         display.announce(plan, self.folder, total=total, remaining=remaining, tasks=tasks)
@@ -88,7 +86,7 @@ class Runner:
         unaudited = [t for t in prepared.tasks if prepared.experiment.floor and str(t.id) not in plan.do_nothing]
         plan.do_nothing |= await do_nothing_scores(prepared.suite, unaudited, display.floor_advanced)
         origin = Origin.of(prepared, store)
-        store.save_settings({fingerprint.SETTING: self._fingerprint, "plan": plan, "origin": origin})
+        store.save_settings({fingerprint.SETTING: self._check.entries, "plan": plan, "origin": origin})
         player: PlayEpisode = prepared.play
         if remaining:
             player = await self._opened.enter_async_context(_executor(prepared))
@@ -118,22 +116,14 @@ class Runner:
     async def add_team(self, spec: TeamSpec) -> None:
         """After `start`, let keys name one more team. A label that the folder knows must mean the same team."""
         self.prepared.add_team(spec)
-        self._extend_fingerprint(fingerprint.team_fingerprint(self.prepared, spec))
+        self._check.add_team(spec)
         await self._check_models()
         plan = Plan.of(self.store)
+        self._check.note_in(plan)
         plan.teams = list(dict.fromkeys([*plan.teams, spec.label]))
         plan.not_made_for |= not_made_for({key: c for key, c in self.prepared.configs.items() if key[0] == spec.label})
         origin = Origin.of(self.prepared, self.store)
-        self.store.save_settings({fingerprint.SETTING: self._fingerprint, "plan": plan, "origin": origin})
-
-    def _extend_fingerprint(self, current: fingerprint.Fingerprint) -> None:
-        if changed := fingerprint.differences(self._fingerprint, current):
-            more = f", and {len(changed) - 3} more" if len(changed) > 3 else ""
-            raise InputError(
-                f"{self.store.folder} holds a sweep run under other terms. Changed: {'; '.join(changed[:3])}{more}.\n"
-                "Undo that to resume it, or give another --out."
-            )
-        self._fingerprint |= current
+        self.store.save_settings({fingerprint.SETTING: self._check.entries, "plan": plan, "origin": origin})
 
     async def _check_models(self) -> None:
         prepared, experiment = self.prepared, self.prepared.experiment
@@ -204,10 +194,3 @@ def _executor(prepared: PreparedExperiment) -> AbstractAsyncContextManager[PlayE
 
         return process_pool(prepared.for_workers(), experiment.workers)
     return nullcontext(prepared.play)
-
-
-def _default_folder(prepared: PreparedExperiment) -> Path:
-    """Named by its fingerprint, so that the same command finds it again and a changed prompt starts another."""
-    shared = msgspec.json.encode([fingerprint.shared_fingerprint(prepared), prepared.experiment.stop_early])
-    name = re.sub(r"\W+", "-", prepared.suite.name).strip("-")[:60]
-    return Path("runs", f"{name}-{digest(shared)[:8]}")

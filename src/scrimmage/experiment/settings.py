@@ -30,7 +30,7 @@ _RANGES = {
 }
 _AMOUNTS = {"max_cost": math.inf, "margin": 1, "temperature": math.inf}
 _AMOUNTS |= {"max_task_cost": math.inf, "max_task_seconds": math.inf}
-_SWITCHES = ("keep_models", "last_turn", "stop_early", "floor", "progress", "cache", "coordination")
+_SWITCHES = ("keep_models", "last_turn", "stop_early", "floor", "progress", "cache", "coordination", "resume_anyway")
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Experiment:
         prices: By model name, dollars per million input and output tokens.
         cache: Reuse the reply to the same request and trial.
         retries: Of each failed request.
-        max_cost: Start no more episodes once the folder has cost this many dollars.
+        max_cost: Stop once the folder has cost this many dollars. At most one episode's cost is spent beyond it.
         max_episode_calls: The team's model calls in one episode.
         max_episode_tokens: The team's tokens in one episode.
         max_episode_seconds: The team's time in one episode.
@@ -71,6 +71,7 @@ class Experiment:
         workers: Play episodes in this many local processes.
         cluster: Play episodes on the workers of the Dask scheduler at this address.
         out: The folder for the results. The same call on the same folder resumes.
+        resume_anyway: Resume though a server's address has changed, or something that your code uses. Reports say so.
         progress: Show progress on standard error.
         margin: The largest gap in score that counts as equivalent.
         max_task_cost: Choose no team whose mean cost for a task, in dollars, is higher.
@@ -116,6 +117,7 @@ class Experiment:
     workers: int | None = None
     cluster: str | None = None
     out: Path | str | None = None
+    resume_anyway: bool = False
     progress: bool = True
 
     margin: float = 0.05

@@ -85,6 +85,12 @@ class HostedModel(RemoteModel):
     def server(self) -> str:
         return f"{self._endpoint.url.with_user(None).with_query(None)} {self._model}"
 
+    def address(self) -> str:
+        try:
+            return str(self._base.with_user(None).with_query(None)).rstrip("/")
+        except InputError:  # `check` reports it.
+            return ""
+
     async def check(self) -> None:
         await self._endpoint.check()
 

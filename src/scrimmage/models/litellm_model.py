@@ -36,7 +36,12 @@ class LiteLLMModel(RemoteModel):
         self._base_url, self._api_key = base_url, api_key
 
     def server(self) -> str:
-        return self.name
+        return f"{self.name} {self.address()}".strip()
+
+    def address(self) -> str:
+        provider = self._wire.model.partition("/")[0].upper()
+        url = self._base_url or os.environ.get(f"{provider}_API_BASE") or os.environ.get(f"{provider}_BASE_URL") or ""
+        return re.sub(r"(?<=//)[^/]*@|/*(\?.*)?$", "", url)
 
     async def check(self) -> None:
         missing = _litellm().validate_environment(self._wire.model, api_key=self._api_key, api_base=self._base_url)

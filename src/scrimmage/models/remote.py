@@ -52,7 +52,7 @@ class RemoteModel(Model):
         self.price = None if price is None else Price.of(price)
         self._listed_as = listed_as
         try:
-            self._settings_json = msgspec.json.encode(redacted(settings), order="sorted").decode()
+            self._settings_json = msgspec.json.encode(redacted(settings), order="sorted").decode() if settings else ""
         except TypeError as error:
             raise InputError(f"A setting of {name} cannot be sent as JSON: {error}.") from None
 
@@ -63,6 +63,10 @@ class RemoteModel(Model):
     @abstractmethod
     def server(self) -> str:
         """What shares this model's rate limit."""
+
+    def address(self) -> str:
+        """Where its requests go, if the user can choose that. Never holds a key."""
+        return ""
 
     def identity(self) -> str:
         return f"{self.name} {self._settings_json}" if self.settings else self.name
