@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 
 from scrimmage import Agent, Limits, RunError, ScriptedModel, teams
@@ -111,3 +113,25 @@ def test_bad_rosters_are_refused():
     with pytest.raises(ValueError, match="at most 32 deep"):
         for _ in range(33):
             team = teams.swarm([team])
+
+
+async def test_without_handoff_messages_the_specialist_sees_only_the_request():
+    model = ScriptedModel([call("transfer_to_shop"), "Shipped."])
+    await teams.swarm([shop, travel], model=model, handoff_messages=False).run("My order?")
+    assert [(message.role, message.text) for message in model.requests[1].messages] == [("user", "My order?")]
+
+
+async def test_without_handoff_messages_what_was_said_with_the_call_reaches_the_next_member():
+    model = ScriptedModel([["Returns take 30 days.", call("transfer_to_travel")], "30 days, and on time."])
+    await teams.swarm([shop, travel], start=shop, model=model, handoff_messages=False).run("Returns? My flight?")
+    assert "[shop]: Returns take 30 days." in everything_in(model.requests[1])
+
+
+async def test_without_handoff_messages_a_member_is_told_that_a_request_came_back():
+    model = ScriptedModel([call("transfer_to_travel"), call("transfer_to_shop"), "Nobody sells that."])
+    await teams.swarm([shop, travel], start=shop, model=model, handoff_messages=False).run("A pizza.")
+    assert ["passed it back" in everything_in(request) for request in model.requests] == [False, False, True]
+
+
+def test_the_fairness_checks_pass_without_handoff_messages():
+    teams.check_architecture(partial(teams.swarm, handoff_messages=False))

@@ -11,10 +11,17 @@ from scrimmage.harness.suite import Lineup
 from scrimmage.teams.base.team import TASK_KINDS, Team
 from scrimmage.teams.chain import chain
 from scrimmage.teams.fanout import fanout
+from scrimmage.teams.swarm import swarm
 from scrimmage.teams.switchboard import switchboard
 
 Configs = Mapping[tuple[str, int], EpisodeConfig]
 """By a team's label and the number of distractors."""
+
+FAIR_OPTIONS: Sequence[tuple[object, Mapping[str, Any]]] = (
+    (fanout, {"reducer": "synthesis"}),
+    (swarm, {"handoff_messages": False}),
+    (switchboard, {"sticky": "auto"}),
+)
 
 
 def default_options(architecture: Callable[..., Any], lineup: Lineup) -> dict[str, Any]:
@@ -22,12 +29,8 @@ def default_options(architecture: Callable[..., Any], lineup: Lineup) -> dict[st
     function, chosen = (
         (architecture.func, architecture.keywords) if isinstance(architecture, partial) else (architecture, {})
     )
-    options: dict[str, Any] = {}
-    if function is fanout:
-        options["reducer"] = "synthesis"
-    elif function is switchboard:
-        options["sticky"] = "auto"
-    elif lineup.rounds and function is chain:
+    options = next((dict(fair) for built_in, fair in FAIR_OPTIONS if built_in is function), {})
+    if lineup.rounds and function is chain:
         options["turns"] = lineup.rounds * len(lineup.agents)
     elif lineup.rounds and "rounds" in signature(architecture).parameters:
         options["rounds"] = lineup.rounds
