@@ -112,7 +112,7 @@ class Label(pydantic.BaseModel):
     label: str
 
 
-@pytest.mark.parametrize("build", [build for build in SPEAKING_THROUGH_A_LEAD if build is not teams.switchboard])
+@pytest.mark.parametrize("build", SPEAKING_THROUGH_A_LEAD)
 def test_the_added_agent_has_the_output_type_and_its_checks_if_all_members_do(build):
     typed = [agent.replace(output_type=Label, final_answer_checks=[no_secrets]) for agent in (a, b)]
     lead = build(typed).lead
