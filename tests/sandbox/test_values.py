@@ -1,4 +1,5 @@
 import datetime
+import decimal
 import io
 import math
 
@@ -78,3 +79,8 @@ final_answer(parcel)
     result = await coder(code).run("go")
     assert (result.output, result.variables) == ("a parcel", {"count": 1})
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_decimal_that_would_take_for_ever_to_write_out_is_refused():
+    with pytest.raises(CannotCross, match="exponent"):
+        loads(dumps(decimal.Decimal("1e999999999")))

@@ -3,7 +3,7 @@
 import asyncio
 import warnings
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
@@ -19,7 +19,8 @@ from scrimmage.core.events import Message, ToolResult
 from scrimmage.core.messages import ToolCall, encodable
 from scrimmage.core.tools.crashes import crash_of
 from scrimmage.core.tools.handoff import HandoffRequest, HandoffTool
-from scrimmage.core.tools.tool import Tool, as_text, awaited
+from scrimmage.core.tools.slow_calls import watched
+from scrimmage.core.tools.tool import Tool, as_text
 from scrimmage.util.errors import InputError
 
 NOT_TAKEN = "Not taken: an earlier call in the same reply has already passed the conversation on."
@@ -107,10 +108,11 @@ async def _perform(
     """Run a tool, if it is allowed and has not been run before a pause."""
 
     async def invoke() -> CompletedCall:
-        return finish(await tool.invoke(arguments, turn))
+        with nullcontext() if tool.routing else watched(tool.name):
+            return finish(await tool.invoke(arguments, turn))
 
-    work = partial(_contained, tool, invoke)
-    check = partial(_contained, tool, partial(tool.needs_approval, arguments))
+    work = partial(_contained, turn, tool, invoke)
+    check = partial(_contained, turn, tool, partial(tool.needs_approval, arguments, turn))
     # A routing tool leaves the environment alone, and a resumed run has to find its way back into it.
     if tool.routing or not (tool.approval or JOURNAL.get()):
         return await work()
@@ -120,7 +122,7 @@ async def _perform(
     return await once(turn, what, work, CompletedCall, alone=False)
 
 
-async def _contained(tool: Tool, work: Callable[[], Awaitable[Value]]) -> Value | CompletedCall:
+async def _contained(turn: TurnContext, tool: Tool, work: Callable[[], Awaitable[Value]]) -> Value | CompletedCall:
     """Run a tool's code, whose failure ends only this call. One that is not the model's business is raised again."""
     try:
         return await work()
@@ -132,17 +134,17 @@ async def _contained(tool: Tool, work: Callable[[], Awaitable[Value]]) -> Value 
         # An agent called as a tool that was set up wrongly is the caller's business.
         if we_cancelled or isinstance(error, RunStopped) or (tool.routing and isinstance(error, InputError)):
             raise
-        return await _crashed(tool, error)
+        return await _crashed(turn, tool, error)
 
 
-async def _crashed(tool: Tool, error: BaseException) -> CompletedCall:
+async def _crashed(turn: TurnContext, tool: Tool, error: BaseException) -> CompletedCall:
     crash = crash_of(error)
     if crash.advice:
         warnings.warn(f"The tool {tool.name} raised {crash.type}. {crash.advice}", RuntimeWarning, stacklevel=1)
     text = f"{crash.type}: {crash.message}".removesuffix(": ")
     if tool.on_error is not None:
         try:
-            text = as_text(tool.on_error if isinstance(tool.on_error, str) else await awaited(tool.on_error(error)))
+            text = as_text(await tool.error_text(error, turn))
         except ToolError as planned:
             text = encodable(str(planned))
         except Exception as second:  # Its traceback holds both.

@@ -18,6 +18,7 @@ from scrimmage.core.errors import AccessRefused
 from scrimmage.core.messages import encodable
 from scrimmage.models.faults import Fault
 from scrimmage.util.errors import InputError
+from scrimmage.util.event_loop import after_this_run
 from scrimmage.util.secrets import shorten
 from scrimmage.util.tls import tls_context
 
@@ -214,6 +215,7 @@ async def _session() -> aiohttp.ClientSession:
         closer = _close_with_loop(loop, session)
         _SESSIONS[loop] = session, closer
         await anext(closer)
+        after_this_run(closer.aclose)  # A loop that stands still would not notice the server hanging up.
     return _SESSIONS[loop][0]
 
 

@@ -6,6 +6,7 @@ import time
 from collections import deque
 
 from scrimmage.core.model import Watcher
+from scrimmage.util.event_loop import after_this_run
 
 _THROTTLES: dict[tuple[asyncio.AbstractEventLoop, str], "Throttle"] = {}
 
@@ -69,4 +70,5 @@ def throttle_for(endpoint: str, ceiling: int | None) -> Throttle:
         for stale in [other for other in list(_THROTTLES) if other[0].is_closed()]:
             _THROTTLES.pop(stale, None)
         _THROTTLES[key] = Throttle(ceiling or math.inf)
+        after_this_run(lambda: _THROTTLES.pop(key, None))
     return _THROTTLES[key]

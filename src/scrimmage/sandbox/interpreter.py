@@ -5,13 +5,13 @@ import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
-import pydantic_core
-
 from scrimmage.core.errors import ToolError
 from scrimmage.core.messages import encodable
+from scrimmage.core.tools.results import unpacked
 from scrimmage.sandbox.folder import Folder
 from scrimmage.sandbox.guest import values
 from scrimmage.sandbox.settings import Sandbox
@@ -99,7 +99,7 @@ class Interpreter:
             worker.process.close()
 
     def _lock(self) -> asyncio.Lock:
-        """Each `send_sync` has a loop of its own, and a lock serves only one."""
+        """A chat may move from one loop to another, and a lock serves only one."""
         return self._locks.setdefault(asyncio.get_running_loop(), asyncio.Lock())
 
     async def _start(self) -> Worker:
@@ -147,7 +147,7 @@ class Interpreter:
 
 def pack(value: object) -> str:
     """A host's value, ready to cross. Raises `ValueError` when it cannot."""
-    return values.dumps(value, pydantic_core.to_jsonable_python)
+    return values.dumps(value, partial(unpacked, unknown=None), exact=True)
 
 
 async def _serve(call: HostCall, functions: Mapping[str, Function]) -> str:
@@ -160,6 +160,6 @@ async def _serve(call: HostCall, functions: Mapping[str, Function]) -> str:
         raise ToolError(f"the host cannot read these arguments: {error}") from None
     value = await functions[call.name](positional, named)
     try:
-        return values.dumps(value, lambda unknown: pydantic_core.to_jsonable_python(unknown, fallback=str))
+        return values.dumps(value, unpacked, exact=True)
     except ValueError as error:
         raise ToolError(f"{call.name} ran, but its result cannot enter the sandbox: {error}.") from None

@@ -1,47 +1,117 @@
 """Running async work from sync code, and in the background."""
 
 import asyncio
+import atexit
+import inspect
 import os
 import signal
 import threading
-from collections.abc import Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
+from traceback import walk_tb
 from typing import Any, TypeVar
-from weakref import WeakSet
 
 Value = TypeVar("Value")
 
-SHORT_LIVED: WeakSet[asyncio.AbstractEventLoop] = WeakSet()
-"""The loops of `run_to_end`, which close when their work is done."""
+_CLEANUPS: dict[asyncio.AbstractEventLoop, list[Callable[[], object]]] = {}
+"""For each loop that `run_to_end` is running, what to do when that call ends."""
 
 _STARTING = threading.Lock()
 
 
 def run_to_end(work: Coroutine[Any, Any, Value]) -> Value:
-    """`asyncio.run`, also where a loop is running already, as in a notebook."""
+    """`asyncio.run`, also where a loop is running already, as in a notebook.
 
+    The loop is kept for the next call, since users' connections and locks work only on the loop that first used them.
+    """
     started: Future[asyncio.Task[Any]] = Future()
-
-    async def marked() -> Value:
-        SHORT_LIVED.add(asyncio.get_running_loop())
-        started.set_result(_current_task())
-        return await work
-
     try:
         asyncio.get_running_loop()
     except RuntimeError:
         pass
     else:
         with ThreadPoolExecutor(1) as thread:
-            outcome = thread.submit(asyncio.run, marked())
+            outcome = thread.submit(_run_on_a_kept_loop, work, started)
             try:
                 return outcome.result()
             finally:
                 if not outcome.done():  # A notebook's stop button interrupts this thread, not the one at work.
                     _cancel(started.result())
-    return asyncio.run(marked())
+    return _run_on_a_kept_loop(work, started)
+
+
+def after_this_run(cleanup: Callable[[], object]) -> None:
+    """Under `run_to_end`, call this when the work ends, and await its result if need be. Elsewhere, never."""
+    _CLEANUPS.get(asyncio.get_running_loop(), []).append(cleanup)
+
+
+def _run_on_a_kept_loop(work: Coroutine[Any, Any, Value], started: Future[asyncio.Task[Any]]) -> Value:
+    idle = _idle_runners(os.getpid())  # A forked process must leave its parent's loops alone.
+    try:
+        runner = idle.pop()
+    except IndexError:
+        runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+    loop = runner.get_loop()
+    _CLEANUPS[loop] = []
+    task = loop.create_task(work)
+    started.set_result(task)
+    try:
+        return _run_past_exits(runner, task)
+    finally:
+        try:
+            loop.run_until_complete(_clean_up(task))
+        except BaseException:  # Interrupted again. What is left must not wake in a later call.
+            _CLEANUPS.pop(loop, None)
+            runner.close()
+            raise
+        idle.append(runner)
+
+
+def _run_past_exits(runner: asyncio.Runner, task: asyncio.Task[Value]) -> Value:
+    """asyncio stops the loop when any task calls `sys.exit`. Here only whoever awaits that task gets the exception."""
+
+    async def wait() -> None:
+        with suppress(Exception, SystemExit, KeyboardInterrupt):
+            await task
+
+    while not task.done():
+        try:
+            runner.run(wait())
+        except SystemExit as error:
+            if not any(frame.f_code.co_flags & inspect.CO_COROUTINE for frame, _ in walk_tb(error.__traceback__)):
+                raise  # From a program's signal handler.
+    return task.result()
+
+
+async def _clean_up(main: asyncio.Task[Any]) -> None:
+    """Our own tasks end with the call. Others, such as the reader of a user's connection, go on in the next."""
+    left = {task for task in asyncio.all_tasks() if task is main or _is_ours(task)} - {_current_task()}
+    for task in left:
+        task.cancel()
+    await asyncio.gather(main, *left, return_exceptions=True)
+    for cleanup in _CLEANUPS.pop(asyncio.get_running_loop()):
+        if inspect.isawaitable(result := cleanup()):
+            await result
+
+
+def _is_ours(task: asyncio.Task[Any]) -> bool:
+    frame = getattr(task.get_coro(), "cr_frame", None)
+    return bool(frame and frame.f_globals.get("__name__", "").startswith("scrimmage."))
+
+
+@cache
+def _idle_runners(process: int) -> list[asyncio.Runner]:
+    idle: list[asyncio.Runner] = []
+
+    @atexit.register
+    def close() -> None:
+        for runner in idle if os.getpid() == process else ():
+            with suppress(RuntimeError):  # Some versions of Python start no thread at exit. The loop is closed anyway.
+                runner.close()
+
+    return idle
 
 
 @contextmanager
@@ -92,12 +162,12 @@ def in_background(work: Coroutine[Any, Any, Value], *, reserved: bool = False) -
 
 
 async def on_a_lasting_loop(work: Coroutine[Any, Any, Value]) -> Value:
-    """Other libraries' clients keep connections for the next call, and fail it if their loop has closed meanwhile.
+    """Other libraries' clients keep connections for the next call, which work only on the loop that opened them.
 
-    `run_to_end` closes its loop, so under it the work goes to the background. A caller's own loop is used as it is,
-    since the same clients may be at work there.
+    Threads that call `run_to_end` at once each have a loop, so under it the work goes to the background. A caller's
+    own loop is used as it is, since the same clients may be at work there.
     """
-    if asyncio.get_running_loop() not in SHORT_LIVED:
+    if asyncio.get_running_loop() not in _CLEANUPS:
         return await work
     return await asyncio.wrap_future(in_background(_without_exit(work)))
 

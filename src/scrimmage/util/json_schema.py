@@ -48,13 +48,16 @@ class _Writer:
         return {key: self.write(value, path) for key, value in node.items() if key != skipped}
 
     def followed(self, node: dict[str, Any]) -> dict[str, Any] | None:
-        """What the node's `$ref` points at in this document, under what stands beside it."""
+        """What the node's `$ref` points at in this document, under what stands beside it. Both descriptions stay."""
         try:
             document, *steps = str(node["$ref"]).split("/")
             target: Any = {"#": self._root}[document]
             for step in steps:
                 key = unquote(step).replace("~1", "/").replace("~0", "~")
                 target = target[int(key) if isinstance(target, list) else key]
-            return {**target, **{key: value for key, value in node.items() if key != "$ref"}}
+            merged = {**target, **{key: value for key, value in node.items() if key != "$ref"}}
+            if "description" in node and target.get("description", "") not in node["description"]:
+                merged["description"] = f"{node['description']}\n{target['description']}"
+            return merged
         except (LookupError, TypeError, ValueError):
             return None

@@ -128,7 +128,7 @@ async def test_tools_are_functions_that_run_on_the_host_and_return_values():
     assert (await agent.run("go", context=seen)).output == [11, {"total": 5}, "odd"]
     assert seen == [1, 2]
     (request,) = agent.model.requests
-    assert 'def add(a: int, b: int = 10):\n    """Add two numbers."""' in request.instructions
+    assert 'def add(a: int, b: int = 10) -> dict:\n    """Add two numbers.\n' in request.instructions
     assert request.tool_names == []
 
 

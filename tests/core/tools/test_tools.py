@@ -9,7 +9,8 @@ import pytest
 
 from scrimmage import Agent, Context, ScriptedModel, Tool, ToolError, tool
 from scrimmage.core.tools.tool import legal_name, name_tools
-from tests.support.scripts import call, results
+from tests.support.scripts import call
+from tests.support.tools import outcome
 
 
 class Size(enum.Enum):
@@ -26,16 +27,10 @@ class Tree(pydantic.BaseModel):
     children: "list[Tree]" = []
 
 
-async def outcome(function, context=None, /, **arguments):
-    made = function if isinstance(function, Tool) else Tool(function)
-    agent = Agent("a", tools=[made], model=ScriptedModel([call(made.name, **arguments), "done"]))
-    return results((await agent.run("go", context=context)).events)[0]
-
-
 @pytest.mark.parametrize(
     "notes",
     [
-        "Args:\n    city: Where to\n        look.\n\nReturns:\n    The weather.",
+        "Args:\n    city: Where to\n        look.",
         "Parameters\n----------\ncity : str\n    Where to look.",
         ":param city: Where to look.",
     ],

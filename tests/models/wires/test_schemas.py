@@ -5,7 +5,7 @@ import pydantic
 import pytest
 
 from scrimmage import Agent, get_model
-from scrimmage.core.tools.foreign import ForeignTool
+from scrimmage.core.tools.adapters.base import ForeignTool
 from scrimmage.core.tools.signatures import schema_of
 from scrimmage.models.wires.schemas import enforceable, plain
 from tests.support.claude import message

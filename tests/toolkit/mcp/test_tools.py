@@ -13,6 +13,7 @@ from scrimmage.toolkit import mcp_tools
 from scrimmage.util.errors import InputError
 from tests.support.peers import asgi_server
 from tests.support.processes import assert_ends
+from tests.support.sandboxes import coder
 from tests.support.scripts import call, results
 
 pytestmark = pytest.mark.xdist_group("mcp")
@@ -116,3 +117,33 @@ def test_a_call_times_out_and_an_outage_passes():
 def test_a_server_that_cannot_start_is_explained(server, options, words):
     with pytest.raises(InputError, match=words):
         mcp_tools(server, **options)
+
+
+def test_text_and_data_both_arrive_and_neither_twice():
+    from mcp.server import MCPServer
+    from mcp.types import CallToolResult
+
+    def reply(content: list[dict], data: dict, failed: bool = False) -> CallToolResult:
+        return CallToolResult(content=content, structured_content=data, is_error=failed)
+
+    def rooms() -> list[dict[str, float]]:
+        return [{"beds": 2}, {"beds": 3.5}]
+
+    server = MCPServer("post")
+    for function in (reply, rooms):
+        server.add_tool(function)
+    prose, copy = ({"type": "text", "text": text} for text in ("In Bergen.", '{ "found": 1 }'))
+    picture = {"type": "image", "data": "iVBORw0KGgo=", "mimeType": "image/png"}
+    replies = [call("reply", content=content, data={"found": 1}) for content in ([prose, copy], [copy], [picture])]
+    app = server.streamable_http_app()
+    with asgi_server(lambda origin: app) as origin, mcp_tools(f"{origin}/mcp") as tools:
+        assert use(tools, *replies, call("reply", content=[], data={"why": "shut"}, failed=True), call("rooms")) == [
+            'In Bergen.\n{"found":1}',
+            '{"found":1}',
+            '[image/png, 8 bytes, not shown]\n{"found":1}',
+            'Error: {"why":"shut"}',
+            '[{"beds":2.0},{"beds":3.5}]',
+        ]
+        agent = coder(f"final_answer(reply([{prose}], dict(found=1)))", tools=tools)
+        assert agent.run_sync("Go").output == {"found": 1, "text": "In Bergen."}
+        assert '"type": "array"}"""' in agent.model.requests[0].instructions.partition("def rooms")[2]

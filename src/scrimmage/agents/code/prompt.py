@@ -1,12 +1,12 @@
 """What a code agent is told about its interpreter and its functions."""
 
-import inspect
 import json
 import keyword
 import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from scrimmage.agents.code.return_types import arrives_as
 from scrimmage.core.tools.tool import Tool
 
 # The imports come first: a small model that has just read the list sets out to use it.
@@ -74,13 +74,20 @@ def _stub(name: str, tool: Tool) -> str:
             notes.append(f"{parameter}: {note}")
     if definitions := tool.parameters.get("$defs"):
         notes.append(f"$defs: {json.dumps(definitions)}")
+    if tool.parameters.get("additionalProperties"):
+        parameters.append("**others")
+    returns, shape = _returns(tool)
+    if shape != returns:
+        notes.append(f"Returns {shape}")
     body = '"""' + "\n".join(notes) + '"""' if notes else "..."
-    return f"def {name}({', '.join(parameters)}){_returns(tool)}:\n{textwrap.indent(body, '    ')}"
+    arrow = "" if returns == "Any" else f" -> {returns}"
+    return f"def {name}({', '.join(parameters)}){arrow}:\n{textwrap.indent(body, '    ')}"
 
 
-def _returns(tool: Tool) -> str:
-    """Only built-in types arrive as they left. A routing tool's result does not come from its function."""
-    annotation = inspect.signature(tool.function).return_annotation
-    text = annotation if isinstance(annotation, str) else inspect.formatannotation(annotation)
-    plain = text.partition("[")[0] in (*_TYPES.values(), "bytes")
-    return f" -> {text}" if plain and not tool.routing else ""
+def _returns(tool: Tool) -> tuple[str, str]:
+    """The type that code gets, and the same with the keys of its records."""
+    if tool.result_schema is not None:
+        return "Any", f"a value of this JSON schema: {json.dumps(tool.result_schema)}"
+    # A routing tool's result does not come from its function.
+    annotation = Any if tool.routing else tool.result_type()
+    return arrives_as(annotation), arrives_as(annotation, keys=True)

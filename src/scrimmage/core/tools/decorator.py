@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypedDict, TypeVar, Unpack, overload
 
-from scrimmage.core.tools.foreign import comes_from, tool_of
+from scrimmage.core.tools.foreign import existing_tool
 from scrimmage.core.tools.tool import NeedsApproval, OnError, Tool, Unattended, checked_name, checked_on_error
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -34,10 +34,9 @@ def tool(
     """
     if function is None:
         return partial(tool, **options)
-    is_foreign = comes_from(function, "langchain_core", "BaseTool") or comes_from(function, "smolagents", "Tool")
-    if not (is_foreign or isinstance(function, Tool)):
+    if not (existing := existing_tool(function)):
         return Tool(function, **options)
-    changed = copy.copy(tool_of(function))
+    changed = copy.copy(existing)
     changed.name = checked_name(options.get("name") or changed.name)
     changed.description = options.get("description") or changed.description
     changed.set_approval(options.get("approval", changed.approval), options.get("unattended", changed.unattended))

@@ -1,86 +1,222 @@
 """From a typed function's signature and docstring to a JSON schema and a validator."""
 
 import inspect
+import json
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from copy import deepcopy
 from functools import cached_property, partial
+from inspect import Parameter
 from types import GenericAlias
-from typing import Annotated, Any, get_args, get_origin
+from typing import Annotated, Any, NotRequired, Required, get_args, get_origin
 
-import docstring_parser
 import pydantic
-from pydantic.json_schema import GenerateJsonSchema
+from pydantic.fields import FieldInfo
 
 from scrimmage.core.conversation import Context
 from scrimmage.core.errors import ToolError
+from scrimmage.core.tools.annotations import admit_typed_dicts, fields_of, optional_keys, resolved, texts_in
+from scrimmage.core.tools.docstrings import docstring_of, split_docstring
+from scrimmage.core.tools.schemas import WithDescriptions, add_descriptions
+from scrimmage.core.tools.schemas import schema_of as schema_of
 from scrimmage.util.errors import InputError
-from scrimmage.util.json_schema import written_out
 
 _SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean"}
 _PLAIN_TYPES: list[tuple[object, dict[str, Any]]] = [
     *((kind, {"type": name}) for kind, name in _SCALARS.items()),
     *((GenericAlias(list, kind), {"items": {"type": name}, "type": "array"}) for kind, name in _SCALARS.items()),
 ]
+_QUOTED_CONTEXT = re.compile(r"""['"]?(Optional\[)?(scrimmage\.)?Context\b""")
+
+
+class _LeftOut:
+    """The default of a key that a `TypedDict` may lack."""
 
 
 class Signature:
     def __init__(self, function: Callable[..., Any], name: str) -> None:
-        self._name = name
+        self._function, self._name = function, name
         try:
-            parameters = inspect.signature(function, eval_str=True).parameters
-        except (NameError, ValueError) as error:
+            self._signature = inspect.signature(function)
+        except ValueError as error:
             raise InputError(
-                f"Cannot read the signature of the tool {name!r}: {error}. "
-                "Use a Python function whose types are defined at the top level of its module."
+                f"Cannot read the signature of the tool {name!r}: {error}. Wrap it in a Python function."
             ) from None
-        bound = function.keywords if isinstance(function, partial) else {}
-        self.context = [p.name for p in parameters.values() if _is_context(p.annotation)]
-        self._open = [p for p in parameters.values() if p.name not in self.context and p.name not in bound]
-        self._docstring = inspect.getdoc(function.func if isinstance(function, partial) else function) or ""
+        self.context = [p.name for p in self._signature.parameters.values() if self._is_context(p)]
+
+    @cached_property
+    def returns(self) -> Any:
+        """The type of its result. Nothing depends on knowing it, so one that cannot be looked up is `Any`."""
+        with suppress(Exception):
+            if self._signature.return_annotation is not Parameter.empty:
+                return resolved(self._signature.return_annotation, self._function)
+        return self._function if inspect.isclass(self._function) else Any
 
     def describe(self) -> tuple[str, dict[str, Any]]:
         """The function's description, and the schema of its arguments."""
-        description, notes = _read_docstring(self._docstring)
-        for parameter in self._open:
-            if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
-                raise InputError(
-                    f"The tool {self._name!r} takes {parameter}, which a model cannot pass by name. "
-                    "Name each parameter, or give Tool a raw schema in parameters=."
-                )
+        names = {*self._signature.parameters, *(p.name for p in self._named)}
+        description, notes = split_docstring(docstring_of(self._function), names)
+        if returns := " ".join(texts_in(self.returns)):
+            description = f"{description}\n\nReturns: {returns}".strip()
+        schema = self._schema()
+        for p in self._named:
+            if (field := schema["properties"].get(_shown_name(p))) is not None:
+                add_descriptions(field, [*texts_in(p.annotation), notes.get(p.name, "")])
+        others = schema.pop("additionalProperties", None)
+        if rest := self._other_keywords:
+            others = others if isinstance(others, dict) else {}
+            add_descriptions(others, [*texts_in(rest.annotation), notes.get(rest.name, "")])
+            schema["additionalProperties"] = others or True
+        return description, schema
+
+    def validated(self, arguments: dict[str, Any]) -> dict[str, Any]:
         try:
-            schema = _plain_schema(self._open) or schema_of(self._model)
+            values = self._validate(arguments)
+        except pydantic.ValidationError as error:
+            raise ToolError(f"invalid arguments. {problems(error)}") from None
+        given = {
+            p.name: getattr(values, f"field_{index}")
+            for index, p in enumerate(self._named)
+            if p.default is not _LeftOut or f"field_{index}" in values.model_fields_set
+        }
+        others = values.model_extra or {}
+        if hidden := sorted(others.keys() & self._signature.parameters.keys()):
+            raise ToolError(f"invalid arguments. {hidden[0]}: Extra inputs are not permitted")
+        return given | others
+
+    def split(self, arguments: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+        """The arguments that have to be passed by position, and the rest."""
+        parameters, named = self._signature.parameters.values(), dict(arguments)
+        has_rest = any(p.kind is p.VAR_POSITIONAL and p.name in named for p in parameters)
+        positional: list[Any] = []
+        for p in parameters:
+            if p.kind is p.VAR_POSITIONAL and has_rest:
+                positional += named.pop(p.name)
+            elif p.name in named and (p.kind is p.POSITIONAL_ONLY or (has_rest and p.kind is p.POSITIONAL_OR_KEYWORD)):
+                positional.append(named.pop(p.name))
+        return positional, named
+
+    def _is_context(self, parameter: Parameter) -> bool:
+        try:
+            annotation = resolved(parameter.annotation, self._function)
+        except Exception:  # Its state's type is often imported only for type checkers.
+            return get_origin(parameter.annotation) is Context or bool(_QUOTED_CONTEXT.match(str(parameter.annotation)))
+        return any(Context in (kind, get_origin(kind)) for kind in (annotation, *get_args(annotation)))
+
+    @cached_property
+    def _open(self) -> list[Parameter]:
+        """Those that a model fills in, with their types looked up."""
+        given = [*self.context, *(self._function.keywords if isinstance(self._function, partial) else ())]
+        return [p.replace(annotation=self._type(p)) for p in self._signature.parameters.values() if p.name not in given]
+
+    def _type(self, parameter: Parameter) -> Any:
+        try:
+            return resolved(parameter.annotation, self._function)
+        except (NameError, AttributeError, SyntaxError, TypeError) as error:
+            raise InputError(
+                f"Cannot read the type of {parameter.name!r} in the tool {self._name!r}: {error}. "
+                "Define or import the type before the tool is made, and not only under TYPE_CHECKING."
+            ) from None
+
+    @cached_property
+    def _named(self) -> list[Parameter]:
+        """The schema's properties. `*items: int` is a list, and `**options: Unpack[Options]` its keys."""
+        named: list[Parameter] = []
+        for p in self._open:
+            if p.kind is p.VAR_KEYWORD:
+                named += _unpacked_keys(p)
+            elif p.kind is not p.VAR_POSITIONAL:
+                named.append(p)
+            elif p.annotation is not p.empty:
+                named.append(Parameter(p.name, p.KEYWORD_ONLY, default=[], annotation=GenericAlias(list, p.annotation)))
+            elif not named:  # What a decorator leaves when it hides the function's own parameters.
+                raise InputError(
+                    f"The tool {self._name!r} takes {p}, which a model cannot pass by name. "
+                    "Name or type each parameter, or use functools.wraps in its decorator."
+                )
+        return named
+
+    @cached_property
+    def _other_keywords(self) -> Parameter | None:
+        return next((p for p in self._open if p.kind is p.VAR_KEYWORD and not _unpacked_keys(p)), None)
+
+    def _schema(self) -> dict[str, Any]:
+        if not self._other_keywords and (plain := _plain_schema(self._named)):
+            return plain
+        try:
+            return schema_of(self._model, WithDescriptions)
         except pydantic.PydanticUserError as error:
             raise InputError(
                 f"The tool {self._name!r} has a parameter that JSON cannot carry ({error.message.split('. ')[0]}). "
                 "Use plain types or pydantic models, and a Context for the rest."
             ) from None
-        schema.pop("additionalProperties", None)
-        for name, field in schema["properties"].items():
-            if notes.get(name):
-                field.setdefault("description", notes[name])
-        return description, schema
 
-    def validated(self, arguments: dict[str, Any]) -> dict[str, Any]:
+    def _validate(self, arguments: dict[str, Any]) -> pydantic.BaseModel:
+        # `floor: int = None` shows null as its default, so null is the same as leaving it out.
+        nulls = [name for name, value in arguments.items() if value is None]
+        if unset := nulls and {_shown_name(p) for p in self._named if _defaults_to_none(p)}.intersection(nulls):
+            arguments = {name: value for name, value in arguments.items() if name not in unset}
         try:
-            values = self._model.model_validate(arguments)
+            return self._model.model_validate(arguments)
         except pydantic.ValidationError as error:
-            raise ToolError(f"invalid arguments. {problems(error)}") from None
-        return {parameter.name: getattr(values, f"field_{index}") for index, parameter in enumerate(self._open)}
+            try:
+                text = json.dumps(arguments)
+            except (TypeError, ValueError):  # A code agent's values.
+                raise error from None
+        return self._model.model_validate_json(text)  # Only so does a strict type take a date's text.
 
     @cached_property
     def _model(self) -> type[pydantic.BaseModel]:
-        # Aliased, because a parameter may be called `schema` or `_id` and a pydantic field may not.
-        fields: dict[str, Any] = {
-            f"field_{index}": (
-                Annotated[Any if p.annotation is p.empty else p.annotation, pydantic.Field(alias=p.name)],
-                ... if p.default is p.empty else p.default,
-            )
-            for index, p in enumerate(self._open)
-        }
-        return pydantic.create_model("Arguments", __config__=pydantic.ConfigDict(extra="forbid"), **fields)
+        for p in self._open:
+            admit_typed_dicts(p.annotation, set())
+        fields: dict[str, Any] = {f"field_{index}": _field(p) for index, p in enumerate(self._named)}
+        if not (others := self._other_keywords):
+            return pydantic.create_model("Arguments", __config__=pydantic.ConfigDict(extra="forbid"), **fields)
+        extra = GenericAlias(dict, (str, Any if others.annotation is others.empty else others.annotation))
+        namespace = {"__annotations__": {"__pydantic_extra__": extra}, "model_config": {"extra": "allow"}}
+        return pydantic.create_model("Arguments", __base__=type("Open", (pydantic.BaseModel,), namespace), **fields)
 
 
-def _plain_schema(parameters: list[inspect.Parameter]) -> dict[str, Any] | None:
+def _field(p: Parameter) -> tuple[Any, Any]:
+    """Aliased, because a parameter may be called `schema` or `_id` and a pydantic field may not."""
+    alias = pydantic.Field(validation_alias=pydantic.AliasChoices(_shown_name(p), p.name))
+    kind: Any = Any if p.annotation is p.empty else p.annotation
+    annotation: Any = Annotated[kind, alias]
+    if p.default is _LeftOut:
+        return annotation, pydantic.Field(default_factory=object)
+    return annotation, ... if p.default is p.empty else p.default
+
+
+def _fields_in(p: Parameter) -> list[FieldInfo]:
+    return [mark for mark in (*getattr(p.annotation, "__metadata__", ()), p.default) if isinstance(mark, FieldInfo)]
+
+
+def _defaults_to_none(p: Parameter) -> bool:
+    return p.default is None or any(field.default is None for field in _fields_in(p))
+
+
+def _shown_name(p: Parameter) -> str:
+    aliases = (field.validation_alias for field in reversed(_fields_in(p)))
+    return next((alias for alias in aliases if isinstance(alias, str)), p.name)
+
+
+def _unpacked_keys(p: Parameter) -> list[Parameter]:
+    if getattr(get_origin(p.annotation), "_name", "") != "Unpack":
+        return []
+    (kind,) = get_args(p.annotation)
+    return [
+        Parameter(
+            name,
+            p.KEYWORD_ONLY,
+            default=_LeftOut if name in optional_keys(kind) else p.empty,
+            annotation=get_args(field)[0] if get_origin(field) in (Required, NotRequired) else field,
+        )
+        for name, field in fields_of(kind).items()
+    ]
+
+
+def _plain_schema(parameters: list[Parameter]) -> dict[str, Any] | None:
     """What pydantic would write for plain types. Its model takes a millisecond, and most tools are never called."""
     properties: dict[str, Any] = {}
     for p in parameters:
@@ -94,34 +230,3 @@ def _plain_schema(parameters: list[inspect.Parameter]) -> dict[str, Any] | None:
 
 def problems(error: pydantic.ValidationError) -> str:
     return "; ".join(f"{'.'.join(map(str, e['loc'])) or 'value'}: {e['msg']}" for e in error.errors()[:10])
-
-
-def schema_of(model: type[pydantic.BaseModel]) -> dict[str, Any]:
-    """The model's schema, with references written out where that ends: many servers cannot follow them."""
-    return written_out(model.model_json_schema(schema_generator=_WithoutTitles))
-
-
-class _WithoutTitles(GenerateJsonSchema):
-    """Titles repeat the names, and are paid for on every call."""
-
-    def field_title_should_be_set(self, schema: Any) -> bool:
-        return False
-
-    def model_schema(self, schema: Any) -> dict[str, Any]:
-        return {key: value for key, value in super().model_schema(schema).items() if key != "title"}
-
-
-def _is_context(annotation: object) -> bool:
-    return any(Context in (kind, get_origin(kind)) for kind in (annotation, *get_args(annotation)))
-
-
-def _read_docstring(text: str) -> tuple[str, dict[str, str]]:
-    """The description and the notes on parameters, in Google, NumPy or Sphinx style."""
-    if "\n" not in text:
-        return text, {}
-    try:
-        parsed = docstring_parser.parse(text)
-    except docstring_parser.ParseError:
-        return text, {}
-    notes = {note.arg_name: " ".join((note.description or "").split()) for note in parsed.params}
-    return (parsed.description or "").strip(), notes

@@ -4,28 +4,22 @@ import asyncio
 import contextvars
 import inspect
 import re
-import reprlib
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, Literal
 
-import pydantic_core
 from typing_extensions import TypeVar
 
 from scrimmage.core.conversation import Context, TurnContext
-from scrimmage.core.errors import ToolError
-from scrimmage.core.messages import encodable
 from scrimmage.core.prompt import digest
+from scrimmage.core.tools.results import as_text as as_text
+from scrimmage.core.tools.results import listed, read_out
 from scrimmage.core.tools.signatures import Signature
 from scrimmage.util.errors import InputError
 
 MAX_NAME_LENGTH = 64
-MAX_RESULT_CHARACTERS = 2_000_000
-
-_BRIEFLY = reprlib.Repr()
-_BRIEFLY.maxstring, _BRIEFLY.maxlist, _BRIEFLY.maxdict = 10_000, 100, 100
 
 # Not a ParamSpec: a type checker would take a list of tools that differ in their parameters for a list of objects.
 Function = TypeVar("Function", default=Any, covariant=True)
@@ -59,6 +53,8 @@ class Tool(Generic[Function]):
     unattended: Unattended = None
     on_error: OnError = None
     writes = False
+    result_schema: dict[str, Any] | None = None
+    """For a tool that has a JSON schema of its result, in place of a type."""
 
     def __init__(
         self,
@@ -77,13 +73,12 @@ class Tool(Generic[Function]):
         inner = function.func if isinstance(function, partial) else function
         self.function: Callable[..., Any] = function
         self.name: str = checked_name(name or str(getattr(inner, "__name__", type(inner).__name__)))
-        signature = Signature(function, self.name)
-        self._context_parameters = signature.context
+        self._signature = Signature(function, self.name)
         self._is_async = inspect.iscoroutinefunction(inner) or inspect.iscoroutinefunction(type(inner).__call__)
-        self._signature = signature if parameters is None else None
+        self._validates = parameters is None
         documented = ""
         if parameters is None:
-            documented, parameters = signature.describe()
+            documented, parameters = self._signature.describe()
         self.description = documented if description is None else description
         self.parameters = parameters
         self.set_approval(approval, unattended)
@@ -99,10 +94,18 @@ class Tool(Generic[Function]):
             raise InputError(f"{self.name!r} only passes work on. Ask for approval on the tools that do the work.")
         self.approval, self.unattended = approval, unattended
 
-    async def needs_approval(self, arguments: dict[str, Any]) -> bool:
+    async def needs_approval(self, arguments: dict[str, Any], turn: TurnContext) -> bool:
         """Nobody is asked about arguments that the tool would refuse."""
-        checked = self._signature.validated(arguments) if self._signature else arguments
+        checked = self._signature.validated(arguments) if self._validates else arguments
         return bool(await call_function(self.approval, checked) if callable(self.approval) else self.approval)
+
+    async def error_text(self, error: BaseException, turn: TurnContext) -> object:
+        """What `on_error` makes of the exception."""
+        return await awaited(self.on_error(error)) if callable(self.on_error) else self.on_error
+
+    def result_type(self) -> Any:
+        """The type of what `invoke` gives."""
+        return self._signature.returns
 
     if TYPE_CHECKING:
 
@@ -124,13 +127,13 @@ class Tool(Generic[Function]):
         return all(getattr(self, part) == getattr(other, part) for part in parts)
 
     async def invoke(self, arguments: dict[str, Any], turn: TurnContext) -> Any:
-        if self._signature:
+        if self._validates:
             arguments = self._signature.validated(arguments)
-        if self._context_parameters:
-            arguments = arguments | dict.fromkeys(self._context_parameters, Context.of(turn))
-        if self._is_async:
-            return await self.function(**arguments)
-        return await _off_the_loop(partial(self.function, **arguments))
+        if self._signature.context:
+            arguments = arguments | dict.fromkeys(self._signature.context, Context.of(turn))
+        positional, named = self._signature.split(arguments) if self._validates else ([], arguments)
+        call = partial(self.function, *positional, **named)
+        return read_out(await call()) if self._is_async else await _off_the_loop(partial(_read_in_thread, call))
 
 
 async def call_function(function: Callable[..., Any], /, *positional: Any, **named: Any) -> Any:
@@ -145,14 +148,6 @@ async def call_function(function: Callable[..., Any], /, *positional: Any, **nam
 async def awaited(value: Any) -> Any:
     """What a user's function gave, whether it is sync or async."""
     return await value if inspect.isawaitable(value) else value
-
-
-def as_text(value: object) -> str:
-    """A value as a model reads it: text unchanged, and anything else as JSON."""
-    text = value if isinstance(value, str) else _rendered(value)
-    if len(text) > MAX_RESULT_CHARACTERS:
-        raise ToolError(f"the tool ran, but its result is over {MAX_RESULT_CHARACTERS:,} characters. Ask for less.")
-    return encodable(text)
 
 
 def legal_name(text: str, prefix: str = "") -> str:
@@ -208,18 +203,8 @@ def checked_on_error(on_error: OnError) -> OnError:
     return on_error
 
 
-def _rendered(value: object) -> str:
-    if hasattr(value, "to_string") and hasattr(value, "shape"):  # A table reads better unquoted.
-        return str(value)
-    try:
-        return pydantic_core.to_json(value, fallback=_plain).decode()
-    except pydantic_core.PydanticSerializationError:  # Binary data, such as a picture.
-        return f"<{len(value):,} bytes>" if isinstance(value, bytes) else _BRIEFLY.repr(value)
-
-
-def _plain(value: Any) -> Any:
-    """NumPy's numbers stay numbers, and its arrays keep their middles."""
-    return value.tolist() if hasattr(value, "tolist") and hasattr(value, "dtype") else str(value)
+def _read_in_thread(call: Callable[[], Any]) -> Any:
+    return read_out(call())
 
 
 async def _off_the_loop(call: Callable[[], Any]) -> Any:
@@ -239,6 +224,6 @@ def _call_in_thread(call: Callable[[], Any], future: Future[tuple[Any, BaseExcep
     """An exception travels as a value: a future would drop the traceback of some, and hang on others."""
     try:
         value = call()
-        future.set_result((list(value) if inspect.isgenerator(value) else value, None))  # Its body has yet to run.
+        future.set_result((listed(value) if inspect.isgenerator(value) else value, None))  # Its body has yet to run.
     except BaseException as error:
         future.set_result((None, error))

@@ -21,7 +21,7 @@ from scrimmage.core.events import Handoff, Message, ModelCall, ToolResult
 from scrimmage.core.messages import ChatMessage, ToolCall, encodable
 from scrimmage.core.model import Request
 from scrimmage.core.prompt import Prompt
-from scrimmage.core.tools.tool import MAX_RESULT_CHARACTERS
+from scrimmage.core.tools.results import MAX_RESULT_CHARACTERS
 from scrimmage.core.usage import UNREPORTED, Usage
 from scrimmage.models.outages import blame
 from scrimmage.models.policy import POLICY

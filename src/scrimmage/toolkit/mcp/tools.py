@@ -1,23 +1,26 @@
 """The tools of an MCP server."""
 
 import base64
+import json
 import mimetypes
 import os
 import shlex
 import threading
 import weakref
-from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.errors import ToolError
 from scrimmage.core.prompt import digest
-from scrimmage.core.tools.foreign import ForeignTool
+from scrimmage.core.tools.adapters.base import ForeignTool
+from scrimmage.core.tools.results import WithText, as_text
 from scrimmage.core.tools.tool import Tool, call_function
 from scrimmage.util.errors import InputError
 from scrimmage.util.event_loop import run_to_end
 from scrimmage.util.extras import require
+from scrimmage.util.json_schema import written_out
 
 if TYPE_CHECKING:
     from mcp import Client
@@ -125,20 +128,27 @@ class _McpTool(ForeignTool):
         super().__init__(listed.name, listed.description or listed.title or "", listed.input_schema, taken)
         self._server, self._name, self._folder = server, listed.name, folder
         self.function = self._call
+        if schema := listed.output_schema and written_out(listed.output_schema):
+            fields = schema.get("properties", {})
+            self.result_schema = fields["result"] if list(fields) == ["result"] and "$defs" not in schema else schema
 
     async def invoke(self, arguments: dict[str, Any], turn: TurnContext) -> Any:
         return await self._call(**arguments)
 
     async def _call(self, /, **arguments: Any) -> Any:
         result = await self._server.use(lambda client: client.call_tool(self._name, arguments))
-        value = result.structured_content
-        if value is not None and not result.is_error and all(block.type == "text" for block in result.content):
+        data = result.structured_content
+        blocks = await call_function(lambda: [self._written(block) for block in result.content])
+        value: Any = "\n".join(blocks)
+        if data is not None:
             # Servers wrap a value that is no object in one.
-            return value["result"] if isinstance(value, dict) and list(value) == ["result"] else value
-        text = "\n".join(await call_function(lambda: [self._written(block) for block in result.content]))
+            bare = data["result"] if isinstance(data, dict) and list(data) == ["result"] else data
+            news = "\n".join(_not_in(data, blocks))
+            value = WithText(bare, news) if news else bare
         if result.is_error:
-            raise ToolError(self._server._address.without_secrets(text) or "the tool failed, and did not say why.")
-        return text
+            text = self._server._address.without_secrets(as_text(value))
+            raise ToolError(text or "the tool failed, and did not say why.")
+        return value
 
     def _written(self, block: Any) -> str:
         if block.type == "resource_link":
@@ -154,6 +164,32 @@ class _McpTool(ForeignTool):
         self._folder.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
         return f"[{kind}, {len(content):,} bytes, saved as {path}]"
+
+
+def _not_in(data: object, blocks: list[str]) -> list[str]:
+    """Those that say more than the data. Most servers repeat it as text: whole, or a block for each item."""
+    parts = {_comparable(part) for part in _parts(data, 3)}
+    return [block for block in blocks if block.strip() and not parts & {_comparable(block), _comparable(_read(block))}]
+
+
+def _parts(data: object, depth: int) -> Iterator[object]:
+    yield data
+    if depth and isinstance(data, dict | list):
+        for item in data.values() if isinstance(data, dict) else data:
+            yield from _parts(item, depth - 1)
+
+
+def _read(text: str) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+
+
+def _comparable(value: object) -> str:
+    """One text for equal values: a server may write 2 in one place and 2.0 in the other."""
+    alike = json.loads(json.dumps(value), parse_int=lambda digits: f"{digits}.0", parse_float=str)
+    return json.dumps(alike, sort_keys=True)
 
 
 def _address(server: object, env: Mapping[str, str], cwd: str | Path | None, headers: Mapping[str, str]) -> "Address":

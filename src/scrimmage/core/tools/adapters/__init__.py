@@ -1,0 +1,1 @@
+"""Other libraries' tools as ours, a file for each library."""

@@ -1,0 +1,57 @@
+"""Saying which tool a sweep is waiting for."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+
+from scrimmage.util.text import printable
+
+LONG_SECONDS = 10.0
+SECONDS_BETWEEN_NOTICES = 60.0
+CHECK_SECONDS = 1.0
+
+EPISODE: ContextVar[str] = ContextVar("episode", default="")
+"""The episode under way, as a notice names it. Calls outside one are not watched."""
+
+
+class _Watcher:
+    """It has a thread of its own, since the tool may be blocking the event loop."""
+
+    def __init__(self) -> None:
+        self.calls: dict[object, tuple[str, str, float]] = {}
+        self._quiet_until: dict[str, float] = {}
+        threading.Thread(target=self._watch, name="scrimmage-slow-calls", daemon=True).start()
+
+    def _watch(self) -> None:
+        while True:
+            time.sleep(CHECK_SECONDS)
+            now = time.monotonic()
+            for tool, episode, started in self.calls.copy().values():
+                if now - started >= LONG_SECONDS and now >= self._quiet_until.get(tool, 0):
+                    self._quiet_until[tool] = now + SECONDS_BETWEEN_NOTICES
+                    logging.getLogger(__name__).warning(
+                        "Still waiting for the tool %s after %.0f seconds (%s). --max-seconds limits an episode.",
+                        *(tool, now - started, printable(episode)),
+                    )
+
+
+@contextmanager
+def watched(tool: str) -> Iterator[None]:
+    """For the length of one call."""
+    episode, key = EPISODE.get(), object()
+    calls = _watcher(os.getpid()).calls if episode else {}
+    calls[key] = tool, episode, time.monotonic()
+    try:
+        yield
+    finally:
+        del calls[key]
+
+
+@cache
+def _watcher(process: int) -> _Watcher:
+    return _Watcher()
