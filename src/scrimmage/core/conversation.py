@@ -1,6 +1,6 @@
 """A conversation under way, and one member's place in it."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, Self
 
@@ -40,6 +40,8 @@ class Conversation:
     trial: int = 0
     after_tool_call: Callable[[ToolResult], None] | None = None
     """Sees each result before the next call starts, and may end the run by raising `RunStopped`."""
+    run_tool: "Callable[[Any, dict[str, Any], TurnContext], Awaitable[Any]] | None" = None
+    """Is given each tool with its arguments, in place of the tool's own `invoke`."""
     attended: bool = False
     """There is someone to decide on approvals, so a run may pause."""
     episode_cache: EpisodeCache | None = None

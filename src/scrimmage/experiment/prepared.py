@@ -118,7 +118,7 @@ class PreparedExperiment:
         models = {"model": [model for config in ours for model in models_of(config)]}
         if any(task.instruction for task in self.tasks):
             models["user model"] = [self.user_model]
-        if self.suite.judged or any(task.rubric for task in self.tasks):
+        if self.suite.needs_judge(self.tasks):
             models["judge model"] = [self.judge_model]
         models |= {role: [model] for role, model in self.suite.models.items()}
         return {role: list(dict.fromkeys(found)) for role, found in models.items()}

@@ -12,6 +12,7 @@ from scrimmage.core.events import Event, NoteKind
 from scrimmage.core.messages import encodable
 from scrimmage.harness.scoring import checks
 from scrimmage.harness.scoring.judge import UNREADABLE
+from scrimmage.harness.scoring.recorded_reply import recorded_reply
 from scrimmage.harness.scoring.score import Episode, Score, measure, score
 from scrimmage.harness.suite import Suite
 from scrimmage.harness.tool_crashes import with_crash_as_reason
@@ -53,6 +54,8 @@ async def score_task(suite: Suite, episode: Episode) -> Score:
     """The rule checks come first, so that no scorer or judge is asked about an episode that they fail."""
     if not (rules := await checks.task_rules(episode)).value:
         return rules
+    if suite.compares_replies(episode.task):
+        return await score(episode, [recorded_reply])
     return await score(episode, [*suite.scorers, *([checks.rubric] if episode.task.rubric else [])])
 
 

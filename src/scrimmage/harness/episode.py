@@ -26,6 +26,7 @@ from scrimmage.core.usage import total
 from scrimmage.harness.assessment import assess, failure, outcome
 from scrimmage.harness.outside_causes import prompt_was_cut, reply_flags, unmet_outage
 from scrimmage.harness.record import Key, Record, Summary, spent, split_tokens, worked_on_it
+from scrimmage.harness.recorded_tools import UNRECORDED, RecordedTools
 from scrimmage.harness.scoring.checks import WRITING_TOOLS
 from scrimmage.harness.scoring.judge import Judge
 from scrimmage.harness.scoring.score import Episode, Score
@@ -83,6 +84,10 @@ class _Play:
             after_tool_call=self._stop_condition.after_call if self._stop_condition else None,
         )
         self._log = self._conversation.log
+        self._recorded_tools = None
+        if suite.recorded_tools:
+            self._recorded_tools = RecordedTools(task.steps, suite.writing_tools(task, self._team))
+            self._conversation.run_tool = self._recorded_tools.run
         if self._stop_condition:
             self._stop_condition.events = self._log.events
         self._output: Any = None
@@ -207,6 +212,8 @@ class _Play:
         routable = agent and any(member.name == agent for member in self._team.walk())
         if self._cache.has_unpriced_reads:
             self._flags.append("shared_cache")
+        if self._recorded_tools and self._recorded_tools.unrecorded:
+            self._flags.append(UNRECORDED)
         return Summary(
             **msgspec.structs.asdict(key),
             **fields,

@@ -89,6 +89,8 @@ class Suite:
     """The suite's own models by role, such as an opponent's. They are checked and priced with the others."""
     notes: Mapping[str, str] = field(default_factory=dict)
     """Facts about the set-up that readers of the results should know."""
+    recorded_tools: bool = False
+    """Answer tool calls from each task's `recorded` conversation, and run none. `--tools recorded` sets it."""
 
     def lineup_for(self, task: Task) -> Lineup:
         return self.lineup(task) if self.lineup else Lineup(self.agents)
@@ -106,8 +108,21 @@ class Suite:
         members = [*self.lineup_for(task).agents, *([team] if team else [])]
         return sorted({item.name for item in tools_of(members) if item.writes})
 
+    def compares_replies(self, task: Task) -> bool:
+        """Whether the task is judged against its recorded replies, as nothing else says what the team must do."""
+        is_checked = self.scorers or task.phrases or task.calls or task.rubric
+        return not is_checked and any(step.assistant for step in task.steps)
+
+    def needs_judge(self, tasks: Sequence[Task]) -> bool:
+        return self.judged or any(task.rubric or self.compares_replies(task) for task in tasks)
+
     def playing_team(self, team: Member, task: Task) -> Member:
         """The team that plays the task: `team`, or the suite's replacement for `single`."""
+        if self.recorded_tools and (foreign := next((member for member in team.walk() if member.opaque), None)):
+            raise InputError(
+                f"--tools recorded cannot keep {foreign.name} from running its tools, as it is another library's "
+                "agent or runs elsewhere. Leave it out, or give its tools to an Agent."
+            )
         if not self.single:
             return team
         if getattr(team, "kind", "") == "single":
@@ -134,7 +149,14 @@ class Suite:
         if uses > 1:
             raise InputError(f"{uses} tasks of {self.name!r} have the id {task_id!r}. Give each its own.")
         for task in self.tasks:
-            if not (self.scorers or task.phrases or task.calls or task.forbidden or task.rubric):
+            if not (
+                self.scorers
+                or task.phrases
+                or task.calls
+                or task.forbidden
+                or task.rubric
+                or self.compares_replies(task)
+            ):
                 raise InputError(
                     f"Nothing would score task {task.id!r}. Give it expected text, expected calls or a rubric."
                 )

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from scrimmage.core.messages import Image
 from scrimmage.harness.answers.assertions import Assertion
+from scrimmage.harness.recording import Step, read_steps
 from scrimmage.util.errors import InputError
 
 TaskId = int | str
@@ -47,6 +49,9 @@ class Task:
     """Pictures that go with the user's first message: their files, URLs or bytes."""
     split: str = ""
     """The part of the suite that it belongs to, such as `train` or `test`."""
+    recorded: Sequence[Mapping[str, Any]] = field(default=(), repr=False)
+    """The real conversation that it was made from: steps that each have `user`, `assistant`, or `tool` with `arguments`
+    and `result`. `--tools recorded` answers calls from it, and a task with no other check is judged against it."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.id, int | str):
@@ -58,6 +63,10 @@ class Task:
                 Assertion.of(phrase)
         except ValueError as error:
             raise InputError(f"Task {self.id!r}: in expected, {error}") from None
+        try:
+            _ = self.steps
+        except ValueError as error:
+            raise InputError(f"Task {self.id!r}: in recorded, {error}") from None
         images: Any = self.images if isinstance(self.images, list | tuple) else [self.images]
         object.__setattr__(self, "images", tuple(map(Image.of, images)))
 
@@ -76,6 +85,10 @@ class Task:
     @property
     def forbidden(self) -> tuple[ExpectedCall, ...]:
         return _calls(self.forbidden_calls)
+
+    @cached_property
+    def steps(self) -> tuple[Step, ...]:
+        return read_steps(self.recorded)
 
     @property
     def has_rules(self) -> bool:

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from scrimmage.core.messages import encodable
 from scrimmage.harness.record import Key, Record
 from scrimmage.importers import llmafia, tau_runs, who_and_when
-from scrimmage.importers.chats.entries import Exchange
+from scrimmage.importers.chats.entries import LogExchange
 from scrimmage.importers.chats.events import events_of
 from scrimmage.importers.chats.exchanges import read_exchange, read_lone_message, session_of
 from scrimmage.importers.chats.messages import is_message, read_messages
@@ -31,7 +31,7 @@ MAX_FILES = 100_000
 SUFFIXES = (".json", ".jsonl", ".ndjson")
 ADVICE = "Name a folder that compare or serve wrote, or JSON logs of chats, requests or traces."
 
-_Found = Record | Exchange | LoggedSpan
+_Found = Record | LogExchange | LoggedSpan
 
 
 class Imported(NamedTuple):
@@ -144,7 +144,7 @@ class _LogReader:
                 if whole := self._joiner.add(each):
                     yield self._imported(whole)
 
-    def _imported(self, whole: Exchange) -> Imported:
+    def _imported(self, whole: LogExchange) -> Imported:
         place, self._unread.place = self._unread.place, whole.place
         events = events_of(whole.sent, self._unread)
         self._unread.place = place
@@ -165,7 +165,7 @@ class _LogReader:
         if start and tau_runs.is_run(start[0]):
             yield from tau_runs.read_tau(path, list(items), self._unread)
         elif any(is_message(item) and not session_of(item) for item in start):
-            yield Exchange(read_messages(list(items), self._unread), place=self._unread.place)
+            yield LogExchange(read_messages(list(items), self._unread), place=self._unread.place)
         else:
             for item in items:
                 yield from self._in_value(item, path)

@@ -7,24 +7,25 @@ from itertools import groupby
 
 import msgspec
 
-from scrimmage.importers.chats.entries import Entry, Exchange, added_to, last_of_assistant
+from scrimmage.importers.chats.entries import LogEntry, LogExchange, added_to, last_of_assistant
 from scrimmage.importers.traces.assembly import assemble
 from scrimmage.importers.traces.span import LoggedSpan
 from scrimmage.importers.unread import Unread
 
 _SCHEMA = """
+PRAGMA journal_mode = OFF;
+PRAGMA cache_size = -64000;
 CREATE TABLE spans (trace TEXT, time REAL, body BLOB);
 CREATE INDEX by_trace ON spans (trace, time);
 CREATE TABLE bodies (id INTEGER PRIMARY KEY, body BLOB);
 CREATE TABLE parts (
-    id INTEGER PRIMARY KEY, session TEXT, time REAL, continues TEXT, ending TEXT, response TEXT,
-    next INTEGER, is_first INTEGER DEFAULT 1
+    id INTEGER PRIMARY KEY, session TEXT, time REAL, continues TEXT, ending TEXT, response TEXT, next INTEGER
 );
 CREATE INDEX by_session ON parts (session, time) WHERE session IS NOT NULL;
 CREATE INDEX by_ending ON parts (ending, time) WHERE next IS NULL AND ending IS NOT NULL;
 CREATE INDEX by_response ON parts (response, time) WHERE next IS NULL AND response IS NOT NULL;
 """
-_EXCHANGE = msgspec.json.Decoder(Exchange)
+_EXCHANGE = msgspec.json.Decoder(LogExchange)
 _SPAN = msgspec.json.Decoder(LoggedSpan)
 
 
@@ -38,7 +39,7 @@ class Joiner:
     def close(self) -> None:
         self._db.close()
 
-    def add(self, exchange: Exchange) -> Exchange | None:
+    def add(self, exchange: LogExchange) -> LogExchange | None:
         """It is given back at once if it is a whole conversation, and none before it is waiting."""
         is_part = exchange.received or exchange.previous_response_id
         if self._is_empty and not (exchange.session or is_part):
@@ -51,19 +52,20 @@ class Joiner:
             links = [continues, None if ending == continues else ending, exchange.response_id or None]
         row = self._db.execute("INSERT INTO bodies VALUES (NULL, ?)", [msgspec.json.encode(exchange)]).lastrowid
         values = [row, exchange.session or None, exchange.time, *links]
-        self._db.execute("INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?, NULL, 1)", values)
+        self._db.execute("INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?, NULL)", values)
         return None
 
     def add_span(self, span: LoggedSpan) -> None:
         self._db.execute("INSERT INTO spans VALUES (?, ?, ?)", [span.trace, span.time, msgspec.json.encode(span)])
 
-    def conversations(self) -> Iterator[Exchange]:
+    def conversations(self) -> Iterator[LogExchange]:
         """Those that were kept waiting, in the order in which they began."""
         self._is_empty = False
         self._add_traces()
         self._link_sessions()
         self._link_histories()
-        for (first,) in self._db.execute("SELECT id FROM parts WHERE is_first ORDER BY id"):
+        firsts = "SELECT id FROM parts WHERE id NOT IN (SELECT next FROM parts WHERE next IS NOT NULL) ORDER BY id"
+        for (first,) in self._db.execute(firsts):
             parts = self._parts_from(first)
             whole = next(parts)
             self._unread.place = whole.place
@@ -74,7 +76,7 @@ class Joiner:
                 _extend(whole, part)
             yield whole
 
-    def _parts_from(self, row: int | None) -> Iterator[Exchange]:
+    def _parts_from(self, row: int | None) -> Iterator[LogExchange]:
         while row is not None:
             body, row = self._db.execute(
                 "SELECT body, next FROM parts JOIN bodies USING (id) WHERE id = ?", [row]
@@ -109,10 +111,9 @@ class Joiner:
 
     def _link(self, earlier: int, later: int) -> None:
         self._db.execute("UPDATE parts SET next = ? WHERE id = ?", [later, earlier])
-        self._db.execute("UPDATE parts SET is_first = 0 WHERE id = ?", [later])
 
 
-def _digest(entries: list[Entry]) -> str | None:
+def _digest(entries: list[LogEntry]) -> str | None:
     """Of the conversation up to the assistant's last message. Many applications keep only its texts."""
     if (last := last_of_assistant(entries)) < 0:
         return None
@@ -123,7 +124,7 @@ def _digest(entries: list[Entry]) -> str | None:
     return hashlib.blake2b(msgspec.json.encode([said, steps, entries[last].signature]), digest_size=12).hexdigest()
 
 
-def _extend(whole: Exchange, part: Exchange) -> None:
+def _extend(whole: LogExchange, part: LogExchange) -> None:
     added = part.sent if part.is_lone_message else added_to(whole.sent, part.sent)
     if added is None:
         added = [entry for entry in part.sent if entry.role != "system"]

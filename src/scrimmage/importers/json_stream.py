@@ -48,6 +48,10 @@ def parsed(value: Any) -> Any:
     """What a text holds, if that is JSON. Exports keep much of their content as JSON inside JSON."""
     if isinstance(value, str) and value.lstrip()[:1] in ("{", "[", '"'):
         try:
+            return msgspec.json.decode(value)
+        except (msgspec.DecodeError, RecursionError):  # It is the faster, but refuses NaN and half an emoji.
+            pass
+        try:
             return storable(json.loads(value))
         except (ValueError, RecursionError):
             return value

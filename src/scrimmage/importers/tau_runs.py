@@ -11,7 +11,7 @@ from scrimmage.harness.record import Record
 from scrimmage.harness.stop_condition import HAND_TO_HUMAN
 from scrimmage.harness.users import STOP
 from scrimmage.importers import tau_results
-from scrimmage.importers.chats.entries import Entry, LoggedCall
+from scrimmage.importers.chats.entries import LogEntry, LoggedCall
 from scrimmage.importers.chats.events import events_of
 from scrimmage.importers.chats.messages import ROLES
 from scrimmage.importers.chats.parts import as_json
@@ -41,12 +41,12 @@ def read_tau(path: Path, data: list[Any], unread: Unread) -> list[Record]:
     return records
 
 
-def _entry(message: tau_results.TauMessage) -> Entry:
+def _entry(message: tau_results.TauMessage) -> LogEntry:
     text = encodable(message.content)
     if message.role != "assistant":
-        return Entry(ROLES.get(message.role, "assistant"), text)
+        return LogEntry(ROLES.get(message.role, "assistant"), text)
     if message.calls and message.calls[0].name == tau_results.RESPOND:
-        return Entry("assistant", encodable(str((message.calls[0].arguments or {}).get("content", ""))))
+        return LogEntry("assistant", encodable(str((message.calls[0].arguments or {}).get("content", ""))))
     # tau-bench runs only the first call of a message.
     calls = [LoggedCall(encodable(call.name), encodable(as_json(call.arguments or {}))) for call in message.calls[:1]]
-    return Entry("assistant", text, calls=calls)
+    return LogEntry("assistant", text, calls=calls)

@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from scrimmage.tables.columns import Columns
-from scrimmage.tables.limits import MAX_DEPTH, too_deep
+from scrimmage.tables.limits import is_too_deep, too_deep
 from scrimmage.tables.records import rows_of
 from scrimmage.tables.row import Row, brief
 from scrimmage.tables.text import table_text
@@ -39,7 +39,8 @@ def documents(text: str, source: str) -> Iterator[tuple[int, Any]]:
             raise InputError(f"{source}, from line {line}: {error}") from None
         except (ValueError, ArithmeticError):
             raise InputError(f"{source}, from line {line}: a number is too large. Put it in quotes.") from None
-        _check_depth(document, f"{source}, line {line}")
+        if is_too_deep(document):
+            raise too_deep(f"{source}, line {line}")
         yield line, document
 
 
@@ -50,18 +51,6 @@ def _cause(error: json.JSONDecodeError) -> str:
     if "trailing comma" in error.msg or (rest.startswith(("]", "}")) and before.endswith(",")):
         return "Remove the comma after the last item"
     return f"{error.msg.removesuffix(' at')} at {brief(rest) if rest else 'the end of the line'}"
-
-
-def _check_depth(document: object, where: str) -> None:
-    level = [document]
-    for _ in range(MAX_DEPTH + 1):
-        containers = [
-            item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)
-        ]
-        if not containers:
-            return
-        level = [item for container in containers for item in container]
-    raise too_deep(where)
 
 
 def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -15,5 +15,17 @@ def check_size(where: str, *, size: int = 0, values: int = 0) -> None:
         raise InputError(f"{where} holds over {MAX_VALUES:,} values. Split it, or remove what is not needed.")
 
 
+def is_too_deep(document: object) -> bool:
+    level = [document]
+    for _ in range(MAX_DEPTH + 1):
+        containers = [
+            item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)
+        ]
+        if not containers:
+            return False
+        level = [item for container in containers for item in container]
+    return True
+
+
 def too_deep(where: str) -> InputError:
     return InputError(f"{where} is nested more than {MAX_DEPTH} levels deep. Flatten it.")

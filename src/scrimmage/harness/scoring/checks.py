@@ -109,16 +109,16 @@ def _written(call: Call | ExpectedCall) -> str:
 
 def _matches(wanted: ExpectedCall, call: Call) -> bool:
     return call.name == wanted.name and all(
-        key in call.arguments and _same(v, call.arguments[key]) for key, v in wanted.arguments.items()
+        key in call.arguments and same_value(v, call.arguments[key]) for key, v in wanted.arguments.items()
     )
 
 
-def _same(wanted: Any, given: Any) -> bool:
+def same_value(wanted: Any, given: Any) -> bool:
     """A spreadsheet cannot say whether 17 is a number or text, so either will do."""
     if isinstance(wanted, list | tuple) and isinstance(given, list):
-        return len(wanted) == len(given) and all(map(_same, wanted, given))
+        return len(wanted) == len(given) and all(map(same_value, wanted, given))
     if isinstance(wanted, dict) and isinstance(given, dict):
-        return wanted.keys() == given.keys() and all(_same(value, given[key]) for key, value in wanted.items())
+        return wanted.keys() == given.keys() and all(same_value(value, given[key]) for key, value in wanted.items())
     if isinstance(wanted, str) == isinstance(given, str):
         return bool(wanted == given)
     try:

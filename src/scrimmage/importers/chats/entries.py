@@ -1,8 +1,8 @@
 """A logged message and a logged request, in no provider's format."""
 
-import json
 from typing import Any, Literal
 
+import msgspec
 from msgspec import Struct
 
 from scrimmage.importers.json_stream import parsed
@@ -14,12 +14,12 @@ class LoggedCall(Struct, array_like=True):
     id: str = ""
 
     @property
-    def signature(self) -> tuple[str, str]:
+    def signature(self) -> tuple[str, bytes]:
         """The same however the arguments were spaced and ordered."""
-        return self.name, json.dumps(parsed(self.arguments), sort_keys=True)
+        return self.name, msgspec.json.encode(parsed(self.arguments), order="sorted")
 
 
-class Entry(Struct, omit_defaults=True):
+class LogEntry(Struct, omit_defaults=True):
     role: Literal["system", "user", "assistant", "tool"]
     text: str = ""
     name: str = ""
@@ -32,14 +32,17 @@ class Entry(Struct, omit_defaults=True):
     @property
     def signature(self) -> tuple[object, ...]:
         """The same in a response and in the history of the next request."""
-        return self.role, self.text.strip(), *(call.signature for call in self.calls)
+        return self.role, self.text.strip(), *[call.signature for call in self.calls]
+
+    def repeats(self, other: "LogEntry") -> bool:
+        return self == other or (self.role == other.role and self.signature == other.signature)
 
 
-class Exchange(Struct, omit_defaults=True):
+class LogExchange(Struct, omit_defaults=True):
     """A whole conversation, or a part of one: a request with its response, a trace, or a lone message."""
 
-    sent: list[Entry]
-    received: list[Entry] = []
+    sent: list[LogEntry]
+    received: list[LogEntry] = []
     is_lone_message: bool = False
     session: str = ""
     time: float = 0
@@ -54,16 +57,19 @@ class Exchange(Struct, omit_defaults=True):
     """Its file and line."""
 
 
-def last_of_assistant(entries: list[Entry]) -> int:
+def last_of_assistant(entries: list[LogEntry]) -> int:
     """-1 if there is none."""
-    return next((at for at in reversed(range(len(entries))) if entries[at].role == "assistant"), -1)
+    at = len(entries) - 1
+    while at >= 0 and entries[at].role != "assistant":
+        at -= 1
+    return at
 
 
-def added_to(known: list[Entry], history: list[Entry]) -> list[Entry] | None:
+def added_to(known: list[LogEntry], history: list[LogEntry]) -> list[LogEntry] | None:
     """What a request's history adds to the conversation so far. None if it does not continue it."""
     known, history = ([entry for entry in each if entry.role != "system"] for each in (known, history))
     size = len(known)
-    if 0 < size <= len(history) and all(known[at].signature == history[at].signature for at in (0, size - 1)):
+    if 0 < size <= len(history) and known[0].repeats(history[0]) and known[-1].repeats(history[size - 1]):
         return history[size:]
     # Applications shorten a history, or keep only its texts.
     if (last := last_of_assistant(known)) >= 0:

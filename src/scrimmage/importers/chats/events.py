@@ -9,7 +9,7 @@ from scrimmage.core.addresses import SYSTEM, USER, address_of
 from scrimmage.core.events import Event, Handoff, Message, ToolResult
 from scrimmage.core.messages import Image, ToolCall
 from scrimmage.harness.stop_condition import HAND_TO_HUMAN
-from scrimmage.importers.chats.entries import Entry
+from scrimmage.importers.chats.entries import LogEntry
 from scrimmage.importers.unread import Unread
 
 TEAM = "team"
@@ -27,7 +27,7 @@ class _Unanswered(NamedTuple):
     call: ToolCall
 
 
-def events_of(entries: list[Entry], unread: Unread) -> list[Event]:
+def events_of(entries: list[LogEntry], unread: Unread) -> list[Event]:
     events: list[Event] = []
     active, user = "assistant", _user_name(entries)
     waiting: list[_Unanswered] = []
@@ -55,21 +55,21 @@ def events_of(entries: list[Entry], unread: Unread) -> list[Event]:
     return _with_asides(events)
 
 
-def _user_name(entries: list[Entry]) -> str:
+def _user_name(entries: list[LogEntry]) -> str:
     """A group chat logs the other agents with the role `user` too. The user is the one who spoke first."""
     names = [entry.name for entry in entries if entry.role == "user"]
     plain = (name for name in names if name.lower() in ("user", "human", "customer"))
     return next(plain, names[0] if names else "")
 
 
-def _answered(waiting: list[_Unanswered], result: Entry) -> _Unanswered | None:
+def _answered(waiting: list[_Unanswered], result: LogEntry) -> _Unanswered | None:
     """`waiting` starts with the latest message's calls. Without ids, a result goes by its tool's name, or in order."""
     same_id = [each for each in waiting if result.call_id and each.logged_id == result.call_id]
     possible = same_id or [each for each in waiting if not (result.call_id and each.logged_id)]
     return next((each for each in possible if each.call.name == result.name), possible[0] if possible else None)
 
 
-def _result(sender: str, call: ToolCall, entry: Entry) -> list[Event]:
+def _result(sender: str, call: ToolCall, entry: LogEntry) -> list[Event]:
     handoff, failed = _handoff(call), entry.failed or bool(_FAILED.match(entry.text))
     result = ToolResult(
         sender=sender,

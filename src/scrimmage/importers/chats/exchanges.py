@@ -1,12 +1,13 @@
 """Finding the messages in a logged conversation, request or response, and the labels beside them."""
 
+import math
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
 import msgspec
 
-from scrimmage.importers.chats.entries import Entry, Exchange, added_to
+from scrimmage.importers.chats.entries import LogEntry, LogExchange, added_to
 from scrimmage.importers.chats.messages import is_message, read_messages
 from scrimmage.importers.chats.parts import as_json, first, read_content
 from scrimmage.importers.json_stream import parsed
@@ -36,16 +37,16 @@ class _Labels(msgspec.Struct):
     score: float | bool | None = None
 
 
-def read_exchange(value: dict[str, Any], unread: Unread) -> Exchange | None:
+def read_exchange(value: dict[str, Any], unread: Unread) -> LogExchange | None:
     """None if it holds no messages."""
     if not (sent := read_request(value, unread)):
         return None
-    request, response = (_object(first(value, *keys)) for keys in (_REQUEST, ("response", "response_body")))
+    request, response = _object(first(value, *_REQUEST)), _object(first(value, "response", "response_body"))
     exchange = _labelled(
-        Exchange(sent, place=unread.place), value | {"metadata": metadata_of(request) | metadata_of(value)}, unread
+        LogExchange(sent, place=unread.place), value | {"metadata": metadata_of(request) | metadata_of(value)}, unread
     )
     # Beside a whole conversation, `answer` or `output` may be its last reply again, or a label.
-    if (key := next((key for key in _RESPONSE if value.get(key)), None)) is not None:
+    if (key := next(filter(value.get, _RESPONSE), None)) is not None:
         received = after_request(sent, read_response({key: value[key]}, unread))
         if sent[-1].role != "assistant" or (key in _RESPONSE[:5] and received[-1:] != sent[-1:]):
             exchange.received = received
@@ -54,19 +55,19 @@ def read_exchange(value: dict[str, Any], unread: Unread) -> Exchange | None:
     return exchange
 
 
-def read_lone_message(value: dict[str, Any], unread: Unread) -> Exchange:
+def read_lone_message(value: dict[str, Any], unread: Unread) -> LogExchange:
     """A log with a row for each message."""
-    exchange = Exchange(read_messages([value], unread), is_lone_message=True, place=unread.place)
+    exchange = LogExchange(read_messages([value], unread), is_lone_message=True, place=unread.place)
     exchange.metadata = {key: item for key, item in value.items() if key != "content"} | metadata_of(value)
     exchange.session, exchange.time = session_of(exchange.metadata), _time_of(value)
     return exchange
 
 
-def read_request(value: Any, unread: Unread, *, is_input: bool = False) -> list[Entry]:
+def read_request(value: Any, unread: Unread, *, is_input: bool = False) -> list[LogEntry]:
     """`is_input`: the value is known to be what was asked, so plain text is the user's message."""
     match value := _structure(value):
         case str() if is_input and value.strip():
-            return [Entry("user", value)]
+            return [LogEntry("user", value)]
         case [[dict(), *_] as batch]:
             return read_request(batch, unread)
         case list() if any(is_message(item) or isinstance(item, list) for item in value):
@@ -76,16 +77,16 @@ def read_request(value: Any, unread: Unread, *, is_input: bool = False) -> list[
         case dict() if is_input and is_message(value):
             return read_messages([value], unread)
         case dict() if entries := _request_in(value, unread, is_input):
-            system = Entry("system")
+            system = LogEntry("system")
             written = first(value, *_SYSTEM)
             read_content(written.get("parts") if isinstance(written, dict) else written, system, unread)
             return [system, *entries] if system.text else entries
     return []
 
 
-def _request_in(value: dict[str, Any], unread: Unread, is_input: bool) -> list[Entry]:
+def _request_in(value: dict[str, Any], unread: Unread, is_input: bool) -> list[LogEntry]:
     is_input = is_input or not value.keys().isdisjoint(_RESPONSE)
-    history: list[Entry] = []
+    history: list[LogEntry] = []
     for key in _HISTORY:
         if key in value and (history := read_request(value[key], unread, is_input=is_input and key == "contents")):
             break
@@ -98,7 +99,7 @@ def _request_in(value: dict[str, Any], unread: Unread, is_input: bool) -> list[E
     return history
 
 
-def read_response(value: Any, unread: Unread) -> list[Entry]:
+def read_response(value: Any, unread: Unread) -> list[LogEntry]:
     match found := _structure(value):
         case None | "" | []:
             return []
@@ -121,20 +122,21 @@ def read_response(value: Any, unread: Unread) -> list[Entry]:
         case dict() | list() if not isinstance(value, str) or "error" in found:
             unread.add(f"a response {shape_of(found)}")
             return []
-    return [Entry("assistant", as_json(value))]
+    return [LogEntry("assistant", as_json(value))]
 
 
-def after_request(sent: list[Entry], received: list[Entry]) -> list[Entry]:
+def after_request(sent: list[LogEntry], received: list[LogEntry]) -> list[LogEntry]:
     """A graph returns its whole state, with the messages that it was sent."""
-    added = added_to(sent, received) if any(entry.role == "user" for entry in received) else None
-    if added is not None:
+    if not any(entry.role == "user" for entry in received):
+        return received
+    if (added := added_to(sent, received)) is not None:
         return added
     asked = [at for at, entry in enumerate(received) if sent and entry.signature == sent[-1].signature]
     return received[asked[-1] + 1 :] if asked and sent[-1].role == "user" else received
 
 
 def metadata_of(value: dict[str, Any]) -> dict[str, Any]:
-    return {key: parsed(item) for key, item in _object(value.get("metadata")).items()}
+    return {key: parsed(item) for key, item in _object(value["metadata"]).items()} if "metadata" in value else {}
 
 
 def session_of(labels: dict[str, Any]) -> str:
@@ -143,33 +145,41 @@ def session_of(labels: dict[str, Any]) -> str:
 
 def seconds(time: Any) -> float:
     """A time as a number to sort by, or 0."""
-    with suppress(ValueError, TypeError, OverflowError):
-        return float(time)
-    with suppress(ValueError, TypeError):
-        moment = datetime.fromisoformat(time)
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    return 0
+    try:
+        if isinstance(time, str) and time[4:5] == "-":
+            moment = datetime.fromisoformat(time)
+            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        return number if math.isfinite(number := float(time or 0)) else 0
+    except (ValueError, TypeError, OverflowError):
+        return 0
 
 
 def _time_of(value: dict[str, Any]) -> float:
-    return max(0, seconds(time)) if (time := first(value, "timestamp", "created_at", "start_time", "time")) else 0
+    return seconds(first(value, "timestamp", "created_at", "start_time", "time"))
 
 
-def _labelled(exchange: Exchange, value: dict[str, Any], unread: Unread) -> Exchange:
+def _labelled(exchange: LogExchange, value: dict[str, Any], unread: Unread) -> LogExchange:
     exchange.metadata = {key: item for key, item in value.items() if key not in _NOT_METADATA} | value["metadata"]
     exchange.session, exchange.time = session_of(exchange.metadata), _time_of(value)
-    labels = _Labels()
-    for name in value.keys() & set(_Labels.__struct_fields__):
-        try:
-            setattr(labels, name, getattr(msgspec.convert({name: value[name]}, _Labels), name))
-        except msgspec.ValidationError:
-            unread.add(f"a conversation's {name!r} of an unexpected type")
+    labels = _labels(value, unread)
     exchange.id = labels.id if labels.task is None else labels.task
     exchange.team, exchange.trial = labels.team or "", labels.trial or 0
     exchange.score = None if labels.score is None else float(labels.score)
     if exchange.id is not None and value.keys().isdisjoint(_RESPONSE):  # Whole, whatever it shares with another.
         exchange.session = ""
     return exchange
+
+
+def _labels(value: dict[str, Any], unread: Unread) -> _Labels:
+    with suppress(msgspec.ValidationError):
+        return msgspec.convert(value, _Labels)
+    fitting = {}
+    for name in _Labels.__struct_fields__:
+        try:
+            fitting[name] = getattr(msgspec.convert({name: value.get(name)}, _Labels), name)
+        except msgspec.ValidationError:
+            unread.add(f"a conversation's {name!r} of an unexpected type")
+    return _Labels(**fitting)
 
 
 def _structure(value: Any) -> Any:

@@ -3,7 +3,9 @@
 import re
 from typing import Any, Literal
 
-from scrimmage.importers.chats.entries import Entry
+import msgspec
+
+from scrimmage.importers.chats.entries import LogEntry, LoggedCall
 from scrimmage.importers.chats.parts import (
     CALL_TYPES,
     REASONING_TYPES,
@@ -29,6 +31,28 @@ _ABOUT_TOOLS = re.compile("tool|function|call", re.IGNORECASE)
 _ITEM_TYPES = (*CALL_TYPES, *RESULT_TYPES, *REASONING_TYPES)
 
 
+class _PlainFunction(msgspec.Struct):
+    name: str
+    arguments: str
+
+
+class _PlainCall(msgspec.Struct):
+    id: str
+    function: _PlainFunction
+
+
+class _PlainMessage(msgspec.Struct, forbid_unknown_fields=True):
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str | None = None
+    name: str | None = None
+    tool_calls: list[_PlainCall] | None = None
+    tool_call_id: str | None = None
+    refusal: None = None
+    function_call: None = None
+    audio: None = None
+    annotations: Any = None
+
+
 def is_message(value: Any) -> bool:
     if not isinstance(value, dict) or "messages" in value:
         return False
@@ -38,9 +62,12 @@ def is_message(value: Any) -> bool:
     return bool(_role(message)) and not message.keys().isdisjoint(_CONTENT)
 
 
-def read_messages(messages: list[Any], unread: Unread, default_role: str = "") -> list[Entry]:
-    entries: list[Entry] = []
+def read_messages(messages: list[Any], unread: Unread, default_role: str = "") -> list[LogEntry]:
+    entries: list[LogEntry] = []
     for message in messages:
+        if entry := _plain(message):
+            entries.append(entry)
+            continue
         match message:
             case [str(role), content] if role in ROLES:  # LangChain's shorthand.
                 entries += _read_message({"role": role, "content": content}, unread, "")
@@ -49,17 +76,31 @@ def read_messages(messages: list[Any], unread: Unread, default_role: str = "") -
             case dict():
                 entries += _read_message(_unwrapped(message), unread, default_role)
             case str() if default_role:
-                entries.append(Entry(ROLES[default_role], message))
+                entries.append(LogEntry(ROLES[default_role], message))
             case _:
                 unread.add(f"a message {shape_of(message)}")
     return entries
 
 
-def _add_item(item: dict[str, Any], entries: list[Entry], unread: Unread) -> None:
+def _plain(message: Any) -> LogEntry | None:
+    """Most messages are OpenAI's, with text alone. This reads those several times as fast."""
+    try:
+        found = msgspec.convert(message, _PlainMessage)
+    except msgspec.ValidationError:
+        return None
+    calls = [
+        LoggedCall(call.function.name, call.function.arguments or "{}", call.id) for call in found.tool_calls or ()
+    ]
+    if calls and found.role != "assistant":
+        return None
+    return LogEntry(found.role, found.content or "", found.name or "", calls, found.tool_call_id or "")
+
+
+def _add_item(item: dict[str, Any], entries: list[LogEntry], unread: Unread) -> None:
     """The Responses API lists each call apart from the words that came with it."""
     if item["type"] in CALL_TYPES:
         if not entries or entries[-1].role != "assistant":
-            entries.append(Entry("assistant"))
+            entries.append(LogEntry("assistant"))
         entries[-1].calls += read_calls([item], unread)
     if item["type"] in (*RESULT_TYPES, "mcp_call"):
         entries.append(read_result(item, unread))
@@ -87,7 +128,7 @@ def _role(message: dict[str, Any]) -> str:
     return role if isinstance(role, str) else ""
 
 
-def _read_message(message: dict[str, Any], unread: Unread, default_role: str) -> list[Entry]:
+def _read_message(message: dict[str, Any], unread: Unread, default_role: str) -> list[LogEntry]:
     content = first(message, *_CONTENT)
     written = _role(message) or (default_role if content is not None and "role" not in message else "")
     if not (written := written or ("user" if "parts" in message else "")):  # Gemini's default.
@@ -98,7 +139,7 @@ def _read_message(message: dict[str, Any], unread: Unread, default_role: str) ->
         return _tool_results(message, content, unread)
     name = first(message, "name", "agent", "agent_name", "sender")
     name = name if isinstance(name, str) and (name != written or "name" in message) else ""
-    entry = Entry(role or "assistant", name=name or ("" if role else written))
+    entry = LogEntry(role or "assistant", name=name or ("" if role else written))
     results = read_content(content, entry, unread)
     if calls := _calls_beside(message):  # LangChain repeats them in the content.
         entry.calls = read_calls(calls, unread)
@@ -108,7 +149,7 @@ def _read_message(message: dict[str, Any], unread: Unread, default_role: str) ->
     if not (entry.text or entry.calls or entry.images) and (results or content):
         return results
     if entry.calls and results:  # The provider ran its own tool, and then answered.
-        return [Entry("assistant", name=entry.name, calls=entry.calls), *results, Entry("assistant", entry.text)]
+        return [LogEntry("assistant", name=entry.name, calls=entry.calls), *results, LogEntry("assistant", entry.text)]
     return [*results, entry]
 
 
@@ -119,12 +160,12 @@ def _calls_beside(message: dict[str, Any]) -> Any:
     return None
 
 
-def _tool_results(message: dict[str, Any], content: Any, unread: Unread) -> list[Entry]:
+def _tool_results(message: dict[str, Any], content: Any, unread: Unread) -> list[LogEntry]:
     match content:
         case {"type": "function", "function": {"name": _, "parameters": _}} | {"name": _, "input_schema": _}:
             return []  # Langfuse lists the tools on offer among the messages.
         case [dict(part), *_] if "parts" in message or part.get("type") in RESULT_TYPES:
-            results = read_content(content, rest := Entry("tool"), unread)
+            results = read_content(content, rest := LogEntry("tool"), unread)
             return results or [rest]
     return [read_result(message, unread)]
 

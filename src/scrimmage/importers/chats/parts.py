@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from scrimmage.importers.chats.entries import Entry, LoggedCall
+from scrimmage.importers.chats.entries import LogEntry, LoggedCall
 from scrimmage.importers.unread import Unread, shape_of
 
 CALL_TYPES = (
@@ -31,12 +31,12 @@ def as_json(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def read_content(content: Any, entry: Entry, unread: Unread) -> list[Entry]:
+def read_content(content: Any, entry: LogEntry, unread: Unread) -> list[LogEntry]:
     """Put the text, images and calls in the entry. The tool results among them are returned."""
     if isinstance(content, str):
         entry.text = content
         return []
-    results: list[Entry] = []
+    results: list[LogEntry] = []
     texts = []
     for part in content if isinstance(content, list) else [] if content is None else [content]:
         if not isinstance(part, dict):
@@ -73,10 +73,10 @@ def read_calls(calls: Any, unread: Unread) -> list[LoggedCall]:
     return found
 
 
-def read_result(result: dict[str, Any], unread: Unread) -> Entry:
+def read_result(result: dict[str, Any], unread: Unread) -> LogEntry:
     value = first(result, "content", "output", "response", "result", "text", "value")
     failed = bool(first(result, "is_error", "isError", "error")) or result.get("status") in ("error", "failed")
-    return Entry(
+    return LogEntry(
         "tool",
         result_text(result.get("error") if value is None else value, unread),
         name=str(first(result, "name", "toolName", "tool_name") or ""),

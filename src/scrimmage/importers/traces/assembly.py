@@ -1,6 +1,6 @@
 """The spans of one trace as one exchange between the user and the application."""
 
-from scrimmage.importers.chats.entries import Entry, Exchange, LoggedCall, added_to
+from scrimmage.importers.chats.entries import LogEntry, LogExchange, LoggedCall, added_to
 from scrimmage.importers.traces.span import LoggedSpan
 from scrimmage.importers.unread import Unread
 
@@ -8,7 +8,7 @@ MAX_THREADS = 50
 """How many of a trace's latest threads a model call is tried against."""
 
 
-def assemble(spans: list[LoggedSpan], unread: Unread) -> Exchange | None:
+def assemble(spans: list[LoggedSpan], unread: Unread) -> LogExchange | None:
     """`spans` are in order of time. None if they hold no message."""
     spans = _merged(spans)
     root = next((span for span in spans if span.kind == "other" and span.sent), None)
@@ -16,7 +16,7 @@ def assemble(spans: list[LoggedSpan], unread: Unread) -> Exchange | None:
     if threads:
         main = max(reversed(threads), key=lambda thread: _likeness(thread, root))
     elif root:
-        main = Exchange(root.sent, root.received)
+        main = LogExchange(root.sent, root.received)
     else:
         is_call = any(span.kind == "model" for span in spans)
         unread.add("a model's call that was traced without its messages" if is_call else "a trace with no messages")
@@ -51,20 +51,20 @@ def _has_content(span: LoggedSpan) -> bool:
     return any(entry.text for entry in span.sent)
 
 
-def _threads(calls: list[LoggedSpan]) -> list[Exchange]:
+def _threads(calls: list[LoggedSpan]) -> list[LogExchange]:
     """Model calls that continue one another, joined. The thread that ended last comes last."""
-    threads: list[Exchange] = []
+    threads: list[LogExchange] = []
     for call in calls:
         for entry in call.received:
             entry.name = entry.name or (call.agent if entry.role == "assistant" else "")
-        thread = _continued(threads, call) or Exchange(call.sent, previous_response_id=call.previous_response_id)
+        thread = _continued(threads, call) or LogExchange(call.sent, previous_response_id=call.previous_response_id)
         thread.received += call.received
         thread.response_id = call.response_id
         threads.append(thread)
     return threads
 
 
-def _continued(threads: list[Exchange], call: LoggedSpan) -> Exchange | None:
+def _continued(threads: list[LogExchange], call: LoggedSpan) -> LogExchange | None:
     """Take out the thread that the call continues, with the call's new messages added."""
     for at in reversed(range(len(threads))[-MAX_THREADS:]):
         thread = threads[at]
@@ -76,7 +76,7 @@ def _continued(threads: list[Exchange], call: LoggedSpan) -> Exchange | None:
     return None
 
 
-def _likeness(thread: Exchange, root: LoggedSpan | None) -> tuple[bool, bool]:
+def _likeness(thread: LogExchange, root: LoggedSpan | None) -> tuple[bool, bool]:
     """How much it looks like the user's own: it gave the trace's output, or is more than one question and answer."""
     said, returned = (
         entries[-1].text.strip() if entries else "" for entries in (thread.received, root and root.received)
@@ -84,13 +84,13 @@ def _likeness(thread: Exchange, root: LoggedSpan | None) -> tuple[bool, bool]:
     return bool(said) and said == returned, sum(entry.role != "system" for entry in thread.sent + thread.received) > 2
 
 
-def _uses(entries: list[Entry]) -> list[tuple[LoggedCall, Entry, str]]:
+def _uses(entries: list[LogEntry]) -> list[tuple[LoggedCall, LogEntry, str]]:
     results = {entry.call_id or entry.name: entry for entry in entries if entry.role == "tool"}
     made = [(call, entry.name) for entry in entries for call in entry.calls]
     return [(call, results[key], agent) for call, agent in made if (key := call.id or call.name) in results]
 
 
-def _add_uses(main: Exchange, uses: list[tuple[LoggedCall, Entry, str]]) -> None:
+def _add_uses(main: LogExchange, uses: list[tuple[LoggedCall, LogEntry, str]]) -> None:
     """A call that the messages lack goes before the last reply. One that they have gains its result or its failure."""
     entries = main.received
     unclaimed = [(call, entry) for entry in entries for call in entry.calls]
@@ -101,7 +101,7 @@ def _add_uses(main: Exchange, uses: list[tuple[LoggedCall, Entry, str]]) -> None
             at = len(entries) - has_reply
             if has_reply and agent:
                 entries[-1].name = entries[-1].name or "assistant"
-            entries[at:at] = [Entry("assistant", name=agent, calls=[call]), result]
+            entries[at:at] = [LogEntry("assistant", name=agent, calls=[call]), result]
             continue
         made, caller = found = next((each for each in named if each[0].signature == call.signature), named[0])
         unclaimed.remove(found)

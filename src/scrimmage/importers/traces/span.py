@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from scrimmage.importers.chats.entries import Entry, LoggedCall
+from scrimmage.importers.chats.entries import LogEntry, LoggedCall
 from scrimmage.importers.chats.exchanges import after_request, read_request, read_response
 from scrimmage.importers.chats.parts import as_json, result_text
 from scrimmage.importers.json_stream import parsed
@@ -21,8 +21,8 @@ class LoggedSpan(Struct, omit_defaults=True):
     parent: str = ""
     session: str = ""
     agent: str = ""
-    sent: list[Entry] = []
-    received: list[Entry] = []
+    sent: list[LogEntry] = []
+    received: list[LogEntry] = []
     """For a tool, `sent` is its call and this is its result."""
     response_id: str = ""
     previous_response_id: str = ""
@@ -52,5 +52,5 @@ class LoggedSpan(Struct, omit_defaults=True):
                 error = error or message.get("status") == "error"
         call = LoggedCall(str(name), as_json(arguments or {}), str(call_id or ""))
         text = result_text(error if output is None and isinstance(error, str) else output, unread)
-        self.sent = [Entry("assistant", calls=[call])]
-        self.received = [Entry("tool", text, call.name, call_id=call.id, failed=bool(error))]
+        self.sent = [LogEntry("assistant", calls=[call])]
+        self.received = [LogEntry("tool", text, call.name, call_id=call.id, failed=bool(error))]

@@ -49,8 +49,12 @@ def _from_item(value: object) -> list[ExpectedCall]:
     raise ValueError(f'{brief(value)} is not a call. Write {{"name": "tool", "arguments": {{"key": "value"}}}}.')
 
 
+def is_tool_name(name: str) -> bool:
+    return bool(_NAME.fullmatch(name)) and name.lower() not in ("none", "null", "na", "nan")
+
+
 def _call(name: str, arguments: object) -> ExpectedCall:
-    if not _NAME.fullmatch(name) or name.lower() in ("none", "null", "na", "nan"):
+    if not is_tool_name(name):
         raise ValueError(f"{brief(name)} is not a tool's name. Leave it empty if no call is expected.")
     if isinstance(arguments, str):  # OpenAI's format holds them as JSON text.
         with suppress(ValueError, RecursionError):

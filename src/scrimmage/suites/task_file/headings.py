@@ -26,6 +26,7 @@ ALSO_DATA = {
     ],
     "images": ["images", "image", "image url", "image urls", "image path", "image paths", "image file"],
     "split": ["split"],
+    "recorded": ["recorded"],
 }
 
 COLUMNS = Columns(

@@ -7,6 +7,7 @@ import re
 import warnings
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 from scrimmage.core.messages import Image
 from scrimmage.harness.task import ExpectedCall, Task, TaskId
@@ -85,9 +86,10 @@ class _TaskReader:
         expected = tuple(text for text in written if not _RUBRIC.fullmatch(text))
         rubric = "\n".join([*self._texts("rubric"), *(found[1] for found in map(_RUBRIC.fullmatch, written) if found)])
         calls, forbidden = self._calls("expected_calls"), self._calls(self._heading("forbidden_calls"))
+        recorded = self._recorded()
         if scored and not (expected or calls or rubric):
             expected = self._answer(self._heading("answer"))
-            if not (expected or forbidden):
+            if not (expected or forbidden or any("assistant" in step for step in recorded)):
                 unused = "".join(
                     f" {brief(name)} is not read as one." for name in self._unused if looks_like_a_check(name)
                 )
@@ -106,7 +108,8 @@ class _TaskReader:
                 rubric=rubric,
                 agent=agent,
                 tags=tuple(tags),
-                data=plain(row.other),
+                data=plain({name: value for name, value in row.other.items() if not (recorded and name == "recorded")}),
+                recorded=recorded,
                 forbidden_calls=forbidden,
                 images=pictures,
                 split="" if isinstance(split, list | dict | None) else str(split).strip(),
@@ -171,6 +174,16 @@ class _TaskReader:
             return tuple(read_calls(text))
         except ValueError as error:
             raise self._row.error(f"in {heading}, {error}") from None
+
+    def _recorded(self) -> list[dict[str, Any]]:
+        """A column of this name that holds no list of steps, such as a date, is the user's own data."""
+        value = self._value("recorded")
+        if self._row.flat and isinstance(value, str) and re.match(r"\[\s*\{", value):
+            try:
+                value = json.loads(value, strict=False)
+            except (ValueError, RecursionError):
+                raise self._row.error("recorded is not valid JSON. Check its quotes and brackets.") from None
+        return plain(value) if isinstance(value, list) and all(isinstance(step, dict) for step in value) else []
 
     def _image_sources(self) -> list[str]:
         heading = self._heading("images")

@@ -1,0 +1,1 @@
+"""From logged conversations to tasks, for `scrimmage task`."""
