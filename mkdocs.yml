@@ -77,6 +77,7 @@ nav:
   - Suites:
       - suites/suites.md
       - suites/tau-bench.md
+      - suites/tau2-bench.md
       - suites/multiagentbench.md
       - suites/mab-database.md
       - suites/mab-minecraft.md

@@ -2,6 +2,7 @@
 
 python -m benchmarks.sweep memory          # 10,000 helpdesk episodes, 500 at a time
 python -m benchmarks.sweep retail FILE     # CPU per episode, playing a tau-bench retail result file
+python -m benchmarks.sweep tau2 FOLDER     # the same for tau2-bench, playing DOMAIN-recorded.json in the folder
 """
 
 import json
@@ -12,14 +13,21 @@ import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import fmean
 
 import psutil
 
 from scrimmage.suites.tau.data import load_domain
-from tests.support.players import RecordedRuns, helpdesk_player
+from tests.support.players import RecordedRuns, RecordedTau2Runs, helpdesk_player
 from tests.support.server import ModelServer
 
 EPISODES = 10_000
+RECORDED_SUITE = """
+import json, pathlib
+from tests.support.players import RecordedTau2Runs
+
+suite = RecordedTau2Runs(json.loads(pathlib.Path({file!r}).read_text()), {domain!r}).suite
+"""
 
 
 @contextmanager
@@ -89,7 +97,30 @@ def retail(file):
     return met
 
 
+def tau2(folder):
+    """Real runs, which are far longer than the gold actions. The difference between two sweeps, as for `retail`."""
+    met = True
+    for domain in ("airline", "retail", "telecom"):
+        recorded = Path(folder, f"{domain}-recorded.json").resolve()
+        runs, seconds = json.loads(recorded.read_text()), []
+        with tempfile.NamedTemporaryFile("w", suffix=".py") as file:
+            print(RECORDED_SUITE.format(file=str(recorded), domain=domain), file=file, flush=True)
+            for trials in (2, 12):
+                flags = (f"{file.name}:suite", "--teams", "single", "--trials", trials)
+                with comparing(RecordedTau2Runs(runs, domain), *flags) as (process, out):
+                    _, _, usage = os.wait4(process.pid, 0)
+                    (cell,) = json.loads((out / "out.json").read_text())["cells"]
+                    assert cell["scored"] == len(runs) * trials
+                    assert abs(cell["score"] - fmean(run["reward"] for run in runs)) < 1e-9
+                seconds.append(usage.ru_utime + usage.ru_stime)
+        each = 1000 * (seconds[1] - seconds[0]) / (10 * len(runs))
+        calls = fmean(sum(message["role"] != "tool" for message in run["traj"][1:]) for run in runs)
+        print(f"{domain}: {each:.1f} ms of CPU an episode of {calls:.0f} model calls, HTTP and the store included")
+        met &= each <= 40
+    return met
+
+
 if __name__ == "__main__":
-    if sys.argv[1:2] not in (["memory"], ["retail"]):
+    if sys.argv[1:2] not in (["memory"], ["retail"], ["tau2"]):
         sys.exit(__doc__)
-    sys.exit(not {"memory": memory, "retail": retail}[sys.argv[1]](*sys.argv[2:]))
+    sys.exit(not {"memory": memory, "retail": retail, "tau2": tau2}[sys.argv[1]](*sys.argv[2:]))

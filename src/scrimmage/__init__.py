@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from scrimmage.harness.scoring.state_diff import compare_state
     from scrimmage.harness.suite import Lineup, Suite
     from scrimmage.harness.task import Task
+    from scrimmage.harness.users import UserRules
     from scrimmage.models.registry import get_model
     from scrimmage.models.scripted import ScriptedModel
     from scrimmage.report.console import watch
@@ -64,6 +65,7 @@ _HOMES = {
     "ScriptedModel": "models.scripted",
     "SearchVerdict": "analysis.search.conclusion",
     "Suite": "harness.suite",
+    "UserRules": "harness.users",
     "Task": "harness.task",
     "Team": "teams.base.team",
     "Tool": "core.tools.tool",
@@ -119,6 +121,7 @@ __all__ = [
     "ToolError",
     "ToolOutage",
     "Usage",
+    "UserRules",
     "Verdict",
     "acompare",
     "compare",

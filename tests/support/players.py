@@ -3,8 +3,10 @@
 import json
 import re
 import zlib
+from dataclasses import replace
 
 from scrimmage.suites.helpdesk.suite import helpdesk
+from scrimmage.suites.tau2.suite import tau2_suite
 from tests.support.server import completion, tool_names
 
 HELPDESK = {task.messages[0]: task for task in helpdesk().tasks}
@@ -83,3 +85,30 @@ class RecordedRuns:
             if m["role"] == "assistant"
         )
         return counted(body, steps[taken]["content"], *steps[taken].get("tool_calls") or ())
+
+
+class RecordedTau2Runs:
+    """Plays tau2-bench runs as the agent and as the user. Scenarios repeat, so `suite` numbers each run's task."""
+
+    def __init__(self, runs, domain):
+        whole = tau2_suite(domain)
+        self._runs, self._domain, self._marker = runs, domain, whole.agents[0].tools[0].name
+        by_id, tasks = {task.id: task for task in whole.tasks}, {}
+        for number, run in enumerate(runs):
+            task = by_id[run["task_id"]]
+            task_id = f"{task.id} {number}" if task.id in tasks else task.id
+            tasks[task_id] = replace(task, id=task_id, instruction=f"(Run {number}){task.instruction}")
+        self.suite = replace(whole, tasks=list(tasks.values()))
+
+    def __call__(self, body):
+        system, opening = (message["content"] for message in body["messages"][:2])
+        role = "user" if "<scenario>" in system else "assistant"
+        if role == "assistant" and self._marker not in tool_names(body):
+            return coordinate(body, self._domain)
+        number = re.search(r"\(Run (\d+)\)", system + opening)
+        steps = [message for message in self._runs[int(number[1])]["traj"][1:] if message["role"] == role]
+        made = [message.get("tool_calls") for message in body["messages"] if message["role"] == "assistant"]
+        step = steps[sum(not calls or calls[0]["function"]["name"] != f"transfer_to_{self._domain}" for calls in made)]
+        opens = role == "user" and all(made) and not step.get("tool_calls")
+        text = number[0] + step["content"] if opens else step["content"]
+        return counted(body, text, *({"type": "function", **call} for call in step.get("tool_calls") or ()))

@@ -167,6 +167,8 @@ class _Batch:
     async def execute(self, call: ToolCall) -> _Answer:
         self._started.add(call.id)
         tool, arguments = self._tools.get(call.name), call.parsed()
+        if tool is None and (wording := self._turn.conversation.unknown_tool_error):
+            return _failure(wording.replace("{name}", call.name))
         if tool is None:
             choice = f"Your tools are: {', '.join(self._tools)}." if self._tools else "You have no tools."
             return _failure(f"Error: there is no tool named {call.name!r}. {choice}")
@@ -209,6 +211,7 @@ class _Batch:
             call_id=call.id,
             tool=tool.name if tool else call.name,
             routing=bool(tool and tool.routing),
+            unknown_tool=tool is None,
             **msgspec.structs.asdict(done),
         )
         return turn.log.append(result)

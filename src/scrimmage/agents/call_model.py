@@ -66,7 +66,7 @@ def _usable(reply: Reply, model: Model) -> Reply:
 
 def _settings(turn: TurnContext) -> Mapping[str, Any]:
     conversation = turn.conversation
-    settings = {} if turn.role in ("user", "judge") else conversation.settings
+    settings = conversation.simulator_settings if turn.role in ("user", "judge") else conversation.settings
     if "seed" not in conversation.settings:
         return settings
     # One seed for all would make the trials, and agents who are asked the same, copies of each other.

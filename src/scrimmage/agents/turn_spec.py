@@ -58,6 +58,8 @@ class TurnSpec:
         say(turn, reply, turn.overheard_by, calls)
         if requests := await run_calls(turn, self.tools, calls):
             return requests
+        if turn.conversation.unknown_tool_error:  # The suite has its own rule for these.
+            return None
         return None if any(call.name in self.tools for call in calls) else "unknown_tool"
 
     def act_on_cut(self, turn: TurnContext, reply: Reply) -> Draft | Fault:

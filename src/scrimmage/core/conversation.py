@@ -42,6 +42,8 @@ class Conversation:
     """Sees each result before the next call starts, and may end the run by raising `RunStopped`."""
     run_tool: "Callable[[Any, dict[str, Any], TurnContext], Awaitable[Any]] | None" = None
     """Is given each tool with its arguments, in place of the tool's own `invoke`."""
+    unknown_tool_error: str = ""
+    """A suite's own answer to a call of a tool that the caller lacks. `{name}` stands for the tool's."""
     attended: bool = False
     """There is someone to decide on approvals, so a run may pause."""
     episode_cache: EpisodeCache | None = None

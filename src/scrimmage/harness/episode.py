@@ -80,6 +80,7 @@ class _Play:
             meter=Meter(awaits_calls=True, account=ACCOUNT.get()),
             episode_cache=self._cache,
             simulator_settings=suite.simulator_settings,
+            unknown_tool_error=suite.unknown_tool_error,
             trial=key.trial,
             after_tool_call=self._stop_condition.after_call if self._stop_condition else None,
         )

@@ -83,6 +83,9 @@ class Suite:
     """The words with which the simulated user ends the conversation, and how many turns it may take."""
     stop_condition: Callable[[], StopCondition] | None = None
     """Makes a condition for each episode that can end it early, as at a limit on steps."""
+    unknown_tool_error: str = ""
+    """What a model reads when it calls a tool that it lacks, with `{name}` for that tool. By default it is shown its
+    tools, and five such replies in a row end the episode. With this, only the suite's own limits do."""
     hand_to_human: Tool | None = None
     """The tool for passing a customer to a human, which distractors share with the suite's own agents."""
     models: Mapping[str, Model] = field(default_factory=dict)

@@ -10,12 +10,13 @@ from scrimmage.agents.call_model import call_model
 from scrimmage.agents.messaging import say
 from scrimmage.core.addresses import USER, USER_TOOLS
 from scrimmage.core.conversation import Conversation, TurnContext
-from scrimmage.core.errors import AgentError, LimitReached, ProviderError, ToolError
+from scrimmage.core.errors import AgentError, LimitReached, ProviderError
 from scrimmage.core.events import Event, Message, Role, ToolResult
 from scrimmage.core.messages import ChatMessage
 from scrimmage.core.model import Model, Reply
 from scrimmage.core.prompt import Prompt, ToolSchema
 from scrimmage.core.tools.tool import Tool
+from scrimmage.util.errors import InputError
 
 STOP = "###STOP###"
 GREETING = "Hi! How can I help you today?"
@@ -45,9 +46,15 @@ class UserRules:
     """When a simulated user's conversation is over."""
 
     stop_words: tuple[str, ...] = (STOP,)
+    """A message of the user's that contains one of these is its last. Letter case counts."""
     may_stop_at_once: bool = False
     """Whether a stop word counts in the opening message."""
     max_turns: int = MAX_USER_TURNS
+    """The most messages that the user may send. An episode that needs more scores 0."""
+
+    def __post_init__(self) -> None:
+        if isinstance(self.stop_words, str) or not (self.stop_words and all(self.stop_words)):
+            raise InputError(f'stop_words takes a tuple of texts, such as ("{STOP}",), not {self.stop_words!r}.')
 
     def stops(self, text: str) -> bool:
         return any(word in text for word in self.stop_words)
@@ -110,7 +117,7 @@ class SimulatedUser(User):
         turn = TurnContext(conversation=self._conversation, address=USER_TOOLS, reply_to=(), role="user")
         calls, start = tuple(map(turn.log.with_unique_id, said.calls)), len(turn.log.events)
         say(turn, said, (), calls)
-        await run_calls(turn, {call.name: self._tools.get(call.name) or _absent(call.name) for call in calls}, calls)
+        await run_calls(turn, self._tools, calls)
         self._history += tool_use(turn.log.events[start:])
 
 
@@ -121,17 +128,6 @@ def tool_use(events: Iterable[Event]) -> Iterator[ChatMessage]:
             yield ChatMessage("assistant", event.text, event.calls, private=event.private, origin=event.origin)
         elif isinstance(event, ToolResult) and event.by_user:
             yield ChatMessage("tool", event.text, call_id=event.call_id, failed=event.failed)
-
-
-def _absent(name: str) -> Tool:
-    """Fails in tau2-bench's words, which list no other tools: its scenarios name one that does not exist."""
-
-    async def fail(**arguments: object) -> None:
-        raise ToolError(f"Tool '{name}' not found.")
-
-    stand_in = Tool(fail, parameters={})
-    stand_in.name = name  # Which need not be a legal one.
-    return stand_in
 
 
 async def call_outsider(

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from scrimmage.core.messages import encodable
 from scrimmage.harness.record import Key, Record
-from scrimmage.importers import llmafia, tau_runs, who_and_when
+from scrimmage.importers import llmafia, tau2_results, tau_runs, who_and_when
 from scrimmage.importers.chats.entries import LogExchange
 from scrimmage.importers.chats.events import events_of
 from scrimmage.importers.chats.exchanges import read_exchange, read_lone_message, session_of
@@ -164,6 +164,8 @@ class _LogReader:
         items = chain(start, items)
         if start and tau_runs.is_run(start[0]):
             yield from tau_runs.read_tau(path, list(items), self._unread)
+        elif start and tau2_results.is_run(start[0]):
+            yield from tau_runs.read_tau2(path, list(items), self._unread)
         elif any(is_message(item) and not session_of(item) for item in start):
             yield LogExchange(read_messages(list(items), self._unread), place=self._unread.place)
         else:
@@ -174,6 +176,8 @@ class _LogReader:
         unread = self._unread
         if who_and_when.is_run(value):
             yield who_and_when.read_run(path, value)
+        elif tau2_results.is_results(value) or tau2_results.is_run(value):
+            yield from tau_runs.read_tau2(path, [value] if "traj" in value else value, unread)
         elif platforms.is_langsmith(value):
             yield from platforms.read_langsmith(value, unread)
         elif platforms.is_langfuse(value):

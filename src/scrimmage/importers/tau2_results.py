@@ -26,7 +26,8 @@ class Tau2Run:
     messages: tuple[TauMessage, ...]
     domain: str = ""
     """Where the file names it."""
-    crashed: bool = False
+    ending: str = ""
+    """As recorded."""
     judge_passed: bool | None = None
     """The recorded verdict on the task's assertions in natural language, if there is one."""
 
@@ -72,6 +73,15 @@ class _Results(msgspec.Struct):
     info: Any = None
 
 
+def is_results(value: Any) -> bool:
+    return isinstance(value, dict) and isinstance(value.get("simulations"), list)
+
+
+def is_run(value: Any) -> bool:
+    """tau-bench numbers its tasks."""
+    return isinstance(value, dict) and "traj" in value and isinstance(value.get("task_id"), str)
+
+
 def read_runs(path: Path) -> list[Tau2Run]:
     """The runs in file order."""
     try:
@@ -100,8 +110,8 @@ def runs_in(data: object) -> list[Tau2Run]:
 
 def _from_listed(run: _ListedRun) -> Tau2Run:
     info = run.info or {}
-    crashed, passed = info.get("ending") == CRASHED, info.get(JUDGE_PASSED)
-    return Tau2Run(str(run.task_id), run.trial or 0, run.reward, _messages(run.traj), "", crashed, passed)
+    ending, passed = str(info.get("ending") or ""), info.get(JUDGE_PASSED)
+    return Tau2Run(str(run.task_id), run.trial or 0, run.reward, _messages(run.traj), "", ending, passed)
 
 
 def _from_simulation(run: _Simulation, domain: str) -> Tau2Run:
@@ -109,8 +119,8 @@ def _from_simulation(run: _Simulation, domain: str) -> Tau2Run:
     part = (scored.reward_breakdown or {}).get("NL_ASSERTION")
     # Upstream records a pass for a judge that gave no results.
     passed = None if part is None or (part and not scored.nl_assertions) else bool(part)
-    crashed = run.termination_reason == CRASHED
-    return Tau2Run(str(run.task_id), run.trial or 0, scored.reward, _messages(run.messages), domain, crashed, passed)
+    ending = run.termination_reason or ""
+    return Tau2Run(str(run.task_id), run.trial or 0, scored.reward, _messages(run.messages), domain, ending, passed)
 
 
 def _arguments(given: object) -> dict[str, Any] | None:

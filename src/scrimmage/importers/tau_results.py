@@ -68,7 +68,8 @@ def read_runs(path: Path) -> list[TauRun]:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise InputError(
-            f"{path} is not a tau-bench result file: {error}.\nExpected a JSON list of runs with task_id and traj."
+            f"{path} is not a tau-bench result file: {error}.\nExpected a JSON list of runs with task_id and traj. "
+            "For tau2-bench's files, name a suite such as tau2-retail."
         ) from error
     runs = [
         TauRun(run.task_id, run.trial, run.reward, tuple(map(_message, run.traj or ())), _gold_tools(run.info))

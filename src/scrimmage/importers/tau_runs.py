@@ -1,5 +1,7 @@
-"""tau-bench's runs as records."""
+"""tau-bench's and tau2-bench's runs as records."""
 
+from collections.abc import Iterable, Iterator
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,7 @@ from scrimmage.harness.expectation import expectation
 from scrimmage.harness.record import Record
 from scrimmage.harness.stop_condition import HAND_TO_HUMAN
 from scrimmage.harness.users import STOP
-from scrimmage.importers import tau_results
+from scrimmage.importers import tau2_results, tau_results
 from scrimmage.importers.chats.entries import LogEntry, LoggedCall
 from scrimmage.importers.chats.events import events_of
 from scrimmage.importers.chats.messages import ROLES
@@ -20,7 +22,7 @@ from scrimmage.importers.unread import Unread
 
 
 def is_run(value: Any) -> bool:
-    return isinstance(value, dict) and "traj" in value and "task_id" in value
+    return isinstance(value, dict) and "traj" in value and "task_id" in value and not tau2_results.is_run(value)
 
 
 def read_tau(path: Path, data: list[Any], unread: Unread) -> list[Record]:
@@ -39,6 +41,26 @@ def read_tau(path: Path, data: list[Any], unread: Unread) -> list[Record]:
             record = replace(record, summary=replace(record.summary, status="limit" if ending else "agent_error"))
         records.append(record)
     return records
+
+
+def read_tau2(path: Path, data: object, unread: Unread) -> Iterator[Record]:
+    for run in tau2_results.runs_in(data):
+        events = events_of(list(_as_the_agent_saw(run.messages)), unread)
+        crashed = run.ending == tau2_results.CRASHED
+        record = record_of(events, encodable(path.stem), run.task_id, None if crashed else run.reward, run.trial)
+        status = "provider_error" if crashed else "limit" if run.ending in ("max_steps", "too_many_errors") else "ok"
+        yield replace(record, summary=replace(record.summary, status=status))
+
+
+def _as_the_agent_saw(messages: Iterable[tau_results.TauMessage]) -> Iterator[LogEntry]:
+    """Without the fixed greeting, the user's own calls, and their results."""
+    is_users_call = False
+    for message in dropwhile(lambda message: message.role != "user", messages):
+        if message.role != "tool":
+            is_users_call = message.role == "user" and bool(message.calls)
+        if not is_users_call:
+            calls = [LoggedCall(call.name, as_json(call.arguments or {})) for call in message.calls]
+            yield LogEntry(ROLES.get(message.role, "assistant"), message.content, calls=calls)
 
 
 def _entry(message: tau_results.TauMessage) -> LogEntry:

@@ -9,7 +9,6 @@ from scrimmage.agents.agent import Agent
 from scrimmage.core.addresses import USER
 from scrimmage.core.events import Event, Message, ToolResult
 from scrimmage.harness.task import TaskId
-from scrimmage.importers.tau2_results import Tau2Run
 from scrimmage.importers.tau_results import RESPOND, TauRun
 
 
@@ -40,10 +39,10 @@ class Recording:
     turns: list[RecordedTurn]
 
 
-def from_tau(run: TauRun | Tau2Run) -> Recording:
+def from_tau(run: TauRun) -> Recording:
     turns: list[RecordedTurn] = []
     for index, message in enumerate(run.messages):
-        if message.role == "user" and not message.calls:  # The team never sees the user's own calls.
+        if message.role == "user":
             turns.append(RecordedTurn(message.content))
         elif message.role == "assistant" and turns:
             if message.calls and message.calls[0].name == RESPOND:

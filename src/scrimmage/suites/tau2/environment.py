@@ -14,6 +14,8 @@ from scrimmage.suites.tau2.telecom import carrier, phone
 from scrimmage.suites.tau2.telecom.scenario import TelecomScenario
 from scrimmage.suites.tau2.telecom.user_tools import PhoneTools
 
+UNKNOWN_TOOL = "Tool '{name}' not found."
+
 
 class Tau2Environment:
     """The state with which a task starts."""
@@ -36,7 +38,7 @@ class Tau2Environment:
         if side not in self._tools:
             raise ToolError("User tools not available")
         if name not in self.domain.schemas[side]:
-            raise ToolError(f"Tool '{name}' not found.")
+            raise ToolError(UNKNOWN_TOOL.format(name=name))
         tools = self._tools[side]
         method = getattr(type(tools), name)
         try:

@@ -21,7 +21,7 @@ _TELLTALE_TOOLS = {"airline": ("reservation", "flight"), "retail": ("order", "pr
 
 def rescore(path: Path, domain: str, split: str = "base") -> dict[str, Any]:
     loaded = load_domain(domain)
-    runs, tasks = read_checked(path, loaded, split), {task.id: task for task in loaded.tasks(split)}
+    runs, tasks = _read_checked(path, loaded, split), {task.id: task for task in loaded.tasks(split)}
     rows = [_rescore_run(loaded, tasks[run.task_id], run) for run in runs]
     finished = [row for row in rows if row["reward"] is not None]
     trials = Counter(row["task_id"] for row in finished)
@@ -34,7 +34,7 @@ def rescore(path: Path, domain: str, split: str = "base") -> dict[str, Any]:
     }
 
 
-def read_checked(path: Path, domain: Tau2Domain, split: str = "base") -> list[Tau2Run]:
+def _read_checked(path: Path, domain: Tau2Domain, split: str) -> list[Tau2Run]:
     """Refuses runs that cannot be of this domain and split."""
     runs = read_runs(path)
     clues = Counter(clue for run in runs for clue in _domain_clues(run))
@@ -62,7 +62,7 @@ def _domain_clues(run: Tau2Run) -> Iterator[str]:
 
 def _rescore_run(domain: Tau2Domain, task: Tau2Task, run: Tau2Run) -> dict[str, Any]:
     replay = _Tau2Replay(Tau2Environment(domain, task), run.messages)
-    ending = replay.play() or (CRASHED if run.crashed else None)
+    ending = replay.play() or (CRASHED if run.ending == CRASHED else None)
     parts = {}
     if ending == "user_stop":
         found = shortfalls(task, replay.environment, replay.played)

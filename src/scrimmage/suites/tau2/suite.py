@@ -14,7 +14,7 @@ from scrimmage.harness.task import Task
 from scrimmage.suites.tau.suite import CALLS_PER_STEP, DESCRIPTIONS
 from scrimmage.suites.tau2.data import Guide, Side, Tau2Domain, Tau2Task, load_domain
 from scrimmage.suites.tau2.endings import MAX_STEPS, USER_RULES, Tau2StopCondition
-from scrimmage.suites.tau2.environment import Tau2Environment
+from scrimmage.suites.tau2.environment import UNKNOWN_TOOL, Tau2Environment
 from scrimmage.suites.tau2.judge import judge_assertions
 from scrimmage.suites.tau2.reward import differences_from_gold, shortfalls
 from scrimmage.suites.tau2.trajectory import trajectory
@@ -72,6 +72,7 @@ def tau2_suite(name: str, split: str = "base", guide: Guide = "manual") -> Suite
         user_tools=_tools(domain, "user"),
         user_rules=USER_RULES,
         stop_condition=Tau2StopCondition,
+        unknown_tool_error=f"Error: {UNKNOWN_TOOL}",
         hand_to_human=next(tool for tool in agent.tools if tool.name == HAND_TO_HUMAN),
     )
 
