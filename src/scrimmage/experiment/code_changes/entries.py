@@ -24,8 +24,17 @@ PYTHON = "the version of Python"
 """Bytecode differs between versions. A folder without this entry was written by the first release."""
 GLOBAL = "the value of "
 _WHOLES = ("the agent ", "the team ")
-_SUITE_PARTS = ("environment", "snapshot", "lineup", "single", "games", "stop_condition", "hand_to_human", "models",
-    *("user_tools", "user_rules", "unknown_tool_error", "simulator_temperature"))
+_SUITE_PARTS = (
+    "environment",
+    "snapshot",
+    "lineup",
+    "single",
+    "games",
+    "stop_condition",
+    "hand_to_human",
+    "models",
+    *("user_tools", "user_rules", "unknown_tool_error", "simulator_temperature"),
+)
 _DERIVED = ("_specs", "_checks", "_delegations", "_levels", "_signature", "_is_async", "_context_parameters")
 
 

@@ -16,11 +16,14 @@ from scrimmage.suites.humans import transfer_to_human_agents
 from scrimmage.util.errors import InputError
 
 MAX_DISTRACTORS = 100
+_SAME_TRADE = {"telecom": "mobile_network"}
+"""A distractor that could fairly be given an agent's tasks would make routing a guess."""
 
 
 def with_distractors(agents: Sequence[Member], count: int, seed: int, hand_to_human: Tool | None) -> list[Member]:
     """The agents among `count` distractors, in an order that the seed decides and more distractors preserve."""
     taken = {legal_name(agent.name) for agent in agents}
+    taken |= {trade for name, trade in _SAME_TRADE.items() if name in taken}
     free = [name for name in (*NAMES, *trades(seed)) if name not in taken][:MAX_DISTRACTORS]
     if not 0 <= count <= len(free):
         raise InputError(f"Cannot add {count} distractors. Give a number from 0 to {len(free)}.")
