@@ -76,14 +76,14 @@ def simulate(world: World, *, tasks: int, trials: int, teams: int, gap: float = 
             for task in range(tasks)
             for name, score in zip(names, scores[task], strict=True)
         ]
-        kept = _stop_early(rows, names)
+        kept = stop_early(rows, names)
         full = _has_winner(verdict(rows))
         misjudged = full if len(kept) == len(rows) else _has_winner(verdict(kept))
         outcomes.append((full, _has_winner(verdict(kept, planned_tasks=tasks)), misjudged, 1 - len(kept) / len(rows)))
     return Rates(*np.mean(outcomes, axis=0).tolist())
 
 
-def _stop_early(rows: Sequence[Row], teams: Sequence[str]) -> list[Row]:
+def stop_early(rows: Sequence[Row], teams: Sequence[str]) -> list[Row]:
     rule = StopRule(teams, [0], len(rows) // len(teams))
     kept: list[Row] = []
     for start in range(0, len(rows), len(teams)):

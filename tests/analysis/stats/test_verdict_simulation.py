@@ -1,7 +1,8 @@
-"""Quick, seeded samples of the grid in benchmarks/verdict_simulation.py."""
+"""Quick, seeded samples of the grids in benchmarks/verdict_simulation.py and regret_simulation.py."""
 
 import pytest
 
+from benchmarks import regret_simulation
 from benchmarks.verdict_simulation import WORLDS, simulate
 
 
@@ -19,6 +20,12 @@ def test_equal_teams_rarely_get_a_winner(world: str, tasks: int, trials: int, te
     rates = simulate(WORLDS[world], tasks=tasks, trials=trials, teams=teams, experiments=300)
     assert rates.full_run <= 0.05
     assert rates.stopped <= 0.05
+
+
+def test_the_bound_on_regret_holds_and_is_narrow() -> None:
+    found = regret_simulation.simulate(WORLDS["alike"], [0] * 5 + [0.1], tasks=100, experiments=40)
+    assert min(found.held, found.held_after_stopping) >= 0.95
+    assert max(found.mean, found.mean_after_stopping) <= 0.2
 
 
 def test_a_15_point_gap_is_found() -> None:

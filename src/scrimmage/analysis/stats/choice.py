@@ -127,17 +127,19 @@ class Contest:
 
     def _ruled_out(self) -> str:
         out = sorted((each for each in self.standings.values() if each.ruled_out), key=lambda each: -(each.score or 0))
+        if not self.selection:  # A figure that is unknown is the first thing to put right.
+            out.sort(key=lambda each: "unknown" not in each.ruled_out)
         return named([f"{each.team} ({each.ruled_out})" for each in out]) if out else ""
 
     def _regret(self, team: str, wins: set[tuple[str, str]], alpha: float) -> Regret:
-        # A beaten team is not the best. The chance that the best was wrongly beaten is one more share of alpha.
+        # A beaten team is not the best. If the best was wrongly beaten, one of its bounds below fails as well.
         beaten = {loser for _, loser in wins}
         if beaten >= self._scores.keys():  # On different tasks, wins can form a circle.
             beaten = set()
         rivals = {rival: scores for rival, scores in self._scores.items() if rival != team and rival not in beaten}
         # Requirements make it a matter of chance which team is the best eligible one, so every pair has to hold.
         count = max(len(self._teams), 2)
-        shares = 2 * comb(count, 2) if self._has_requirements else count
+        shares = 2 * comb(count, 2) if self._has_requirements else max(count - 1, 2)
         return regret_of(self._scores[team], rivals, tail=alpha / shares, planned_tasks=self._planned_tasks)
 
     def _why(self, team: str, wins: set[tuple[str, str]]) -> str:
@@ -152,7 +154,8 @@ class Contest:
             return f"it beats {named(rivals)}{gap}"
         shared = " on shared tasks" if any(self.standings[each].missing for each in self._scores) else ""
         if len(close) == 1:
-            return f"it has the best score{shared} ({score}), and no other team is within {in_points(self._margin)}"
+            alone = f", and no other team is within {in_points(self._margin)}" if self._margin else ""
+            return f"it has the best score{shared} ({score}){alone}"
         dearer = [rival for rival in close if team in prices and prices.get(rival, 0) > prices[team] * (1 + 1e-6)]
         if not dearer:
             cost = "no team that close is known to cost less" if prices else "no costs are known"
@@ -162,8 +165,9 @@ class Contest:
         top = max(dearer, key=lambda rival: (round(self.standings[rival].lead or 0, 9), prices[rival]))
         lead = round(self.standings[top].lead or 0, 9)
         place = f"{in_points(abs(lead))} {'behind' if lead > 0 else 'ahead of'}" if lead else "level with"
+        near = f"within {in_points(self._margin)} of the best" if self._margin else "with the best score"
         return (
-            f"it is the cheapest of {len(close):,} teams within {in_points(self._margin)} of the best. "
+            f"it is the cheapest of {len(close):,} teams {near}. "
             f"It scores {score} for {self._price(team)} a task, {place} {top}{shared}, which takes {self._price(top)}"
         )
 

@@ -51,8 +51,8 @@ def regret_of(
         chosen: The chosen team's score on each task.
         rivals: The same for each team that may be the best.
         tail: The accepted chance that one rival's bound is too low. Only the truly best team's bound has to hold, but
-            against whichever team was chosen. So divide alpha by the number of teams if these tasks made the choice,
-            and not at all if they played no part in it.
+            against whichever team was chosen. So divide alpha by the number of other teams if these tasks made the
+            choice, and not at all if they played no part in it.
         planned_tasks: As for `verdict`.
     """
     test = PairedTest(0, 2 * tail, planned_tasks)
