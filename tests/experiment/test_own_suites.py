@@ -176,7 +176,7 @@ def test_init_writes_an_experiment_that_reaches_a_verdict_and_can_be_gated(cli, 
     assert (audited["do_nothing_passes"], audited["reference_failures"], audited["unchecked"]) == ([], [], ["track-41"])
     assert cli("init", "demo").code == 2
     same = cli(*command, "--out", "same", "--gate", "baseline")
-    assert (same.code, "The gate is met" in same.out) == (0, True)
+    assert (same.code, "No score fell" in same.out) == (0, True)
 
 
 def test_a_regression_exits_1(cli, openai_server):

@@ -91,7 +91,8 @@ def test_compare_takes_the_winner_as_the_same_set_up(project, monkeypatch):
 
 
 def test_chat_takes_the_winner_and_model_replaces_all_its_models(cli, project, monkeypatch):
-    assert "Next: scrimmage" in cli("compare", "experiment.toml", "--out", "a").out
+    ending = "Next: scrimmage serve a/winner.toml serves the chosen team.\n"
+    assert cli("compare", "experiment.toml", "--out", "a").err.endswith(ending)
     for flags, answer in (((), "small SMILE 0.5"), (("--model", "agents.py:big"), "big SMILE 0.5")):
         monkeypatch.setattr("sys.stdin", io.StringIO("My order?\n"))
         assert answer in cli("chat", "a/winner.toml", *flags).out

@@ -13,6 +13,7 @@ from typing import Any
 
 import msgspec
 
+from scrimmage.analysis.gate import Gate
 from scrimmage.analysis.stats.cells import Cell, is_error, make_cells
 from scrimmage.analysis.stats.choice import Choice
 from scrimmage.analysis.stats.gate import Regression
@@ -122,7 +123,8 @@ class Comparison:
         stopped: Why the sweep stopped short, if it did.
         remaining: How many episodes the same call would still play.
         sweep: The latest sweep's `state`, its `planned` episodes, and what is `spent`. None where none is recorded.
-        regressions: The teams that score significantly less than in the `gate` folder.
+        regressions: The teams that score less than in the `gate` folder, by enough to fail the gate.
+        gate: Whether it is `met`, the `failures` if not, and for each of the `teams` the tasks that `fell` and `rose`.
     """
 
     folder: Path
@@ -142,6 +144,7 @@ class Comparison:
     remaining: int = 0
     sweep: SweepState | None = None
     regressions: list[Regression] = field(default_factory=list)
+    gate: Gate | None = None
 
     @property
     def unfinished(self) -> str:
@@ -149,7 +152,9 @@ class Comparison:
         if not (self.stopped or self.remaining):
             return ""
         of = f" of {self.sweep.planned:,}" if self.sweep else ""
-        then = "" if self.sweep and self.sweep.state == "running" else " Run the same again to play them."
+        then = (
+            "" if self.gate or (self.sweep and self.sweep.state == "running") else " Run the same again to play them."
+        )
         return f"{self.stopped} Episodes left: {self.remaining:,}{of}.{then}".strip()
 
     def to_json(self) -> dict[str, Any]:

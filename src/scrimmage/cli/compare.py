@@ -19,7 +19,7 @@ def compare(settings: dict[str, Any], as_json: options.AsJson = False) -> None:
     """Run teams on a suite's tasks, and say which wins."""
     from scrimmage.experiment.compare import compare as run
 
-    with options.resumable():
+    with options.resumable(resumes=not settings["gate"]):
         comparison = run(**settings)
     show(comparison, as_json)
 
@@ -38,7 +38,11 @@ def show(comparison: "Comparison", as_json: bool) -> None:
         print_comparison(comparison)
     if comparison.remaining:
         count = "1 episode is" if comparison.remaining == 1 else f"{comparison.remaining:,} episodes are"
-        left = f"{count} left, which the same command will play."
+        left = f"{count} left{'' if comparison.gate else ', which the same command will play'}."
         print(f"{comparison.stopped} {left}".strip(), file=sys.stderr)
-    if comparison.stopped or comparison.regressions or not all(cell.scored for cell in comparison.cells):
+    if (
+        comparison.stopped
+        or (comparison.gate and not comparison.gate.met)
+        or not all(cell.scored for cell in comparison.cells)
+    ):
         raise Exit(1)

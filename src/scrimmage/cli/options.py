@@ -97,13 +97,14 @@ def output_kept_clean() -> Iterator[None]:
 
 
 @contextmanager
-def resumable() -> Iterator[None]:
+def resumable(*, resumes: bool = True) -> Iterator[None]:
     """Around a sweep: keeps the output clean, and says on Ctrl-C that nothing is lost."""
     try:
         with output_kept_clean():
             yield
     except KeyboardInterrupt:
-        print("\nInterrupted. Finished episodes are kept, and the same command resumes.", file=sys.stderr)
+        again = "the same command resumes" if resumes else "a gate starts afresh"
+        print(f"\nInterrupted. Finished episodes are kept, and {again}.", file=sys.stderr)
         raise Exit(130) from None
 
 

@@ -66,7 +66,14 @@ def _settings(
     max_task_cost: options.MaxTaskCost = None,
     max_task_seconds: options.MaxTaskSeconds = None,
     stop_early: Annotated[bool | None, Option("--stop-early", help="Drop a team once it is beaten.")] = None,
-    gate: Annotated[str | None, _text("BASELINE_DIR", "Exit 1 if a team scores significantly less than there.")] = None,
+    gate: Annotated[
+        str | None, _text("BASELINE_DIR", "Play afresh, and exit 1 if a team scores less than there.")
+    ] = None,
+    gate_min_score: Annotated[float | None, _text("SHARE", "The gate also needs this score, such as 0.8.")] = None,
+    gate_max_unscored: Annotated[float | None, _text("SHARE", "Of a team's episodes.  [default: 0.1]")] = None,
+    gate_max_cost_rise: Annotated[float | None, _text("SHARE", "Over the baseline, where 0.2 is 20%.")] = None,
+    gate_tags: Annotated[str | None, _text("A,B", "Tasks with these tags must pass.")] = None,
+    gate_summary: Annotated[str | None, _text("FILE", "Write the gate's result here, as Markdown.")] = None,
     floor: Annotated[bool | None, Option("--floor/--no-floor", help="Also score an agent that does nothing.")] = None,
     out: Annotated[
         str | None, _text("DIR", "The same command on the same DIR resumes.  [default: under runs/]")

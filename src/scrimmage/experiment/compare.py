@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from scrimmage.analysis.comparison import WINNER, Comparison, read_comparison, score_rows
-from scrimmage.analysis.stats.gate import regressions
+from scrimmage.analysis.comparison import WINNER, Comparison, read_comparison
+from scrimmage.experiment.baseline import Baseline
 from scrimmage.experiment.experiment_file import with_file
 from scrimmage.experiment.prepared import PreparedExperiment
 from scrimmage.experiment.runner import Runner
@@ -57,10 +57,18 @@ def load(folder: Path | str, *, margin: float | None = None) -> Comparison:
         return read_comparison(store, margin=margin)
 
 
-def _prepare(settings: dict[str, Any]) -> tuple[Runner, list[dict[str, Any]]]:
+def _prepare(settings: dict[str, Any]) -> tuple[Runner, Baseline | None]:
     prepared = PreparedExperiment(Experiment.of(with_file(settings)))
-    gate = prepared.experiment.gate
-    return Runner(prepared), _baseline(gate, prepared) if gate else []
+    runner, experiment = Runner(prepared), prepared.experiment
+    if not experiment.gate:
+        for name in (name for name, value in settings.items() if name.startswith("gate_") and value is not None):
+            raise InputError(f"--{name.replace('_', '-')} is part of the gate. Give --gate BASELINE_DIR too.")
+        return runner, None
+    baseline = Baseline(experiment.gate, prepared)
+    if not experiment.out:  # The default folder may be the baseline's.
+        runner.folder = runner.folder.with_name(f"{runner.folder.name}-gated")
+    baseline.clear(runner.folder)
+    return runner, baseline
 
 
 async def _play(runner: Runner) -> None:
@@ -73,7 +81,7 @@ async def _play(runner: Runner) -> None:
         await sweep.play(schedule, schedule.ended)
 
 
-def _results(runner: Runner, baseline: list[dict[str, Any]]) -> Comparison:
+def _results(runner: Runner, baseline: Baseline | None) -> Comparison:
     prepared = runner.prepared
     asked = whole = load(runner.folder)
     write_report(whole)
@@ -82,11 +90,10 @@ def _results(runner: Runner, baseline: list[dict[str, Any]]) -> Comparison:
             asked = read_comparison(store, only=lambda episode: prepared.includes(episode.key))
         asked.notes.insert(0, f"{runner.folder} holds more episodes than these. report.html shows them all.")
     asked = _with_winner(asked, prepared)
-    can_gate = baseline and any(cell.scored for cell in asked.cells)
-    worse = regressions(baseline, score_rows(asked.episodes)) if can_gate else []
-    if can_gate and not worse:
-        asked.notes.append(f"The gate is met: no team scores significantly less than in {prepared.experiment.gate}.")
-    return replace(asked, regressions=worse)
+    if not baseline:
+        return asked
+    gate = baseline.judge(asked)
+    return replace(asked, gate=gate, regressions=gate.regressions, notes=[*asked.notes, *gate.remarks(), gate.summary])
 
 
 def _with_winner(results: Comparison, prepared: PreparedExperiment) -> Comparison:
@@ -96,17 +103,3 @@ def _with_winner(results: Comparison, prepared: PreparedExperiment) -> Compariso
     if note := write_winner(prepared, results.choice.team, results.choice.distractors, results.folder):
         return replace(results, winner=None, notes=[*results.notes, note])
     return replace(results, winner=results.folder / WINNER)
-
-
-def _baseline(folder: Path | str, prepared: PreparedExperiment) -> list[dict[str, Any]]:
-    with Store(folder) as store:
-        episodes = store.summaries()
-    tasks = {str(task.id) for task in prepared.tasks}
-    if not any(
-        e.score is not None and (e.team, e.distractors) in prepared.configs and str(e.task) in tasks for e in episodes
-    ):
-        raise InputError(
-            f"The baseline {folder} has no scored task in common with this run. "
-            "Run both with the same teams, distractors and tasks."
-        )
-    return score_rows(episodes)

@@ -91,7 +91,7 @@ def _anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
         allow_imports_from(Path(beside(str(place))).resolve())
     if isinstance(settings.get("tasks"), str) and "suite" not in settings and Path(settings["tasks"]).suffix:
         settings["suite"] = settings.pop("tasks")
-    for name in settings.keys() & {"out", "gate", "failed_in"}:
+    for name in settings.keys() & {"out", "gate", "gate_summary", "failed_in"}:
         settings[name] = beside(settings[name])
     for name in settings.keys() & {"agents", "model", "model_settings", "user_model", "judge_model"}:
         settings[name] = code(settings[name])

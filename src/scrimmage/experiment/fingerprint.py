@@ -22,7 +22,7 @@ from scrimmage.experiment.prepared import PreparedExperiment
 from scrimmage.experiment.team_models import agent_models, models_of
 from scrimmage.experiment.team_specs import TeamSpec
 from scrimmage.harness.suite import Suite
-from scrimmage.harness.task import Task
+from scrimmage.harness.task import Task, TaskId
 from scrimmage.models.prices import Price
 from scrimmage.models.remote import RemoteModel
 from scrimmage.toolkit.foreign.member import Foreign
@@ -68,11 +68,11 @@ def scoring_fingerprint(suite: Suite, tasks: Iterable[Task]) -> Fingerprint:
         "the scorers": _hash([_source(scorer) for scorer in suite.scorers]),
         "the metrics, or --coordination": _hash([_source(metric) for metric in suite.metrics]),
     }
-    return entries | {task_entry(task): task_hash(task) for task in tasks}
+    return entries | {task_entry(task.id): task_hash(task) for task in tasks}
 
 
-def task_entry(task: Task) -> str:
-    return f"task {task.id!r}"
+def task_entry(task: TaskId) -> str:
+    return f"task {task!r}"
 
 
 def task_hash(task: Task) -> str:

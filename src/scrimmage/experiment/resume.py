@@ -83,7 +83,7 @@ class ResumeCheck:
         """A task is the same if it only gained checks from columns that the first release did not read."""
         suite = self._prepared.suite
         for task in suite.tasks:
-            name, unforbidden = fingerprint.task_entry(task), replace(task, forbidden_calls=())
+            name, unforbidden = fingerprint.task_entry(task.id), replace(task, forbidden_calls=())
             as_read = (unforbidden, replace(unforbidden, expected=()), replace(unforbidden, expected_calls=()))
             if name in self.entries and self.entries[name] in map(fingerprint.task_hash, as_read):
                 self.entries[name] = fingerprint.task_hash(task)
@@ -91,7 +91,7 @@ class ResumeCheck:
     async def _redo_checks(self, store: Store) -> None:
         """For all its tasks, since its report shows more than this run may ask for."""
         suite, plan = self._prepared.suite, Plan.of(store)
-        same = [t for t in suite.tasks if self.entries.get(fingerprint.task_entry(t)) == fingerprint.task_hash(t)]
+        same = [t for t in suite.tasks if self.entries.get(fingerprint.task_entry(t.id)) == fingerprint.task_hash(t)]
         if changed := await redo_rule_checks(store, suite, same):
             plan.setup["scores changed by redoing the first release's rule checks"] = f"{changed:,}"
         plan.do_nothing = {}

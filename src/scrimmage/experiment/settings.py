@@ -29,7 +29,8 @@ _RANGES = {
     "max_episode_tokens": (1, 10**12),
 }
 _AMOUNTS = {"max_cost": math.inf, "margin": 1, "temperature": math.inf}
-_AMOUNTS |= {"max_task_cost": math.inf, "max_task_seconds": math.inf}
+_AMOUNTS |= {"max_task_cost": math.inf, "max_task_seconds": math.inf, "gate_max_cost_rise": math.inf}
+_SHARES = ("gate_min_score", "gate_max_unscored")
 _SWITCHES = ("keep_models", "last_turn", "stop_early", "floor", "progress", "cache", "coordination", "resume_anyway")
 
 
@@ -77,7 +78,12 @@ class Experiment:
         max_task_cost: Choose no team whose mean cost for a task, in dollars, is higher.
         max_task_seconds: Choose no team whose 95th percentile of time for a task is higher.
         stop_early: Drop a team once it is beaten.
-        gate: An earlier run's folder. Teams that score significantly less than there are listed in `regressions`.
+        gate: An earlier run's folder. Every episode is played afresh, and no team may score less than there.
+        gate_min_score: The least score, from 0 to 1, that each team needs for the gate.
+        gate_max_unscored: The largest share of a team's episodes that may lack a score.
+        gate_max_cost_rise: The largest rise in a team's cost over the baseline, where 0.2 is 20%.
+        gate_tags: Tasks with any of these tags must pass in every trial.
+        gate_summary: A file to write the gate's result to, as Markdown.
         floor: Also score an agent that does nothing.
     """
 
@@ -125,6 +131,11 @@ class Experiment:
     max_task_seconds: float | None = None
     stop_early: bool = False
     gate: Path | str | None = None
+    gate_min_score: float | None = None
+    gate_max_unscored: float = 0.1
+    gate_max_cost_rise: float | None = None
+    gate_tags: str | Sequence[str] = ()
+    gate_summary: Path | str | None = None
     floor: bool = True
 
     @classmethod
@@ -189,10 +200,12 @@ def _wanted(name: str, value: object) -> str:
     if name in _AMOUNTS:
         fits = is_number and isinstance(value, int | float) and 0 <= value < _AMOUNTS[name]
         return "" if fits else "a number of 0 or more" + (", below 1" if name == "margin" else "")
+    if name in _SHARES:
+        return "" if is_number and isinstance(value, int | float) and 0 <= value <= 1 else "a share from 0 to 1"
     if name in _SWITCHES:
         return "" if isinstance(value, bool) else "true or false"
     if name in ("variants", "prices", "options", "model_settings"):
         return "" if isinstance(value, Mapping) else "a table, by name"
-    if name in ("out", "gate", "failed_in", "cluster", "split"):
+    if name in ("out", "gate", "gate_summary", "failed_in", "cluster", "split"):
         return "" if isinstance(value, str | Path) else "text"
     return ""

@@ -1,5 +1,6 @@
 """Results as tables in the terminal."""
 
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from shlex import quote
@@ -20,7 +21,7 @@ from scrimmage.analysis.stats.verdict import Verdict
 from scrimmage.report import formatting
 
 PIPED_WIDTH = 160
-MOST_LINES = 56
+MOST_LINES = 54
 """With what a command prints around them, results stay within 60 lines."""
 MOST_TEAMS = 16
 MOST_PAIRS = 10
@@ -100,13 +101,20 @@ def print_comparison(comparison: Comparison) -> None:
         notes.append(f"Episodes flagged: {flagged}. See: scrimmage analyze {quote(str(comparison.folder))}")
     notes += [f"Regression: {r.team} is {formatting.points(r.difference)} points." for r in comparison.regressions]
     ending = [f"Report: {comparison.folder / 'report.html'}"]
-    if comparison.winner:
-        winner = quote(str(comparison.winner))
-        ending.append(f"Next: scrimmage chat {winner} tries the chosen team, and scrimmage serve {winner} serves it.")
-    elif cells:
-        ending.append(f"Next: scrimmage view {quote(str(comparison.folder))} opens every episode.")
+    ending += [f"The chosen team: {comparison.winner}"] if comparison.winner else []
     extras = [_pairs(comparison.pairs, comparison.standings, choice), _measures(cells)]
     _print_fitted(teams, extras, [*notes, *comparison.notes], [*ending, "", comparison.summary])
+    if cells:  # Apart from the results, whose last line is the choice.
+        sys.stdout.flush()
+        print(formatting.printable(f"\nNext: {_next_commands(comparison)}"), file=sys.stderr)
+
+
+def _next_commands(comparison: Comparison) -> str:
+    folder, choice = quote(str(comparison.folder)), comparison.choice
+    steps = [f"scrimmage analyze {folder} shows what goes wrong"] if choice and choice.score < 1 else []
+    if comparison.winner:
+        steps.append(f"scrimmage serve {quote(str(comparison.winner))} serves the chosen team")
+    return (", and ".join(steps) or f"scrimmage view {folder} opens every episode") + "."
 
 
 def _print_fitted(
@@ -116,7 +124,10 @@ def _print_fitted(
     notes, ending = ([formatting.printable(line, " ").replace("\n", " ") for line in part] for part in (notes, ending))
     if len(notes) > MOST_LINES // 2:
         notes = [*notes[: MOST_LINES // 2], f"{len(notes) - MOST_LINES // 2} more notes are in --json."]
-    room = MOST_LINES - len(notes) - len(ending)
+    console = _console()
+    room = MOST_LINES - sum(
+        1 + (len(line) // console.width if console.is_terminal else 0) for line in [*notes, *ending]
+    )
     lines = next((table for most in range(MOST_TEAMS, 0, -1) if len(table := teams(most)) <= room), [])
     for table in extras:
         if len(lines) + len(table) <= room:

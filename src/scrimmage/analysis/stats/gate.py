@@ -1,12 +1,13 @@
-"""Finds the teams that score significantly less than they did in a baseline run."""
+"""Whether a team scores less than it did in a baseline run, by more than chance explains."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from scrimmage.analysis.stats.intervals import Moments
-from scrimmage.analysis.stats.pairs import alpha_per_comparison
-from scrimmage.analysis.stats.score_table import Row, pair_by_task, read_results
-from scrimmage.util.errors import InputError
+from scrimmage.analysis.stats.score_table import TaskScores, pair_by_task
+from scrimmage.analysis.stats.standings import ROUNDING
+
+PLAIN_FALL = 0.5
+"""A fall of this much fails the gate even on too few tasks to be significant."""
 
 
 @dataclass(frozen=True)
@@ -20,26 +21,33 @@ class Regression:
     tasks: int
 
 
-def regressions(baseline_rows: Iterable[Row], current_rows: Iterable[Row], *, alpha: float = 0.05) -> list[Regression]:
-    """Compare each team and level with itself in the baseline, on the tasks that both runs scored."""
-    baseline = read_results(baseline_rows, noun="Baseline row")
-    shared = {
-        (team, level): differences
-        for level, teams in read_results(current_rows).items()
-        for team, scores in teams.items()
-        if team in baseline.get(level, {})
-        and len(differences := pair_by_task(scores.scores, baseline[level][team].scores).differences)
-    }
-    if not shared:
-        raise InputError(
-            "This run and the baseline have no scored task in common for any team and level of distractors. "
-            "Run both with the same teams, distractors and tasks."
-        )
-    alpha_each = alpha_per_comparison(alpha, len(shared))
-    found = []
-    for (team, level), differences in shared.items():
-        moments = Moments.of(differences)
-        low, high = moments.interval(len(differences), alpha_each)
-        if high < 0:
-            found.append(Regression(team, level, moments.mean, low, high, len(differences)))
-    return found
+@dataclass(frozen=True)
+class ScoreChange:
+    """A team against itself in the baseline, on the tasks that both runs scored."""
+
+    before: float
+    after: float
+    low: float
+    high: float
+    tasks: int
+    testable: bool
+    """Failing every task would have been significant. If not, any fall counts as a regression."""
+
+    @property
+    def difference(self) -> float:
+        return self.after - self.before
+
+    @property
+    def is_regression(self) -> bool:
+        return self.high < 0 or -self.difference > (PLAIN_FALL - ROUNDING if self.testable else ROUNDING)
+
+
+def score_change(before: TaskScores, after: TaskScores, alpha: float) -> ScoreChange | None:
+    """None if no task has a score in both."""
+    zeros: TaskScores = {task: 0.0 for task, score in after.items() if score is not None}
+    total_loss = pair_by_task(zeros, before).differences
+    if not (tasks := len(total_loss)):
+        return None
+    seen, worst = Moments.of(pair_by_task(after, before).differences), Moments.of(total_loss)
+    testable = worst.interval(tasks, alpha)[1] < 0
+    return ScoreChange(abs(worst.mean), seen.mean - worst.mean, *seen.interval(tasks, alpha), tasks, testable)
