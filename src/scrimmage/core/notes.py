@@ -61,6 +61,12 @@ class Expected(TypedDict):
     agent: str
     calls: list[str]
     knows: NotRequired[list[str]]
+    arguments: NotRequired[list[dict[str, Any]]]
+    """Of each of the `calls`."""
+    is_solution: NotRequired[bool]
+    """The calls are all that the task needs, so any other change is one too many."""
+    says: NotRequired[list[str]]
+    """What the user had to be told."""
 
 
 class Failure(TypedDict):

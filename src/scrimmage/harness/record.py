@@ -27,6 +27,20 @@ class Split(Struct, frozen=True):
     relaying: int = 0
 
 
+class Diagnosis(Struct, frozen=True):
+    """Why an episode failed, as far as its log shows."""
+
+    cause: str
+    """One of `analysis.failures.causes.Cause`."""
+    subject: str
+    """What failures of one cause can share, such as `cancel_order in place of refund`."""
+    text: str
+    """What happened here, in a sentence or two."""
+    agent: str | None = None
+    step: int | None = None
+    """A position in the log. It and `agent` are None where nothing shows them."""
+
+
 class Summary(Struct, frozen=True, kw_only=True):
     team: str
     distractors: int
@@ -54,6 +68,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     metrics: dict[str, float | None] = {}
     tool_crashes: dict[str, dict[str, int]] = {}
     """How many calls raised an unplanned exception, by tool and then by its type."""
+    diagnosis: Diagnosis | None = None
+    """Of a failed episode, so that a report need read no log. The first release recorded none."""
 
     @property
     def key(self) -> Key:

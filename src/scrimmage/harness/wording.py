@@ -80,10 +80,16 @@ def missing(wanted: dict[str, str], text: str) -> list[str]:
     """Those ids and amounts that the text lacks, however it may have spaced, cased or rounded off their zeros."""
     if not wanted:
         return []
-    tokens = [_plain(token) for token in _TOKEN.findall(text)]
-    held = {*tokens, *map(str.__add__, tokens, tokens[1:]), *(_NUMBER_WORDS.get(token) for token in tokens)}
-    held.update(_plain(number) for number in re.findall(r"(?i)(?:\b|usd|eur|gbp)(\d[\d,]*(?:\.\d+)?)", text))
+    held = plain_forms(text)
     return [written for plain, written in wanted.items() if plain not in held]
+
+
+def plain_forms(text: str) -> set[str]:
+    """Everything in the text that could be the plain form of an id or amount."""
+    tokens = [_plain(token) for token in _TOKEN.findall(text)]
+    held = {*tokens, *map(str.__add__, tokens, tokens[1:]), *(_NUMBER_WORDS.get(token, token) for token in tokens)}
+    held.update(_plain(number) for number in re.findall(r"(?i)(?:\b|usd|eur|gbp)(\d[\d,]*(?:\.\d+)?)", text))
+    return held
 
 
 def _plain(token: str) -> str:

@@ -12,6 +12,7 @@ from scrimmage.analysis.coordination.roles import roles
 from scrimmage.analysis.coordination.stances import noted_stances, stated_stances
 from scrimmage.analysis.coordination.timeline import timeline
 from scrimmage.analysis.coordination.transcript import JUDGED, Transcript
+from scrimmage.analysis.failures.diagnosis import diagnose
 from scrimmage.core.events import Event
 from scrimmage.harness.record import Record, Summary
 
@@ -58,7 +59,7 @@ def judged_flags(log: Transcript) -> list[Flag]:
 
 
 def with_findings(record: Record) -> Record:
-    """The record with its flags and its curve in its summary, so that a report need read no log."""
+    """The record with its flags, its curve and any cause of failure in its summary, so that a report need read no log."""
     log, summary = Transcript(record.events), record.summary
     if summary.status in ("provider_error", "cancelled"):
         return record
@@ -66,7 +67,8 @@ def with_findings(record: Record) -> Record:
     work = Contributions(log)
     figures = {CURVE: work.figure} | {f"{CURVE}_{side}": value for side, value in work.sides.items() if side}
     metrics = summary.metrics | {name: round(value, 4) for name, value in figures.items()}
-    return replace(record, summary=replace(summary, flags=tuple(dict.fromkeys(kinds)), metrics=metrics))
+    summary = replace(summary, flags=tuple(dict.fromkeys(kinds)), metrics=metrics)
+    return replace(record, summary=replace(summary, diagnosis=diagnose(summary, record.events, record.prompts.get)))
 
 
 def analyze_episode(summary: Summary, events: Sequence[Event]) -> EpisodeAnalysis:
