@@ -22,7 +22,7 @@ from scrimmage.experiment.team_specs import TeamSpec, find_team_specs, models_in
 from scrimmage.experiment.user_code import UserCode, is_reference
 from scrimmage.harness.episode import EpisodeConfig, play
 from scrimmage.harness.executors import Job, PlayJob, WorkerSetup
-from scrimmage.harness.expectation import expectation
+from scrimmage.harness.expectation import expectation_of
 from scrimmage.harness.record import Key, Record
 from scrimmage.harness.suite import Suite, tools_of
 from scrimmage.harness.sweep import DEFAULT_CONCURRENCY
@@ -95,8 +95,7 @@ class PreparedExperiment:
         task = self.task(key)
         record = await play(self.suite, self.config(key), task, key)
         try:
-            calls = self.suite.solution(task)[0] if self.suite.solution else task.calls
-            record.events.append(expectation(task.agent, (name for name, _ in calls), task.instruction))
+            record.events.append(expectation_of(self.suite, task))
             return with_findings(record)
         except Exception:  # The episode has been paid for, and its score stands without its analysis.
             summary = structs.replace(record.summary, flags=(*record.summary.flags, "not_analysed"))

@@ -59,7 +59,7 @@ def judged_flags(log: Transcript) -> list[Flag]:
 
 
 def with_findings(record: Record) -> Record:
-    """The record with its flags, its curve and any cause of failure in its summary, so that a report need read no log."""
+    """The record with its flags, curve and cause of failure in its summary, so that a report need read no log."""
     log, summary = Transcript(record.events), record.summary
     if summary.status in ("provider_error", "cancelled"):
         return record

@@ -5,6 +5,7 @@ from typing import Any
 
 from scrimmage.analysis.failures.provenance import leaves
 from scrimmage.analysis.failures.trace import ToolUse, Trace
+from scrimmage.harness.scoring.checks import same_value
 from scrimmage.harness.stop_condition import HAND_TO_HUMAN
 from scrimmage.harness.task import ExpectedCall
 
@@ -70,7 +71,7 @@ def _agrees(wanted: Any, given: Any) -> bool:
         return all(name in given and _agrees(value, given[name]) for name, value in wanted.items())
     if isinstance(wanted, list) and isinstance(given, list):
         return len(wanted) == len(given) and all(map(_agrees, wanted, given))
-    return bool(wanted == given) or str(wanted) == str(given)
+    return same_value(wanted, given)
 
 
 def _changes_state(trace: Trace, tool: str) -> bool:
@@ -93,7 +94,7 @@ def _other_tool(trace: Trace, wanted: ExpectedCall, spare: list[ToolUse], refuse
     """A call of the same kind, a change or a look-up, with a tool that was not asked for there."""
     kind, named = _changes_state(trace, wanted.name), {call.name for call in expected_calls(trace)}
     others = [u for u in spare if _changes_state(trace, u.name) == kind and u.name != HAND_TO_HUMAN and not u.by_user]
-    others += [use for use in refused if use.result.unknown_tool]
+    others += [use for use in refused if use.result.unknown_tool or trace.holders(use.name) == set()]
     likely = [use for use in others if _shared(wanted, use) or use.name not in named]
     return max(likely, key=lambda use: _shared(wanted, use), default=None)
 

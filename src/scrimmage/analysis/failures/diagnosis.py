@@ -273,7 +273,7 @@ def _not_relayed(trace: Trace, phrase: str) -> Diagnosis | None:
     said = [(step, m) for step, m in trace.statements if not m.to_user and assertion.holds([m.text])]
     for at, source in said[-1:]:
         for step, message in trace.statements:
-            if step > at and any(heard == at for heard, _ in trace.received(message.sender, at + 1, at)):
+            if step > at and assertion.holds([text for _, text in trace.received(message.sender, step, at)]):
                 text = f"{source.agent} said it, and {message.agent} did not pass it on: {phrase}"
                 return _found("relay_loss", f"from {source.agent} by {message.agent}", text, message.agent, step)
     return None
