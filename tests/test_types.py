@@ -55,7 +55,7 @@ assert_type([e.data["passed"] for e in events if notes.ANSWER_CHECK.matches(e)],
 compare("helpdesk", trails=3)  # call-arg
 compare("helpdesk", max_cost="5")  # arg-type
 agent.run_sync("").output.titel  # attr-defined
-agent.replace(instuctions="")  # call-arg
+agent.replace(instuctions="")  # arg-type
 coder.replace(timeout="5")  # arg-type
 add("1", 2)  # arg-type
 refund(Context(["A0"]))  # call-arg

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import FrozenInstanceError
-from typing import Any, Self, cast
+from typing import Any, Never, Self, cast
 
 import pydantic
 from msgspec.structs import replace
@@ -20,7 +20,7 @@ from scrimmage.core.model import Model
 from scrimmage.core.prompt import Prompt, ToolSchema
 from scrimmage.core.tools.foreign import tool_of
 from scrimmage.core.tools.handoff import HandoffTool
-from scrimmage.core.tools.signatures import schema_of
+from scrimmage.core.tools.schemas import schema_of
 from scrimmage.core.tools.tool import Tool, name_tools
 from scrimmage.models.registry import get_model
 from scrimmage.util.errors import InputError
@@ -42,7 +42,7 @@ class Agent(Member[Output]):
         name: What teammates, reports and handoff tools call it.
         description: What it is for, in a line. Routers choose by this.
         instructions: Its system prompt, sent exactly as written.
-        tools: Tools, plain typed functions, or LangChain's and smolagents' tools.
+        tools: Tools, plain typed functions, or those of LangChain, smolagents and the OpenAI Agents SDK.
         model: Wins over a team's model. With one, the agent can run alone.
         output_type: A pydantic model that its answers must fit, and are returned as.
         memory: What it recalls of the conversation. By default, all that it heard.
@@ -132,13 +132,16 @@ class Agent(Member[Output]):
         max_steps: int | None = SAME,
         planning_interval: int | None = SAME,
         final_answer_checks: Iterable[Callable[..., Any]] = SAME,
+        **of_subclass: Never,
     ) -> Self:
-        """A copy with the given arguments changed, and the rest the same."""
+        """A copy with the given arguments changed, and the rest the same. A subclass's own are passed on."""
         return self._replaced(locals())
 
     def _replaced(self, given: dict[str, Any]) -> Self:
+        # Typed `Never`, so that a type checker still catches a misspelt keyword.
+        of_subclass = given.pop("of_subclass")
         changes = {name: value for name, value in given.items() if name != "self" and value is not SAME}
-        return type(self)(**self.arguments() | changes)
+        return type(self)(**self.arguments() | changes | of_subclass)
 
     def changed(self, changes: Mapping[str, Mapping[str, Any]]) -> Self:
         """The agent with the arguments of `replace` that `changes` holds under its name, if any."""

@@ -5,6 +5,7 @@ import itertools
 import sqlite3
 from decimal import Decimal
 
+import bs4
 import numpy
 import pandas
 import pyarrow
@@ -31,6 +32,8 @@ LOOP.append(LOOP)
         ({"a": 1}.keys(), '["a"]'),
         ([b"\xff\xfe", datetime.date(2031, 5, 17)], '["<2 bytes>","2031-05-17"]'),
         (ipaddress.ip_network("10.0.0.0/8"), '"10.0.0.0/8"'),
+        (bs4.BeautifulSoup("<b>x</b>", "html.parser"), '"<b>x</b>"'),
+        ([b"\xff", "\ud83d", numpy.arange(2)], '["<1 bytes>","?",[0,1]]'),
         (LOOP, '["<cut: it holds itself, or nests too deep>"]'),
     ],
 )

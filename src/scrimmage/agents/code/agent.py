@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from importlib.util import find_spec
-from typing import Any, Self
+from typing import Any, Never, Self
 
 from scrimmage.agents.agent import SAME, Agent, Tools
 from scrimmage.agents.chat.chat import Output
@@ -83,8 +83,9 @@ class CodeAgent(Agent[Output]):
         additional_authorized_imports: Iterable[str] = SAME,
         timeout: float = SAME,
         sandbox: Sandbox = SAME,
+        **of_subclass: Never,
     ) -> Self:
-        """A copy with the given arguments changed, and the rest the same."""
+        """A copy with the given arguments changed, and the rest the same. A subclass's own are passed on."""
         return self._replaced(locals())
 
     def outline(self) -> tuple[str, list[Any]]:

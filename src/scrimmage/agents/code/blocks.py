@@ -17,7 +17,7 @@ _OPENING = re.compile(
     r"|^(?P<imagined>\[system\]:|Observation:)",
     re.MULTILINE,
 )
-_CODE_AFTER_LANGUAGE = re.compile(r" +(?:[\w.]+\(|\w+ = |(?:import|from|for|def|class|with) |.*```)")
+_CODE_AFTER_LANGUAGE = re.compile(r" ++(?:[\w.]++\(|\w++ = |(?:import|from|for|def|class|with) |.*```)")
 _STRING_OR_COMMENT = "|".join(
     [
         *(rf"{quote * 3}(?:[^\\{quote}]++|\\[\s\S]|{quote}(?!{quote * 2}))*+{quote * 3}" for quote in "'\""),

@@ -5,6 +5,7 @@ import datetime
 import inspect
 import pathlib
 import uuid
+from collections import Counter
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
@@ -75,6 +76,7 @@ def arrives_as(annotation: Any, *, keys: bool = False, around: tuple[type, ...] 
         return name
     if name := next((name for base, name in _CONTAINERS.items() if issubclass(kind, base)), None):
         items = arguments[:1] if name == "list" else arguments
+        items = (*items, int) if kind is Counter and items else items
         return f"{name}[{', '.join(map(inner, items))}]" if items else name
     return "Any"
 

@@ -2,8 +2,10 @@
 
 import dataclasses
 import datetime
+import marshal
 from collections import UserString
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import suppress
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
@@ -48,11 +50,13 @@ def listed(items: Iterable[Any]) -> list[Any]:
 
 def read_out(value: Any, depth: int = 3) -> Any:
     """The result with its iterators as lists. One can be read only once, and a cursor only in its own thread."""
-    if isinstance(value, Iterator):
+    if _is_lazy(value):
         return listed(value)
-    if depth and type(value) is dict:
+    if not depth or _is_built_in(value):
+        return value
+    if type(value) is dict:
         return {key: read_out(item, depth - 1) for key, item in value.items()}
-    if depth and type(value) in (list, tuple):
+    if type(value) in (list, tuple):
         return type(value)(read_out(item, depth - 1) for item in value)
     return value
 
@@ -68,10 +72,13 @@ def unpacked(value: Any, unknown: Callable[[Any], Any] | None = str) -> Any:
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if isinstance(value, Enum):
         return value.value
-    if _is_orm_row(value):  # Its relations are left out: they lead back to it.
-        columns = vars(value).items()
-        return {k: v for k, v in columns if not (k[0] == "_" or _is_orm_row(v) or hasattr(v, "_sa_adapter"))}
-    if hasattr(value, "tolist") and hasattr(value, "dtype"):
+    if state := getattr(value, "__dict__", {}).get("_sa_instance_state"):
+        # A row of SQLAlchemy, without its relations, which lead back to it. A commit leaves its columns to be reloaded.
+        known = {*vars(value), *state.expired_attributes}
+        return {column.key: getattr(value, column.key) for column in state.mapper.column_attrs if column.key in known}
+    if hasattr(type(value), "_meta") and "_state" in getattr(value, "__dict__", ()):  # A row of Django.
+        return {name: item for name, item in vars(value).items() if not name.startswith("_")}
+    if hasattr(type(value), "tolist") and hasattr(value, "dtype"):
         return (value.astype(str) if getattr(value.dtype, "kind", "") in ("M", "m") else value).tolist()
     for method in ("to_dicts", "to_list", "to_pylist", "to_plotly_json"):  # Polars, Arrow and Plotly.
         if hasattr(type(value), method):
@@ -81,9 +88,17 @@ def unpacked(value: Any, unknown: Callable[[Any], Any] | None = str) -> Any:
     return pydantic_core.to_jsonable_python(value, fallback=unknown)
 
 
-def _is_orm_row(value: object) -> bool:
-    """Of SQLAlchemy or Django."""
-    return hasattr(value, "_sa_instance_state") or (hasattr(value, "_meta") and hasattr(value, "_state"))
+def _is_lazy(value: object) -> bool:
+    """An iterator, or an ORM's query."""
+    return isinstance(value, Iterator) or (isinstance(value, Iterable) and hasattr(type(value), "exists"))
+
+
+def _is_built_in(value: Any) -> bool:
+    """Whether it is all lists, dicts, text and the like, as most results are. marshal is the quickest to say."""
+    try:
+        return type(value) in (dict, list) and bool(marshal.dumps(value))
+    except ValueError:
+        return False
 
 
 def _is_collection(value: object) -> bool:
@@ -117,6 +132,9 @@ def _row(names: Iterable[Any], values: Iterable[Any]) -> dict[str, Any]:
 
 
 def _rendered(value: Any) -> str:
+    if _is_built_in(value):
+        with suppress(ValueError):  # It holds binary data, an array or itself.
+            return pydantic_core.to_json(value).decode()
     if isinstance(value, WithText):
         return f"{value['text']}\n{as_text(value.data)}"
     if _is_pandas(value):

@@ -15,8 +15,7 @@ LONG_SECONDS = 10.0
 SECONDS_BETWEEN_NOTICES = 60.0
 CHECK_SECONDS = 1.0
 
-EPISODE: ContextVar[str] = ContextVar("episode", default="")
-"""The episode under way, as a notice names it. Calls outside one are not watched."""
+_EPISODE: ContextVar[str] = ContextVar("episode", default="")
 
 
 class _Watcher:
@@ -35,15 +34,25 @@ class _Watcher:
                 if now - started >= LONG_SECONDS and now >= self._quiet_until.get(tool, 0):
                     self._quiet_until[tool] = now + SECONDS_BETWEEN_NOTICES
                     logging.getLogger(__name__).warning(
-                        "Still waiting for the tool %s after %.0f seconds (%s). --max-seconds limits an episode.",
+                        "Still waiting for the tool %s after %.0f seconds (%s). --max-episode-seconds limits an episode.",
                         *(tool, now - started, printable(episode)),
                     )
 
 
 @contextmanager
+def watching(episode: str) -> Iterator[None]:
+    """For the length of one episode, as a notice is to name it. Calls outside one are not watched."""
+    token = _EPISODE.set(episode)
+    try:
+        yield
+    finally:
+        _EPISODE.reset(token)
+
+
+@contextmanager
 def watched(tool: str) -> Iterator[None]:
     """For the length of one call."""
-    episode, key = EPISODE.get(), object()
+    episode, key = _EPISODE.get(), object()
     calls = _watcher(os.getpid()).calls if episode else {}
     calls[key] = tool, episode, time.monotonic()
     try:
