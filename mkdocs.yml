@@ -53,6 +53,7 @@ nav:
       - Coming from another library: start/coming-from.md
   - Agents:
       - agents/agents.md
+      - agents/tools.md
       - agents/models.md
       - agents/replies.md
       - agents/check.md

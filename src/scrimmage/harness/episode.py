@@ -21,12 +21,14 @@ from scrimmage.core.events import FinalState, Message, ModelCall
 from scrimmage.core.limits import Limits, Meter
 from scrimmage.core.log import team_usage
 from scrimmage.core.model import Model
+from scrimmage.core.tools.slow_calls import watching
 from scrimmage.core.tools.tool import call_function
 from scrimmage.core.usage import total
 from scrimmage.harness.assessment import assess, failure, outcome
 from scrimmage.harness.outside_causes import prompt_was_cut, reply_flags, unmet_outage
 from scrimmage.harness.record import Key, Record, Summary, spent, split_tokens, worked_on_it
 from scrimmage.harness.recorded_tools import UNRECORDED, RecordedTools
+from scrimmage.harness.referee import as_stop_condition
 from scrimmage.harness.scoring.checks import WRITING_TOOLS
 from scrimmage.harness.scoring.judge import Judge
 from scrimmage.harness.scoring.score import Episode, Score
@@ -67,14 +69,15 @@ class EpisodeConfig:
 
 async def play(suite: Suite, config: EpisodeConfig, task: Task, key: Key) -> Record:
     """Every ending comes back as a record, but for cancellation and a mistake in the set-up."""
-    return await _Play(suite, config, task, key).record()
+    with watching(f"{key.team}, task {key.task}"):
+        return await _Play(suite, config, task, key).record()
 
 
 class _Play:
     def __init__(self, suite: Suite, config: EpisodeConfig, task: Task, key: Key) -> None:
         self._suite, self._config, self._task, self._key = suite, config, task, key
         self._team = suite.playing_team(config.team, task)
-        self._stop_condition = suite.stop_condition() if suite.stop_condition else None
+        self._stop_condition = as_stop_condition(suite.stop_condition()) if suite.stop_condition else None
         self._cache = EpisodeCache()
         self._conversation = config.conversation(
             meter=Meter(awaits_calls=True, account=ACCOUNT.get()),

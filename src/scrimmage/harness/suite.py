@@ -11,6 +11,7 @@ from scrimmage.core.limits import Limits
 from scrimmage.core.model import Model
 from scrimmage.core.tools.foreign import tool_of
 from scrimmage.core.tools.tool import Tool
+from scrimmage.harness.referee import also_takes_referee
 from scrimmage.harness.scoring.coordination import Coordination
 from scrimmage.harness.scoring.score import Measure, Scorer
 from scrimmage.harness.stop_condition import StopCondition
@@ -37,6 +38,7 @@ class Lineup:
     """The most rounds, for an architecture that takes `rounds`."""
 
 
+@also_takes_referee
 @dataclass(frozen=True)
 class Suite:
     """A benchmark: tasks, the agents that attempt them, an environment and scorers. Any architecture can play it."""
@@ -136,6 +138,19 @@ class Suite:
                 f"from each other. Choose a team that keeps them apart, such as {', '.join(self.teams)}."
             )
         return team
+
+    seated = playing_team
+    """Another name for `playing_team`."""
+
+    @property
+    def referee(self) -> Callable[[], StopCondition] | None:
+        """Another name for `stop_condition`, also as an argument."""
+        return self.stop_condition
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "seated" in vars(cls) and "playing_team" not in vars(cls):
+            cls.playing_team = cls.seated  # type: ignore[method-assign]
 
     def __post_init__(self) -> None:
         if not isinstance(self.user_tools, list | tuple):

@@ -34,7 +34,7 @@ class _Watcher:
                 if now - started >= LONG_SECONDS and now >= self._quiet_until.get(tool, 0):
                     self._quiet_until[tool] = now + SECONDS_BETWEEN_NOTICES
                     logging.getLogger(__name__).warning(
-                        "Still waiting for the tool %s after %.0f seconds (%s). --max-episode-seconds limits an episode.",
+                        "Still waiting for the tool %s after %.0f seconds (%s). --max-episode-seconds sets a limit.",
                         *(tool, now - started, printable(episode)),
                     )
 
