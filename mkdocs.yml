@@ -72,6 +72,7 @@ nav:
       - comparing/task-files.md
       - comparing/checks.md
       - comparing/verdict.md
+      - comparing/gate.md
       - comparing/forecast.md
       - comparing/results.md
       - comparing/judges.md
@@ -89,6 +90,7 @@ nav:
       - failures/what-if.md
       - failures/calibrate.md
   - Shipping:
+      - shipping/winner.md
       - shipping/serve.md
       - shipping/conversations.md
       - shipping/tracing.md

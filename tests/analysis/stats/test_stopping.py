@@ -87,3 +87,15 @@ def test_the_option_to_stop_costs_little_precision_on_a_run_that_ends() -> None:
     rows = rows_of([(1, 0), (0, 1), (1, 1)] * 30)
     full, ended, cut_short = (verdict(rows, planned_tasks=planned).pairs[0].high for planned in (None, 90, 200))
     assert full < ended < 1.2 * full < cut_short
+
+
+def test_an_early_lead_that_dropped_nobody_does_not_widen_the_regret() -> None:
+    passes = {"streak": range(10), "steady": range(10, 22)} | dict.fromkeys("cdef", range(0, 20, 2))
+    rows = [
+        {"team": team, "task": task, "trial": 0, "score": task in passed or task >= 50}
+        for task in range(100)
+        for team, passed in passes.items()
+    ]
+    choice = verdict(rows, planned_tasks=100).choice
+    assert choice is not None
+    assert (choice.team, choice.regret < 0.15) == ("steady", True)

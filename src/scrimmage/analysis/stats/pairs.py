@@ -57,13 +57,15 @@ class PairedTest:
     def final_alpha(self) -> float:
         return self.alpha if self.planned_tasks is None else self.alpha * (1 - betting.EARLY_SHARE)
 
+    def latest_interval(self, paired: Paired) -> tuple[float, float]:
+        """On all the tasks so far."""
+        if self.planned_tasks is None or paired.attempted >= self.planned_tasks:
+            return Moments.of(paired.differences).interval(len(paired.differences), self.final_alpha)
+        return betting.anytime_interval(paired.differences, self.alpha)
+
     def interval(self, paired: Paired) -> tuple[Floats, tuple[float, float]]:
         """The differences used, and their interval."""
-        differences = paired.differences
-        if self.planned_tasks is None or paired.attempted >= self.planned_tasks:
-            low, high = Moments.of(differences).interval(len(differences), self.final_alpha)
-        else:
-            low, high = betting.anytime_interval(differences, self.alpha)
+        differences, (low, high) = paired.differences, self.latest_interval(paired)
         if self.planned_tasks is not None and (win := betting.first_win(differences, self.alpha)):
             tasks, sign = win
             if min(sign * low, sign * high) <= 0:

@@ -59,8 +59,8 @@ def regret_of(
     leads, seen = {}, {}
     for rival, scores in rivals.items():
         paired = pair_by_task(scores, chosen)
-        if len(paired.differences):
-            differences, (_, leads[rival]) = test.interval(paired)
+        if len(differences := paired.differences):
+            leads[rival] = test.latest_interval(paired)[1]
             seen[rival] = Moments.of(differences), len(differences)
         elif planned_tasks is None:
             leads[rival] = _own_interval(scores, tail)[1] - _own_interval(chosen, tail)[0]
