@@ -24,10 +24,13 @@ _BY_POSITION = {1: "memory", 2: "agent"}
 
 
 class Rejected(RunStopped):
+    """An agent's checks or a team's guards let nothing through."""
+
     status: Status = "rejected"
 
-    def __init__(self, turn: TurnContext, reason: str) -> None:
-        super().__init__("rejected", f"{turn.address} gave no answer that its checks accept. {reason}")
+    @classmethod
+    def by_checks(cls, turn: TurnContext, reason: str) -> "Rejected":
+        return cls("rejected", f"{turn.address} gave no answer that its checks accept. {reason}")
 
 
 class Check:
@@ -59,6 +62,10 @@ class Check:
                     )
                 self._wants[parameter.name] = _BY_POSITION[position]
 
+    @property
+    def takes_context(self) -> bool:
+        return "context" in self._wants
+
     async def objection(self, answer: object, turn: TurnContext) -> str:
         """Why the answer fails, or nothing."""
         arguments = {name: await self._supply(wanted, turn) for name, wanted in self._wants.items()}
@@ -79,7 +86,7 @@ class Check:
         return self._agent if wanted == "agent" else Context.of(turn)
 
 
-async def objection(checks: Iterable[Check], answer: object, model: Model, turn: TurnContext) -> str:
+async def objection(checks: Iterable[Check], answer: object, model: Model | None, turn: TurnContext) -> str:
     """The first check's that has one."""
     turn = replace(turn, model=model)
     for check in checks:

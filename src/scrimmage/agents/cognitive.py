@@ -5,6 +5,7 @@ from typing import Literal
 
 from scrimmage.agents.agent import Agent
 from scrimmage.agents.call_model import call_model
+from scrimmage.agents.instructions import Instructions, instructions_text, join_instructions
 from scrimmage.agents.memory.base import Memory
 from scrimmage.agents.memory.context_window import ContextWindow, history_in, joined, shortened
 from scrimmage.agents.memory.shared import board_tools
@@ -84,12 +85,13 @@ def cognitive(
         raise InputError.unknown("reasoning style", str(reasoning), STYLES)
     if not isinstance(persona, str) or not isinstance(shared_memory, str | None):
         raise InputError('persona and shared_memory must be text, as in shared_memory="team".')
-    instructions = joined(persona, agent.instructions)
+    instructions = join_instructions(persona, agent.instructions)
     questions = (*([PICTURE] if neighbours else []), *([STYLES[reasoning]] if reasoning else []))
     memory = agent.memory
     if questions:
         tools = "".join(f"\n- {tool.name}: {tool.description}" for tool in agent.tools)
-        prompt = Prompt(joined(instructions, tools and f"When you act, you will have these tools:{tools}"))
+        told = join_instructions(instructions, tools and f"When you act, you will have these tools:{tools}")
+        prompt = Prompt(told) if isinstance(told, str) else told
         memory = Mind((memory or Memory()).without_reasoning(), questions, prompt)
     board = board_tools(shared_memory) if shared_memory else ()
     return agent.replace(instructions=instructions, tools=(*agent.tools, *board), memory=memory)
@@ -99,7 +101,7 @@ def cognitive(
 class Mind(Memory):
     memory: Memory
     questions: tuple[PrivateQuestion, ...]
-    prompt: Prompt
+    prompt: Prompt | Instructions
 
     def without_reasoning(self) -> Memory:
         return self.memory
@@ -119,7 +121,8 @@ class Mind(Memory):
         known = (_in_mind(other, turn) for other in self.questions if other.lasting)
         question = joined(*known, IN_PRIVATE.format(question=step.question))
         window = (await self.memory.window(model, turn, len(question))).ending_with(question)
-        return (await call_model(model, turn, self.prompt, history_in(turn, window), purpose="memory")).text.strip()
+        prompt = self.prompt if isinstance(self.prompt, Prompt) else Prompt(await instructions_text(self.prompt, turn))
+        return (await call_model(model, turn, prompt, history_in(turn, window), purpose="memory")).text.strip()
 
 
 def _is_due(step: PrivateQuestion, heard: list[Message], address: str) -> bool:

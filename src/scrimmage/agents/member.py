@@ -10,14 +10,17 @@ from typing import Any, Generic, Literal
 
 from scrimmage.agents.approvals.journal import once
 from scrimmage.agents.chat.chat import Chat, Images, Output, Result
+from scrimmage.agents.chat.history import History, history_events
 from scrimmage.agents.chat.saved import read
 from scrimmage.agents.delegation import Delegation, Filter
 from scrimmage.agents.turn import Answer, Outcome
 from scrimmage.agents.visualize import TreeNode, draw
 from scrimmage.agents.workspace import Variables
+from scrimmage.core.addresses import address_of
 from scrimmage.core.conversation import Conversation, TurnContext
 from scrimmage.core.events import Event, Message
 from scrimmage.core.limits import Limits
+from scrimmage.core.log import Log
 from scrimmage.core.model import Model
 from scrimmage.core.tools.tool import Tool
 from scrimmage.util.event_loop import run_to_end
@@ -100,9 +103,20 @@ class Member(ABC, Generic[Output]):
             async for event in events:
                 yield event
 
-    def chat(self, *, context: Any = None, limits: Limits | None = None) -> Chat[Output]:
-        """Start a conversation. `limits` covers the whole of it."""
-        return Chat(self, Conversation(attended=True), limits, context=context)
+    def chat(self, *, history: History = (), context: Any = None, limits: Limits | None = None) -> Chat[Output]:
+        """Start a conversation.
+
+        Args:
+            history: What was said before, as OpenAI's chat messages, such as `{"role": "user", "content": "Hi"}`.
+            context: What tools find in `Context.state`.
+            limits: What the whole conversation may use.
+        """
+        events, lost = history_events(history, address_of(self.name))
+        chat: Chat[Output] = Chat(self, Conversation(log=Log(events), attended=True), limits, context=context)
+        chat.lost += lost
+        for loss in lost:
+            warnings.warn(loss, stacklevel=2)
+        return chat
 
     def restore(self, saved: bytes | str | Path, *, context: Any = None) -> Chat[Output]:
         """Go on with a chat from the bytes or the file that its `save` wrote. `chat.lost` says what is missing."""

@@ -4,6 +4,7 @@ from typing import Any
 
 from scrimmage.agents.agent import Agent
 from scrimmage.agents.delegation import Filter, delegate
+from scrimmage.agents.instructions import instructions_text
 from scrimmage.core.conversation import Context
 from scrimmage.core.errors import ToolError
 from scrimmage.core.tools.tool import Tool, name_tools
@@ -37,8 +38,9 @@ def worker_on_demand(template: Agent, *, name: str = "create_worker", progress: 
         """
         if unknown := [wanted for wanted in tools if wanted not in allowed]:
             raise ToolError(f"a worker cannot have {', '.join(unknown)}. Choose from: {', '.join(allowed) or 'none'}.")
+        own = await instructions_text(template.instructions, context.turn)
         worker = template.replace(
-            instructions=f"{template.instructions}\n\n{instructions}".strip(),
+            instructions=f"{own}\n\n{instructions}".strip(),
             tools=[item for key, item in allowed.items() if key in tools],
         )
         return await delegate(worker, context.turn, task, {}, None, progress)

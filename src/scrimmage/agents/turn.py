@@ -81,7 +81,7 @@ async def take_turn(model: Model, spec: TurnSpec, turn: TurnContext) -> Outcome:
             if not spec.checks or await _passes(model, spec, turn, progress, objections):
                 return Answer(say(turn, progress.reply, turn.reply_to), progress.output)
             if not spec.max_steps and len(objections) >= MAX_REJECTIONS:
-                raise Rejected(turn, objections[-1])
+                raise Rejected.by_checks(turn, objections[-1])
         useless = _bear_with(turn, progress, useless) if isinstance(progress, str) else 0
     return await _force_answer(model, spec, turn, objections)
 
@@ -112,5 +112,5 @@ async def _force_answer(model: Model, spec: TurnSpec, turn: TurnContext, objecti
     if isinstance(draft, Draft) and await _passes(model, spec, turn, draft, objections):
         return Answer(say(turn, draft.reply, turn.reply_to), draft.output, forced=True)
     if objections:
-        raise Rejected(turn, objections[-1])
+        raise Rejected.by_checks(turn, objections[-1])
     raise OutOfSteps("max_steps", f"{turn.address} had no answer after its {spec.max_steps} steps.")

@@ -42,7 +42,11 @@ def view_in(log: Log, address: str, tools_since: int = 0) -> list[ChatMessage]:
 def _joins(history: list[ChatMessage], messages: Iterable[Message], address: str) -> bool:
     """Whether the first of the messages would be merged into the others' words that end the history."""
     first = next(iter(messages), None)
-    return bool(first and not first.calls and first.sender != address and history and history[-1].role == "user")
+    return bool(first and _is_incoming(first, address) and history and history[-1].role == "user")
+
+
+def _is_incoming(message: Message, address: str) -> bool:
+    return not (message.calls or message.sender == address or message.from_history)
 
 
 def heard_among(events: Sequence[Event], address: str, tools_since: int = 0) -> Heard:
@@ -89,7 +93,7 @@ def compose(
     history = list(earlier)
     incoming: list[Message] = []
     for event in messages:
-        if not event.calls and event.sender != address:
+        if _is_incoming(event, address):
             incoming.append(event)
             continue
         calls = tuple([call for call in event.calls if call.id in results])

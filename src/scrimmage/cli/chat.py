@@ -1,16 +1,20 @@
+import re
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from scrimmage.cli import options
-from scrimmage.cli.serve import MaxCalls, Model, Team
+from scrimmage.cli.serve import ContextName, MaxCalls, Model, Team
+from scrimmage.util.errors import InputError
 
 
 def chat(
     team: Team,
     model: Model = None,
     model_setting: options.ModelSettings = None,
+    context: ContextName = None,
+    header: Annotated[list[str] | None, Option(metavar="NAME:VALUE", help="For `context` to find in the request.")] = None,
     save: Annotated[
         Path | None, Option(metavar="FILE", help="Save here after each turn, and resume from here if it exists.")
     ] = None,
@@ -24,5 +28,12 @@ def chat(
     from scrimmage.serve.setup import Setup
     from scrimmage.serve.terminal import Terminal
 
-    setup = Setup.load(team, model, options.parse_model_settings(model_setting))
-    return Terminal(setup, save, verbosity, Limits(model_calls=max_calls)).run()
+    headers = [_header(text) for text in header or ()]
+    setup = Setup.load(team, model, options.parse_model_settings(model_setting), context)
+    return Terminal(setup, save, verbosity, Limits(model_calls=max_calls), headers).run()
+
+
+def _header(text: str) -> tuple[str, str]:
+    if not (found := re.fullmatch(r"\s*([\w-]+)\s*[:=](.*)", text)):
+        raise InputError("A header is written like --header 'X-User: ada'.")
+    return found[1], found[2].strip()

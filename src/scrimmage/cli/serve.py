@@ -8,6 +8,10 @@ from scrimmage.cli import options
 Team = Annotated[str, Argument(metavar="TEAM", help="A winner.toml, or an agent or a team as FILE.py:name.")]
 Model = Annotated[str | None, Option(metavar="M", help="Replaces the team's models.  [default: its own, else local]")]
 MaxCalls = Annotated[int, Option(metavar="N", min=1, help="The most model calls for one message.")]
+ContextName = Annotated[
+    str | None,
+    Option(metavar="FILE.py:name", help="Makes each request's Context.state.  [default: the file's `context`]"),
+]
 
 
 def serve(
@@ -16,9 +20,11 @@ def serve(
     host: Annotated[str, Option(metavar="ADDRESS", help="Any but loopback needs a key.")] = "127.0.0.1",
     model: Model = None,
     model_setting: options.ModelSettings = None,
+    context: ContextName = None,
     api_key: Annotated[
         list[str] | None, Option(metavar="KEY", help="One for each caller. Or set SCRIMMAGE_API_KEY=KEY1,KEY2.")
     ] = None,
+    allow_origin: Annotated[list[str] | None, Option(metavar="URL", help="Let its web pages call the server.")] = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Where conversations are kept.  [default: runs/served-TEAM]")
     ] = None,
@@ -27,7 +33,7 @@ def serve(
     max_calls: MaxCalls = 100,
     drain: Annotated[float, Option(metavar="SECONDS", min=0, help="How long to finish requests on SIGTERM.")] = 30,
 ) -> None:
-    """Serve a team over OpenAI's chat API and A2A, and keep its conversations."""
+    """Serve a team over OpenAI's APIs and A2A, and keep its conversations."""
     import asyncio
     import logging
     import os
@@ -36,16 +42,18 @@ def serve(
     from scrimmage.core.limits import Limits
     from scrimmage.core.tools.tool import legal_name
     from scrimmage.report.formatting import printable
+    from scrimmage.serve.cors import checked_origin
     from scrimmage.serve.server import Settings, allow_many_connections, serve_until_stopped, why_no_a2a
     from scrimmage.serve.setup import Setup
 
     keys = [key.strip() for key in api_key or os.environ.get("SCRIMMAGE_API_KEY", "").split(",") if key.strip()]
-    setup = Setup.load(team, model, options.parse_model_settings(model_setting))
+    setup = Setup.load(team, model, options.parse_model_settings(model_setting), context)
     settings = Settings(
         out=out or Path("runs", f"served-{legal_name(setup.team.name)}"),
         host=host,
         port=port,
         keys=keys,
+        origins=[checked_origin(origin) for origin in allow_origin or ()],
         concurrency=concurrency,
         max_request_mb=max_request_mb,
         drain_seconds=drain,

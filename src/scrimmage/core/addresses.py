@@ -11,6 +11,8 @@ USER = "@user"
 USER_TOOLS = "@user#0"
 """A simulated user's own thread, on which it calls its tools. Nobody else hears it."""
 JUDGE = "@judge"
+GUARD = "@guard-"
+"""The start of an address at which a team's answer waits for its output guards."""
 SYSTEM = "@system"
 """The sender of what the team's own code says, as opposed to the user or a member."""
 

@@ -48,6 +48,8 @@ class Message(BaseEvent, frozen=True, kw_only=True):
     """The author's address, when the sender passed on another's words unchanged."""
     is_task: bool = False
     """Opens a fresh thread, on which the sender stands in for the user."""
+    from_history: bool = False
+    """The team said it before this chat began, so each member takes it for its own words."""
 
     @property
     def to_user(self) -> bool:

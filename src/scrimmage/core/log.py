@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from scrimmage.core.addresses import heard_by
+from scrimmage.core.addresses import USER, heard_by
 from scrimmage.core.events import Event, Message, ModelCall, ToolResult
 from scrimmage.core.messages import ChatMessage, ToolCall
 from scrimmage.core.prompt import Prompt
@@ -49,6 +49,15 @@ class Log:
             positions = self._positions[listener]
             heard.update(positions[bisect_left(positions, start) :])
         return sorted(heard)
+
+    def withhold(self, position: int) -> None:
+        """Keep a message that no model has been sent yet from every agent. It stays on record."""
+        message = self.events[position]
+        assert type(message) is Message, "only a message can be withheld"
+        self.events[position] = replace(message, audience=(USER,) if message.to_user else ())
+        self._positions.clear()
+        self.histories.clear()
+        self._indexed = 0
 
     def with_unique_id(self, call: ToolCall) -> ToolCall:
         """Some servers leave ids empty or number them from zero in every reply, and results are matched by id."""

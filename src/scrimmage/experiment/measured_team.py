@@ -5,6 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from msgspec.structs import replace
@@ -20,6 +21,7 @@ from scrimmage.experiment.prepared import PreparedExperiment
 from scrimmage.experiment.settings import Experiment
 from scrimmage.experiment.team_models import models_of, own_models
 from scrimmage.experiment.team_specs import Changes, as_team
+from scrimmage.experiment.user_code import UserCode, is_reference
 from scrimmage.harness.episode import EpisodeConfig
 from scrimmage.harness.task import Task
 from scrimmage.models.policy import POLICY, CallPolicy
@@ -50,7 +52,9 @@ class MeasuredTeam(Team):
         team = as_team(self._config.team).with_agents(changes)
         chosen = [(name, model) for name, model in own_models([team]) if "model" in changes.get(name, ())]
         config = dataclasses.replace(self._config, team=team, kept_models={*self._config.kept_models, *chosen})
-        return MeasuredTeam(config, self._policy, self._demo_state)
+        changed = MeasuredTeam(config, self._policy, self._demo_state)
+        changed.guards += self.guards
+        return changed
 
     async def take_turn(self, turn: TurnContext) -> Outcome:
         config, conversation = self._config, turn.conversation
@@ -69,6 +73,16 @@ class MeasuredTeam(Team):
             POLICY.reset(token)
 
 
+@dataclasses.dataclass(frozen=True)
+class LoadedTeam:
+    team: Team
+    code: UserCode
+    modules: list[ModuleType]
+    """The user's code that the file names: that of its agents first, then of its team and its suite."""
+    has_environment: bool
+    """Its tools were measured with a state that only a task can make."""
+
+
 def load_team(path: str | Path, *, model_settings: Mapping[str, Any] | None = None) -> Team:
     """The team in a winner.toml, with the options, distractors, models and temperature that it was measured with.
 
@@ -78,6 +92,13 @@ def load_team(path: str | Path, *, model_settings: Mapping[str, Any] | None = No
         path: A winner.toml or its folder, or any experiment file that names one team.
         model_settings: Added to those of the file's `model`, such as the `api_key` that it never holds.
     """
+    loaded = load_winner(path, model_settings)
+    if loaded.has_environment:
+        _log.warning("The tools of %s were measured with the suite's environment. Here Context.state is yours.", path)
+    return loaded.team
+
+
+def load_winner(path: str | Path, model_settings: Mapping[str, Any] | None = None) -> LoadedTeam:
     path = Path(path).expanduser()
     path = path / WINNER if path.is_dir() else path
     if not is_experiment_file(path):
@@ -101,10 +122,15 @@ def load_team(path: str | Path, *, model_settings: Mapping[str, Any] | None = No
     if measured not in (None, team_digest(prepared, prepared.team_specs[0], prepared.levels[0])):
         _log.warning("The team has changed since it was measured. To measure it again: scrimmage compare %s", path)
     is_demo = settings.get("suite", "helpdesk") == "helpdesk"
-    if suite.environment and not is_demo:
-        _log.warning("The tools of %s were measured with the suite's environment. Here Context.state is yours.", path)
     demo_state = partial(call_function, suite.environment, suite.tasks[0]) if is_demo and suite.environment else None
-    return MeasuredTeam(next(iter(prepared.configs.values())), prepared.policy, demo_state)
+    team = MeasuredTeam(next(iter(prepared.configs.values())), prepared.policy, demo_state)
+    return LoadedTeam(team, prepared.code, _modules(prepared), bool(suite.environment) and not is_demo)
+
+
+def _modules(prepared: PreparedExperiment) -> list[ModuleType]:
+    experiment = prepared.experiment
+    code = [experiment.agents, *(name for name in (prepared.team_specs[0].source, experiment.suite) if is_reference(name))]
+    return list(filter(None, (prepared.code.module_of(str(name)) for name in code if isinstance(name, str | Path))))
 
 
 def _only_has_tasks(suite: object) -> bool:

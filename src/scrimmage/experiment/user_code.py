@@ -64,6 +64,13 @@ class UserCode:
                 f"Cannot load {reference} ({type(error).__name__}: {error}). Write package.module:name or FILE.py:name."
             ) from None
 
+    def module_of(self, reference: str) -> ModuleType | None:
+        """The module that a reference stands for, or that holds what it names."""
+        while not isinstance(found := self.resolve(reference), ModuleType):
+            if not (reference := reference.rpartition(":" if ":" in reference else ".")[0]):
+                return None
+        return found
+
     def reference_to(self, model: object) -> str | None:
         """The reference by which `model` loaded it, if it did."""
         return next((reference for found, reference in self._resolved if found is model), None)

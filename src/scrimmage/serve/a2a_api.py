@@ -19,6 +19,7 @@ from aiohttp import web
 from google.protobuf.json_format import MessageToDict, ParseDict, ParseError  # type: ignore[import-untyped,unused-ignore]
 
 from scrimmage.core.prompt import digest
+from scrimmage.serve.caller_context import ServedRequest
 from scrimmage.serve.history import HistoryTurn, Refusal, picture
 from scrimmage.serve.http_io import Events, as_json, body_of, caller_of
 from scrimmage.serve.service import LOGGER, Question, Service
@@ -121,7 +122,8 @@ class A2AApi:
         # Only an answer to the task that asked can approve.
         asked = [MessageToDict(part.data) for part in task.status.message.parts if part.HasField("data")]
         about = [approval["id"] for data in asked for approval in data["approvals"]]
-        question = Question(repr([caller_of(request), ""]), [turn], task.context_id, about=about)
+        served = ServedRequest(request.headers.items())
+        question = Question(repr([caller_of(request), ""]), [turn], task.context_id, about=about, request=served)
         task.status.CopyFrom(pb.TaskStatus(state=pb.TASK_STATE_WORKING))
 
         async def publish(event: pb.StreamResponse) -> None:

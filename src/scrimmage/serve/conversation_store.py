@@ -1,6 +1,7 @@
 """Served conversations in the store. Each is an episode, and a bookmark names a point in one to go on from."""
 
 import asyncio
+import logging
 import secrets
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
@@ -22,12 +23,15 @@ from scrimmage.core.prompt import digest
 from scrimmage.harness.record import Key, Record, Split, Summary, spent, split_tokens
 from scrimmage.harness.store import GrowingLog, Store
 from scrimmage.serve.setup import Setup
-from scrimmage.util.errors import InputError
+from scrimmage.util.errors import InputError, ScrimmageError
 from scrimmage.util.version import version
 
 SUITE = "served conversations"
 WARM_CHATS = 32
 """Kept open, so that their logs need no reading and their sandboxes no rebuilding. The rest are read back."""
+PROBE_SECONDS = 3
+LARGE_PROBE_BYTES = 1 << 19
+LOGGER = logging.getLogger("scrimmage.serve")
 Value = TypeVar("Value")
 
 
@@ -61,6 +65,8 @@ class ConversationStore:
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="scrimmage-store")
         self._opened = ExitStack()
         self._recent: OrderedDict[str, _Stored] = OrderedDict()
+        self._probe: asyncio.Task[bool] | None = None
+        self._has_failed = False
 
     async def __aenter__(self) -> Self:
         await self._do(self._open)
@@ -74,9 +80,21 @@ class ConversationStore:
         """The first of the names that is known: its index, its bookmark and its chat. Only the first may be paused."""
         return await self._do(self._find, names)
 
-    async def keep(self, origin: Bookmark, saved: Saved, seconds: float, name: str | None) -> Bookmark:
+    async def keep(self, origin: Bookmark, saved: Saved, seconds: float, names: Sequence[str]) -> Bookmark:
         """Store a chat that went on from `origin`, as a new episode if another has gone on from there first."""
-        return await self._do(self._keep, origin, saved, seconds, name)
+        try:
+            return await self._do(self._keep, origin, saved, seconds, names)
+        except ScrimmageError:
+            self._has_failed = True
+            raise
+
+    async def is_writable(self) -> bool:
+        """Tries a write. Those who ask meanwhile share it, so that checks cannot pile up before requests."""
+        if self._probe is None or self._probe.done():
+            self._probe = asyncio.create_task(self._do(self._try_writing))
+        probe = self._probe
+        await asyncio.wait([probe], timeout=PROBE_SECONDS)
+        return probe.done() and probe.result()
 
     async def get(self, name: str) -> Any:
         return await self._do(self._store.setting, name)
@@ -90,6 +108,7 @@ class ConversationStore:
     def _open(self) -> None:
         with ExitStack() as opened:
             self._store = opened.enter_context(Store(self._folder, write=True))
+            self._inode = self._store.path.stat().st_ino
             earlier, models = Plan.of(self._store), self._setup.model_names
             if earlier.suite not in ("", SUITE):
                 raise InputError(f"{self._folder} holds a sweep of {earlier.suite}. Give another --out.")
@@ -97,6 +116,21 @@ class ConversationStore:
             teams = list(dict.fromkeys([*earlier.teams, self._setup.team.name]))
             self._store.save_settings({"plan": Plan(suite=SUITE, setup={"model": ", ".join(names)}, teams=teams)})
             self._opened = opened.pop_all()
+
+    def _try_writing(self) -> bool:
+        # After a failure there must be room for a conversation, and a few bytes fit on a disk that is all but full.
+        filler = secrets.token_hex(LARGE_PROBE_BYTES if self._has_failed else 8)
+        try:
+            if self._store.path.stat().st_ino != self._inode:  # Writes to a deleted file succeed, and are lost.
+                raise ScrimmageError(f"{self._store.path} has been replaced.")
+            self._store.save_settings({"health": filler})
+        except (ScrimmageError, OSError) as error:
+            if not self._has_failed:
+                LOGGER.error("Conversations cannot be stored. %s", error)
+            self._has_failed = True
+        else:
+            self._has_failed = False
+        return not self._has_failed
 
     def _key(self, episode: str) -> Key:
         return Key(self._setup.team.name, 0, episode, 0)
@@ -112,7 +146,7 @@ class ConversationStore:
                 return index, bookmark, replace(bookmark.rest, events=events, files=msgspec.convert(files, Files))
         return None
 
-    def _keep(self, origin: Bookmark, saved: Saved, seconds: float, name: str | None) -> Bookmark:
+    def _keep(self, origin: Bookmark, saved: Saved, seconds: float, names: Sequence[str]) -> Bookmark:
         if origin.version and self._store.setting(f"latest {origin.episode}") != origin.version:
             origin = Bookmark(
                 episode=f"{origin.episode.partition('~')[0]}~{secrets.token_hex(4)}", inherited=origin.length
@@ -128,7 +162,7 @@ class ConversationStore:
             files=f"files {digest(msgspec.json.encode(saved.files))}" if saved.files else "",
         )
         settings: dict[str, Any] = {f"latest {bookmark.episode}": bookmark.version}
-        settings |= {f"bookmark {name}": bookmark} if name else {}
+        settings |= {f"bookmark {name}": bookmark for name in names}
         settings |= {bookmark.files: saved.files} if bookmark.files not in ("", origin.files) else {}
         before = self._recent.pop(bookmark.episode, None)
         if before and len(before.events) != origin.length:  # A paused run may have been rewritten.

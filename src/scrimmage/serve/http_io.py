@@ -56,8 +56,8 @@ class Events:
             headers={"Content-Type": "text/event-stream", "Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
         )
 
-    async def send(self, value: object) -> None:
-        await self.write(b"data: " + msgspec.json.encode(value))
+    async def send(self, value: object, name: str = "") -> None:
+        await self.write((f"event: {name}\n".encode() if name else b"") + b"data: " + msgspec.json.encode(value))
 
     async def write(self, line: bytes) -> None:
         await self.response.prepare(self._request)

@@ -14,9 +14,12 @@ from aiohttp.typedefs import Handler, Middleware
 
 from scrimmage.core.limits import Limits
 from scrimmage.serve.conversation_store import ConversationStore
+from scrimmage.serve.cors import allow_origins
 from scrimmage.serve.history import Refusal
 from scrimmage.serve.http_io import as_json, caller_of, hashed
-from scrimmage.serve.openai_api import OpenAIApi, refused
+from scrimmage.serve.openai_api import OpenAIApi
+from scrimmage.serve.openai_common import refused
+from scrimmage.serve.responses_api import ResponsesApi
 from scrimmage.serve.service import LOGGER, Service
 from scrimmage.serve.setup import Setup
 from scrimmage.util.errors import InputError
@@ -32,6 +35,8 @@ class Settings:
     host: str = "127.0.0.1"
     port: int = 0
     keys: Sequence[str] = field(default=(), repr=False)
+    origins: Sequence[str] = ()
+    """Those whose web pages may call it."""
     concurrency: int = 1000
     max_request_mb: float = 8
     drain_seconds: float = 30
@@ -53,9 +58,9 @@ async def serving(setup: Setup, settings: Settings) -> AsyncIterator[str]:
         app = web.Application(
             middlewares=[_gate(settings.keys)], client_max_size=max(1, int(settings.max_request_mb * (1 << 20)))
         )
-        app.add_routes(
-            [*OpenAIApi(service).routes(), *_a2a_routes(service, settings), web.get(HEALTH, _health(service))]
-        )
+        app.add_routes([*OpenAIApi(service).routes(), *ResponsesApi(service).routes()])
+        app.add_routes([*_a2a_routes(service, settings), web.get(HEALTH, _health(service))])
+        allow_origins(app, settings.origins)
         runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=UNWIND_SECONDS)
         await runner.setup()
         try:
@@ -115,8 +120,10 @@ def _gate(keys: Sequence[str]) -> Middleware:
 
 def _health(service: Service) -> Handler:
     async def health(request: web.Request) -> web.Response:
-        state = {"status": "draining" if service.is_draining else "ok", "requests": len(service.busy)}
-        return as_json(state, 503 if service.is_draining else 200)
+        status = "draining" if service.is_draining else "ok"
+        if status == "ok" and not await service.conversations.is_writable():
+            status = "store_unwritable"
+        return as_json({"status": status, "requests": len(service.busy)}, 200 if status == "ok" else 503)
 
     return health
 

@@ -8,7 +8,7 @@ import time
 from collections import OrderedDict
 from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Sequence
 from contextlib import aclosing, nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 from weakref import WeakValueDictionary
@@ -18,13 +18,15 @@ from msgspec.structs import replace
 
 from scrimmage.agents.approvals.approval import pending
 from scrimmage.agents.chat.chat import Chat, Result, RunError
+from scrimmage.agents.chat.history import earlier_message
 from scrimmage.agents.chat.saved import Saved
-from scrimmage.core.addresses import USER, address_of
+from scrimmage.core.addresses import address_of
 from scrimmage.core.events import Event, Message
 from scrimmage.core.limits import Limits
 from scrimmage.core.messages import Image
 from scrimmage.core.prompt import digest
 from scrimmage.report.formatting import printable
+from scrimmage.serve.caller_context import ServedRequest, caller_context
 from scrimmage.serve.conversation_store import WARM_CHATS, Bookmark, ConversationStore
 from scrimmage.serve.history import HistoryTurn, Refusal, marks
 from scrimmage.serve.run_text import Relay, answer_of, decision_in
@@ -49,6 +51,11 @@ class Question:
     """The calls to approve, instead of a yes or no for all."""
     about: Collection[str] | None = None
     """The calls that a yes or no is meant for, where the history does not show that."""
+    request: ServedRequest = field(default_factory=ServedRequest)
+    previous: str = ""
+    """The id of the reply that the turns follow."""
+    id: str = ""
+    """By which a later question may follow this one's reply."""
 
 
 @dataclass(frozen=True)
@@ -97,33 +104,49 @@ class Service:
         """`write` gets the answer in pieces."""
         if len(question.name) > MAX_NAME_LENGTH or not question.name.isprintable():
             raise Refusal(400, "invalid_conversation", f"A conversation's id has up to {MAX_NAME_LENGTH} characters.")
-        scope = digest(msgspec.json.encode([self.team.name, question.caller, question.name]))
-        async with self._locks.setdefault(scope, asyncio.Lock()) if question.name else nullcontext():
-            origin, chat = await self._open(question, scope)
-            relay, name, started = Relay(), scope if question.name else None, time.monotonic()
-            try:
-                result = await self._run(chat, question, relay, write)
-                rest = relay.rest(answer_of(result))
-                name = name or [*marks(scope, [*question.turns, HistoryTurn(False, relay.sent)])][-1]
-            finally:  # A turn that failed is on record too, and a named conversation remembers what it did.
-                keeping = asyncio.create_task(self._keep(origin, chat, time.monotonic() - started, name))
-                try:
-                    bookmark = await asyncio.shield(keeping)
-                except asyncio.CancelledError:
-                    await keeping
-                    raise
+        async with caller_context(self._setup.context, question.request) as state:
+            whose = [self.team.name, question.caller, question.name, *question.request.identity()]
+            scope = digest(msgspec.json.encode(whose))
+            async with self._locks.setdefault(scope, asyncio.Lock()) if question.name else nullcontext():
+                reply, rest = await self._answer(question, scope, state, write)
         if write:
             for piece in rest:
                 await write(piece)
-        return ServedReply(relay.sent, result, bookmark.episode)
+        return reply
+
+    async def _answer(
+        self, question: Question, scope: str, state: object, write: Write | None
+    ) -> tuple[ServedReply, list[str]]:
+        """The reply, and the pieces of it that have yet to be written."""
+        origin, chat = await self._open(question, scope)
+        relay, names, started = Relay(), [scope] if question.name else [], time.monotonic()
+        try:
+            with chat.using(state):
+                result = await self._run(chat, question, relay, write)
+            rest = relay.rest(answer_of(result))
+            if not (question.name or question.previous):
+                names.append([*marks(scope, [*question.turns, HistoryTurn(False, relay.sent)])][-1])
+            names += [_reply_name(scope, question.id)] if question.id else []
+        finally:  # A turn that failed is on record too, and a named conversation remembers what it did.
+            keeping = asyncio.create_task(self._keep(origin, chat, time.monotonic() - started, names))
+            try:
+                bookmark = await asyncio.shield(keeping)
+            except asyncio.CancelledError:
+                await keeping
+                raise
+        return ServedReply(relay.sent, result, bookmark.episode), rest
 
     async def _open(self, question: Question, scope: str) -> tuple[Bookmark, Chat]:
         """A chat that no other request holds, at the latest point that is known of this history."""
         history, name = question.turns[:-1], question.name
-        found = await self.conversations.find([scope] if name else [*marks(scope, history)][::-2])
-        if found:
+        previous = "" if name else question.previous
+        names = [scope] if name else [_reply_name(scope, previous)] if previous else [*marks(scope, history)][::-2]
+        if found := await self.conversations.find(names):
             index, origin, saved = found
-            unseen = history[len(history) - 2 * index :]
+            unseen = history if previous else history[len(history) - 2 * index :]
+        elif previous:
+            problem = "This caller has no response with that id. Send the whole conversation instead."
+            raise Refusal(400, "previous_response_not_found", problem, "previous_response_id")
         else:
             label = f"{re.sub(r'[^A-Za-z0-9_.-]+', '-', name)[:60]}-{scope[:10]}" if name else secrets.token_hex(8)
             origin, saved, unseen = Bookmark(episode=label), Saved(team=self.team.name, members=[], events=[]), history
@@ -137,10 +160,7 @@ class Service:
         return origin, chat or self._setup.chat(replace(saved, events=[*saved.events, *map(self._said, unseen)]))
 
     def _said(self, turn: HistoryTurn) -> Message:
-        team = address_of(self.team.name)
-        if turn.by_user:
-            return Message(sender=USER, audience=(team,), text=turn.text, images=tuple(map(Image, turn.images)))
-        return Message(sender=team, audience=(team, USER), text=turn.text)
+        return earlier_message(address_of(self.team.name), turn.text, map(Image, turn.images), by_user=turn.by_user)
 
     async def _run(self, chat: Chat, question: Question, relay: Relay, write: Write | None) -> Result:
         _, text, images = question.turns[-1]
@@ -168,18 +188,22 @@ class Service:
         assert chat.result, "a stream that ends without raising has a result"
         return chat.result
 
-    async def _keep(self, origin: Bookmark, chat: Chat, seconds: float, name: str | None) -> Bookmark:
+    async def _keep(self, origin: Bookmark, chat: Chat, seconds: float, names: Sequence[str]) -> Bookmark:
         saved = chat.snapshot()
         for loss in chat.lost:
             _warn_once(loss)
-        bookmark = await self.conversations.keep(origin, saved, seconds, name) if saved.events else origin
-        if name and saved.events:
+        bookmark = await self.conversations.keep(origin, saved, seconds, names) if saved.events else origin
+        if names and saved.events:
             self._warm[bookmark.version] = chat
         else:
             await chat.aclose()
         if len(self._warm) > WARM_CHATS:
             await self._warm.popitem(last=False)[1].aclose()
         return bookmark
+
+
+def _reply_name(scope: str, id: str) -> str:
+    return digest(f"{scope} {id}")
 
 
 @lru_cache(maxsize=256)
@@ -199,6 +223,8 @@ def _refusal(error: Exception) -> Refusal:
     status, reason = error.result.status, error.result.reason
     if reason == "context_overflow":
         return Refusal(400, "context_length_exceeded", "This conversation is too long for the team's model.")
+    if reason == "input_guard":
+        return Refusal(400, reason, "The team does not take this message.")
     if status == "provider_error":
         return Refusal(502, status, f"The team's model did not answer ({reason}).")
     return Refusal(500, status, f"The team gave no answer ({reason}).")

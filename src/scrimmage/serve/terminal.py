@@ -3,7 +3,7 @@
 import asyncio
 import io
 import sys
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing, suppress
 from pathlib import Path
 
@@ -15,6 +15,8 @@ from scrimmage.core.events import Event, Message, RunEnded, TextDelta
 from scrimmage.core.limits import Limits
 from scrimmage.report.console import Printer, usage_in_words
 from scrimmage.report.formatting import printable
+from scrimmage.serve.caller_context import ServedRequest, caller_context
+from scrimmage.serve.history import Refusal
 from scrimmage.serve.run_text import Relay, answer_of, decision_in, described
 from scrimmage.serve.setup import Setup
 from scrimmage.util.errors import InputError, ScrimmageError
@@ -23,8 +25,10 @@ HELP = "/save FILE saves the chat, /new starts another, /quit or Ctrl-D leaves. 
 
 
 class Terminal:
-    def __init__(self, setup: Setup, file: Path | None, verbosity: int, limits: Limits) -> None:
-        self._setup, self._file, self._limits = setup, file, limits
+    def __init__(
+        self, setup: Setup, file: Path | None, verbosity: int, limits: Limits, headers: Sequence[tuple[str, str]] = ()
+    ) -> None:
+        self._setup, self._file, self._limits, self._headers = setup, file, limits, headers
         self._chat = setup.chat(read(file) if file and file.exists() else None)
         self._printer = Printer(verbosity)
         self._is_typed = sys.stdin.isatty()
@@ -121,9 +125,17 @@ class Terminal:
 
     def _turn(self, events: AsyncGenerator[Event]) -> None:
         try:
-            self._runner.run(self._show(events))
+            self._runner.run(self._in_context(events))
+        except Refusal as refusal:
+            advice = " Start again with --header NAME:VALUE." if refusal.code == "missing_header" else ""
+            raise InputError(f"{refusal}{advice}") from None
         finally:
             self._save()
+
+    async def _in_context(self, events: AsyncGenerator[Event]) -> None:
+        async with caller_context(self._setup.context, ServedRequest(self._headers)) as state:
+            with self._chat.using(state):
+                await self._show(events)
 
     async def _show(self, events: AsyncGenerator[Event]) -> None:
         self._printer.used = self._chat.usage

@@ -2,7 +2,8 @@
 
 import asyncio
 import dataclasses
-from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable, Mapping
+from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Generic, Self
@@ -216,6 +217,16 @@ class Chat(Generic[Output]):
         conversation = dataclasses.replace(self._conversation, meter=Meter(), scratch={})
         context = self._context if context is None else context
         return self.restored(self._member, self.snapshot(), conversation, context)
+
+    @contextmanager
+    def using(self, context: Any) -> Iterator[None]:
+        """Give tools this context for a while, such as one request to a server. None leaves them the chat's own."""
+        before = self._conversation.state
+        self._conversation.state = before if context is None else context
+        try:
+            yield
+        finally:
+            self._conversation.state = before
 
     def snapshot(self) -> Saved:
         if self._lock.locked():

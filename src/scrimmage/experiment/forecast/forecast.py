@@ -9,6 +9,7 @@ from typing import Any
 
 from scrimmage.agents.agent import Agent
 from scrimmage.agents.chat.chat import Chat, RunError
+from scrimmage.agents.instructions import fixed_text
 from scrimmage.agents.member import Member
 from scrimmage.analysis.stats.intervals import Interval, mean_interval
 from scrimmage.core.conversation import Context, Conversation
@@ -85,6 +86,8 @@ async def forecast(path: Path, experiment: Experiment, from_team: str | None = N
         for spec in team_specs
     ]
     notes = [*ASSUMPTIONS, _counting(counter)]
+    if varying := [a.name for a in source.agents if isinstance(a, Agent) and callable(a.instructions)]:
+        notes.append(f"Too low by the instructions that a function makes, which are left out: {', '.join(varying)}.")
     if None in prices.values():
         notes.append("A cost needs a price: name a model, as in --model openai:gpt-6.2-sol, or give one with --price.")
     elif named:
@@ -159,7 +162,7 @@ def _lineup(source: Source, level: int, seed: int) -> list[Agent]:
 
     members = with_distractors(source.agents, level, seed, source.suite.hand_to_human)
     agents = (member for member in members if isinstance(member, Agent))
-    return [Agent(a.name, a.description, a.instructions, [double(tool) for tool in a.tools]) for a in agents]
+    return [Agent(a.name, a.description, fixed_text(a.instructions), map(double, a.tools)) for a in agents]
 
 
 async def _price(model: Model | None, experiment: Experiment) -> Price | None:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from scrimmage.agents.agent import Agent
 from scrimmage.agents.call_model import CallRecorder
+from scrimmage.agents.instructions import fixed_text
 from scrimmage.core.errors import Finished
 from scrimmage.core.messages import ToolCall
 from scrimmage.core.model import Model, Reply, Request
@@ -105,7 +106,7 @@ class ForecastModel(Model):
 def _speaks_as(agent: Agent, request: Request) -> bool:
     offered = set(request.tool_names)
     has_tools = all(_called(tool.name, agent.name, offered) in offered for tool in agent.tools)
-    return has_tools and agent.instructions in request.instructions
+    return has_tools and fixed_text(agent.instructions) in request.instructions
 
 
 def _query(agent: Agent, step: RecordedStep, request: Request) -> str:
@@ -113,7 +114,7 @@ def _query(agent: Agent, step: RecordedStep, request: Request) -> str:
     offered = set(request.tool_names)
     if missing := [use.tool for use in step.uses if _called(use.tool, agent.name, offered) not in offered]:
         return f"{missing[0]} {agent.name}"
-    return "" if agent.instructions in request.instructions else agent.name
+    return "" if fixed_text(agent.instructions) in request.instructions else agent.name
 
 
 def _recorder(request: Request) -> CallRecorder:

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from scrimmage.agents.agent import Agent
 from scrimmage.agents.call_model import call_model
+from scrimmage.agents.instructions import instructions_text
 from scrimmage.agents.member import Member
 from scrimmage.agents.memory.base import Memory
 from scrimmage.agents.memory.context_window import history_in, shortened
@@ -40,7 +41,7 @@ async def consult(
     agent = member if isinstance(member, Agent) else Agent(member.name, instructions=member.description)
     question = f"[system]: {question}"
     window = await (agent.memory or Memory()).without_reasoning().window(model, turn, len(question))
-    prompt = Prompt(instructions or agent.instructions, (), schema)
+    prompt = Prompt(instructions or await instructions_text(agent.instructions, turn), (), schema)
     history = history_in(turn, window.ending_with(question))
     return (await call_model(model, turn, prompt, history, purpose="decision" if schema else "question")).text
 

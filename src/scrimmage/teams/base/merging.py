@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, cast
 
 from scrimmage.agents.agent import Agent
+from scrimmage.agents.instructions import join_instructions
 from scrimmage.agents.member import Member
-from scrimmage.agents.memory.context_window import joined
 from scrimmage.agents.turn import Answer, Outcome
 from scrimmage.core import notes
 from scrimmage.core.conversation import Context, TurnContext
@@ -60,7 +60,16 @@ def merged_team(
         return await agent.take_turn(turn_for(agent, turn, reply_to=turn.reply_to, handoffs=turn.handoffs))
 
     model = model or next((member.model for member in members if isinstance(member, Team) and member.model), None)
-    return Team(kind, [agent], play, name=name, description=description, model=model)
+    return _with_guards(Team(kind, [agent], play, name=name, description=description, model=model), members)
+
+
+def _with_guards(team: Team, merged: Iterable[Member]) -> Team:
+    """The guards of the teams that were merged cover the whole, since no part of it is theirs alone any more."""
+    for member in merged:
+        if isinstance(member, Team):
+            team.guards += member.guards
+            _with_guards(team, member.members)
+    return team
 
 
 def loading_team(
@@ -120,7 +129,7 @@ def loading_team(
             for owner, positions in held.items()
         )
         merged = _merged(list(some), name, use_own_model=False)
-        return bare.replace(instructions=joined(instructions, merged.instructions), tools=merged.tools)
+        return bare.replace(instructions=join_instructions(instructions, merged.instructions), tools=merged.tools)
 
     async def play(turn: TurnContext) -> Outcome:
         own = turn_for(bare, turn, reply_to=turn.reply_to, handoffs=(handoff, *turn.handoffs))
@@ -131,7 +140,8 @@ def loading_team(
             if outward := [request for request in outcome if request.handoff in turn.handoffs]:
                 return outward
 
-    return Team(kind, [everything], play, name=name, description=whole.description, model=whole.model)
+    team = Team(kind, [everything], play, name=name, description=whole.description, model=whole.model)
+    return _with_guards(team, agents)
 
 
 def _merged(agents: list[Agent], name: str, *, use_own_model: bool) -> Agent:
@@ -145,7 +155,9 @@ def _merged(agents: list[Agent], name: str, *, use_own_model: bool) -> Agent:
     return (type(coders[0]) if coders else Agent)(
         name=name,
         description="; ".join(agent.description or agent.name for agent in agents),
-        instructions="\n\n".join(f"# {agent.name}\n\n{agent.instructions}" for agent in agents if agent.instructions),
+        instructions=join_instructions(
+            *(join_instructions(f"# {agent.name}", agent.instructions) for agent in agents if agent.instructions)
+        ),
         tools=[_owned(item, agent) for agent in agents for item in agent.all_tools],
         model=own[0] if own and (use_own_model or unanimous) else None,
         output_type=output_types.pop() if len(output_types) == 1 else None,

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from scrimmage.agents.agent import Agent
+from scrimmage.agents.instructions import fixed_text
 from scrimmage.agents.member import Member
 from scrimmage.agents.memory.base import Memory
 from scrimmage.agents.memory.context_window import ContextWindow
@@ -120,7 +121,7 @@ def _best(message: str, members: Sequence[Member]) -> list[Member]:
 def _rivals(message: str, active: Agent, members: Sequence[Member]) -> list[Member]:
     """Those described in more of the message's words than `active` is, one of which is nowhere in its own prompt."""
     words = keywords(message[:LONGEST_MESSAGE])
-    instructions = active.instructions if isinstance(active.instructions, str) else ""
+    instructions = fixed_text(active.instructions)
     prompt = (_about(active), instructions, *(f"{tool.name} {tool.description}" for tool in active.tools))
     unfamiliar = words.difference(*map(keywords, prompt))
     shared = {member: words & keywords(_about(member)) for member in members}

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from scrimmage.agents.agent import Agent, Tools
 from scrimmage.agents.delegation import Delegation
+from scrimmage.agents.guards import Guard, Guards
 from scrimmage.agents.member import Member
 from scrimmage.agents.turn import Outcome
 from scrimmage.core.conversation import TurnContext
@@ -68,6 +69,7 @@ class Team(Member):
         self.lead = lead
         self.first = first
         self.unsuited: Mapping[str, str] = {}
+        self.guards = Guards()
         self.name = name or kind
         self.description = description or "; ".join(member.description or member.name for member in members)
         self.model = None if model is None else get_model(model)
@@ -154,6 +156,7 @@ class Team(Member):
         if self._rebuild is None:
             return self._playing_with(checked)
         team: Team = self._rebuild([_changed(member, checked, rebuild=True) for member in self._given])
+        team.guards += self.guards
         team.unsuited, given, lead = self.unsuited, _agents_in(self._given), team.lead and team.lead.name
         added = {name: arguments for name, arguments in checked.items() if name not in given or name == lead}
         return team._playing_with(_combined(self._changes, added))
@@ -181,6 +184,21 @@ class Team(Member):
         team.unsuited = {**self.unsuited, **reasons}
         return team
 
+    def guarded(self, *, input: Iterable[Guard] = (), output: Iterable[Guard] = (), refusal: str | None = None) -> Self:
+        """A copy of the team with guards, which are written like `final_answer_checks`, after any that it has.
+
+        Args:
+            input: Functions of each message's text. They run before any of the team's models reads it.
+            output: Functions of the team's answer. Nothing of the turn is streamed until they have passed.
+            refusal: What to answer when a guard fails. Without one, the run ends with the status `rejected`.
+        """
+        team = copy.copy(self)
+        team.guards = self.guards + Guards.of(input, output, refusal)
+        return team
+
+    def details(self) -> list[str]:
+        return self.guards.details()
+
     def outline(self) -> tuple[str, list[Member | Tool]]:
         if self.lead is None:
             return self.kind, list(self.members)
@@ -192,7 +210,8 @@ class Team(Member):
         if self._changes:
             changes = _combined(turn.conversation.agent_changes, self._changes)
             turn = replace(turn, conversation=dataclasses.replace(turn.conversation, agent_changes=changes))
-        return await self._play(turn if model is turn.model else replace(turn, model=model))
+        turn = turn if model is turn.model else replace(turn, model=model)
+        return await (self.guards.around(self._play, self, turn) if self.guards else self._play(turn))
 
 
 def _agents_in(members: Iterable[Member]) -> dict[str, Agent]:
