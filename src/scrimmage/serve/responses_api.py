@@ -163,6 +163,6 @@ def _usage(usage: Usage) -> Json | None:
         "input_tokens": usage.input_tokens,
         "input_tokens_details": {"cached_tokens": usage.cached_tokens, "cache_write_tokens": usage.cache_write_tokens},
         "output_tokens": usage.output_tokens,
-        "output_tokens_details": {"reasoning_tokens": usage.reasoning_tokens},
+        "output_tokens_details": {"reasoning_tokens": 0},  # Required. The reply holds no reasoning item.
         "total_tokens": usage.tokens,
     }
