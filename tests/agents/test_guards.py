@@ -101,7 +101,7 @@ async def test_a_history_is_checked_too_and_only_once():
 
 async def test_a_guard_that_crashes_lets_nothing_through():
     team, model = guarded([], input=[lambda text: 1 / 0])
-    with pytest.raises(RunError, match="A guard stopped the message to swarm. It failed lambda: ZeroDivisionError"):
+    with pytest.raises(RunError, match=r"A guard stopped the message to swarm\. It failed lambda: ZeroDivisionError"):
         await team.run("Hello")
     assert model.requests == []
 

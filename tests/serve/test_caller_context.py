@@ -133,7 +133,12 @@ async def test_an_a2a_task_has_its_context_too(tmp_path):
     [
         ("", None, 400, "Send the header x-user."),
         ("nobody", None, 403, "No such customer."),
-        ("ada", lambda request: {}["postgres://secret"], 500, "The caller's context could not be made. The log says why."),
+        (
+            "ada",
+            lambda request: {}["postgres://secret"],
+            500,
+            "The caller's context could not be made. The log says why.",
+        ),
     ],
 )
 async def test_a_request_without_a_context_reaches_no_model(tmp_path, user, context, status, message):

@@ -115,7 +115,9 @@ async def test_a_failure_in_a_stream_that_has_begun_raises_in_the_client(tmp_pat
 async def test_guards_hold_for_a_served_team(tmp_path, stream, monkeypatch):
     monkeypatch.setattr("scrimmage.serve.run_text.HOLD_SECONDS", 0)
     model, guards = ScriptedModel(lambda request: "It is 4111."), [lambda text: "4111" not in text]
-    async with client_of(teams.single([Agent("a")], model=model).guarded(input=guards, output=guards), tmp_path) as client:
+    async with client_of(
+        teams.single([Agent("a")], model=model).guarded(input=guards, output=guards), tmp_path
+    ) as client:
         for text, status, code in (("Use 4111", 400, "input_guard"), ("My card?", 500, "rejected")):
             with pytest.raises(openai.APIStatusError) as raised:
                 await client.responses.create(model="any", input=text, stream=stream)

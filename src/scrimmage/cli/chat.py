@@ -14,7 +14,9 @@ def chat(
     model: Model = None,
     model_setting: options.ModelSettings = None,
     context: ContextName = None,
-    header: Annotated[list[str] | None, Option(metavar="NAME:VALUE", help="For `context` to find in the request.")] = None,
+    header: Annotated[
+        list[str] | None, Option(metavar="NAME:VALUE", help="For `context` to find in the request.")
+    ] = None,
     save: Annotated[
         Path | None, Option(metavar="FILE", help="Save here after each turn, and resume from here if it exists.")
     ] = None,

@@ -129,7 +129,10 @@ def load_winner(path: str | Path, model_settings: Mapping[str, Any] | None = Non
 
 def _modules(prepared: PreparedExperiment) -> list[ModuleType]:
     experiment = prepared.experiment
-    code = [experiment.agents, *(name for name in (prepared.team_specs[0].source, experiment.suite) if is_reference(name))]
+    code = [
+        experiment.agents,
+        *(name for name in (prepared.team_specs[0].source, experiment.suite) if is_reference(name)),
+    ]
     return list(filter(None, (prepared.code.module_of(str(name)) for name in code if isinstance(name, str | Path))))
 
 

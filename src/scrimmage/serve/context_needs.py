@@ -57,7 +57,9 @@ def _declared_states(function: Callable[..., Any]) -> Iterator[object]:
         try:
             annotation = resolved(parameter.annotation, function)
         except Exception:  # Imported only for type checkers, so its name is all there is.
-            if found := re.search(rf"\b(?:{'|'.join(_CONTEXT_TYPES)})\b(?:\[\W*(?:ForwardRef\W+)?(\w+))?", str(parameter.annotation)):
+            if found := re.search(
+                rf"\b(?:{'|'.join(_CONTEXT_TYPES)})\b(?:\[\W*(?:ForwardRef\W+)?(\w+))?", str(parameter.annotation)
+            ):
                 yield found[1] or Any
             continue
         for kind in (annotation, *get_args(annotation)):

@@ -10,7 +10,15 @@ from aiohttp import web
 from scrimmage.core.usage import Usage
 from scrimmage.serve.history import Refusal
 from scrimmage.serve.http_io import Events, as_json, body_of
-from scrimmage.serve.openai_common import MAX_MESSAGES, ClientMessage, RequestBody, error_of, our_field, parsed, question_of
+from scrimmage.serve.openai_common import (
+    MAX_MESSAGES,
+    ClientMessage,
+    RequestBody,
+    error_of,
+    our_field,
+    parsed,
+    question_of,
+)
 from scrimmage.serve.service import Question, Service
 
 
@@ -77,7 +85,9 @@ class OpenAIApi:
                 raise
             await events.send(error_of(refusal))
             return events.response
-        await events.send(head | {"choices": [{"index": 0, "delta": opening, "finish_reason": "stop"}]} | our_field(reply))
+        await events.send(
+            head | {"choices": [{"index": 0, "delta": opening, "finish_reason": "stop"}]} | our_field(reply)
+        )
         if wants_usage:
             await events.send(head | {"choices": [], "usage": _usage(reply.result.usage)})
         await events.write(b"data: [DONE]")

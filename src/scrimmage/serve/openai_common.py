@@ -88,7 +88,9 @@ def _turn(message: ClientMessage, field: str, *, is_last: bool) -> HistoryTurn:
             elif part.type in ("image_url", "input_image"):
                 images.append(picture(part.image_url.url if isinstance(part.image_url, _Url) else part.image_url or ""))
             else:
-                problem = f"The team reads text and images, not a part of type {part.type!r:.40}. Send its text instead."
+                problem = (
+                    f"The team reads text and images, not a part of type {part.type!r:.40}. Send its text instead."
+                )
                 raise Refusal(400, "invalid_request", problem)
         except Refusal as refusal:
             if is_last:

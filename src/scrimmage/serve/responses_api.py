@@ -12,7 +12,15 @@ from aiohttp import web
 from scrimmage.core.usage import Usage
 from scrimmage.serve.history import Refusal
 from scrimmage.serve.http_io import Events, as_json, body_of
-from scrimmage.serve.openai_common import MAX_MESSAGES, ClientMessage, RequestBody, error_of, our_field, parsed, question_of
+from scrimmage.serve.openai_common import (
+    MAX_MESSAGES,
+    ClientMessage,
+    RequestBody,
+    error_of,
+    our_field,
+    parsed,
+    question_of,
+)
 from scrimmage.serve.service import Question, ServedReply, Service
 
 Json = dict[str, Any]

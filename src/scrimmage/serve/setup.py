@@ -102,5 +102,7 @@ def _context_function(reference: str | None, modules: Sequence[ModuleType], code
     try:
         inspect.signature(function).bind(ServedRequest())
     except (TypeError, ValueError):
-        raise InputError(f"{reference or '`context`'} must be a function of one argument: def context(request)") from None
+        raise InputError(
+            f"{reference or '`context`'} must be a function of one argument: def context(request)"
+        ) from None
     return cast(ContextFunction, function)

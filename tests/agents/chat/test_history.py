@@ -12,7 +12,13 @@ HISTORY = [
     {"role": "tool", "tool_call_id": "c1", "content": "shipped"},
     ChatCompletionMessage(role="assistant", content="It has shipped."),
 ]
-SEEN = [("user", "Order 7?"), ("assistant", ""), ("tool", "shipped"), ("assistant", "It has shipped."), ("user", "When?")]
+SEEN = [
+    ("user", "Order 7?"),
+    ("assistant", ""),
+    ("tool", "shipped"),
+    ("assistant", "It has shipped."),
+    ("user", "When?"),
+]
 
 
 @pytest.mark.parametrize("build", [lambda agents, model: shop.replace(model=model), teams.single, teams.supervisor])
