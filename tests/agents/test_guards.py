@@ -1,3 +1,4 @@
+import io
 import pkgutil
 
 import pydantic
@@ -5,6 +6,7 @@ import pytest
 
 from scrimmage import Agent, InputError, RunError, ScriptedModel, Team, model_check, teams, tool
 from scrimmage.events import Message, TextDelta
+from scrimmage.harness.store import Store
 from scrimmage.teams.base import say
 from scrimmage.teams.base.catalog import ARCHITECTURES
 from scrimmage.teams.testing.stand_in import StandIn, stand_in_agents
@@ -183,3 +185,30 @@ def test_the_team_that_was_guarded_is_unchanged_and_the_copy_shows_its_guards():
     team = teams.single([shop])
     assert "input guards: no_card" in team.guarded(input=[no_card]).visualize()
     assert "guards" not in team.visualize()
+
+
+GUARDED_FILE = """
+from scrimmage import Agent, ScriptedModel, teams
+
+def no_card(text):
+    return "{card}" not in text
+
+agents = [Agent("shop", model=ScriptedModel(lambda request: "It is 4111."))]
+team = teams.single(agents)
+team_guards = {{"input": [no_card], "output": [no_card], "refusal": "Sorry."}}
+"""
+
+
+def test_a_files_guards_bind_every_team_in_compare_and_the_winner_in_chat(cli, tmp_path, monkeypatch):
+    (tmp_path / "shop.py").write_text(GUARDED_FILE.format(card=CARD))
+    (tmp_path / "tasks.csv").write_text("input,expected\nMy card?,Sorry\nUse 4111,Sorry\n")
+    command = ("compare", "tasks.csv", "--agents", "shop.py", "--teams", "single,swarm,shop.py:team", "--out", "runs")
+    assert cli(*command).code == 0
+    with Store(tmp_path / "runs") as store:
+        assert sorted((each.score, each.usage.model_calls) for each in store.summaries()) == [(1, 0)] * 3 + [(1, 1)] * 3
+    for team in ("runs/winner.toml", "shop.py"):
+        monkeypatch.setattr("sys.stdin", io.StringIO("My card?\n"))
+        ran = cli("chat", team, "--verbosity", "2")
+        assert ran.out == "Sorry.\n" and CARD not in ran.err
+    (tmp_path / "shop.py").write_text(GUARDED_FILE.format(card="5500"))
+    assert (ran := cli(*command)).code == 2 and "the guards of" in ran.err

@@ -1,5 +1,6 @@
 """The agent: a frozen definition, with no memory and no peers."""
 
+import copy
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import FrozenInstanceError
 from typing import Any, Never, Self, cast
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 from scrimmage.agents.chat.chat import Output
 from scrimmage.agents.checks import Check
 from scrimmage.agents.delegation import Delegation, managed
+from scrimmage.agents.instructions import Instructions, checked_instructions, fixed_text, instructions_text
 from scrimmage.agents.member import Member
 from scrimmage.agents.memory.base import Memory
 from scrimmage.agents.turn import Outcome, take_turn
@@ -41,7 +43,8 @@ class Agent(Member[Output]):
     Args:
         name: What teammates, reports and handoff tools call it.
         description: What it is for, in a line. Routers choose by this.
-        instructions: Its system prompt, sent exactly as written.
+        instructions: Its system prompt, sent exactly as written. Or a function of the `Context`, sync or async, that
+            returns it, and is called at the start of each turn.
         tools: Tools, plain typed functions, or those of LangChain, smolagents and the OpenAI Agents SDK.
         model: Wins over a team's model. With one, the agent can run alone.
         output_type: A pydantic model that its answers must fit, and are returned as.
@@ -56,7 +59,7 @@ class Agent(Member[Output]):
         self,
         name: str,
         description: str = "",
-        instructions: str = "",
+        instructions: Instructions = "",
         tools: Tools = (),
         *,
         model: Model | str | None = None,
@@ -69,7 +72,7 @@ class Agent(Member[Output]):
     ) -> None:
         if not isinstance(name, str) or not name.strip():
             raise InputError(f"An agent needs a name, not {name!r}.")
-        if not isinstance(description, str) or not isinstance(instructions, str):
+        if not isinstance(description, str) or not (isinstance(instructions, str) or callable(instructions)):
             raise InputError(f"The description and instructions of {name!r} must be text.")
         lists = {"tools": tools, "managed_agents": managed_agents, "final_answer_checks": final_answer_checks}
         for option, items in lists.items():
@@ -84,7 +87,7 @@ class Agent(Member[Output]):
             raise InputError(f"The memory of {name!r} must be a teams.BoundedMemory(...) or None, not {memory!r}.")
         self.name = name
         self.description = encodable(description)
-        self.instructions = encodable(instructions)
+        self.instructions = checked_instructions(instructions, name)
         self.tools = tuple(map(tool_of, tools))
         self.model = None if model is None else get_model(model)
         self.output_type = cast("type[pydantic.BaseModel] | None", output_type)
@@ -123,7 +126,7 @@ class Agent(Member[Output]):
         *,
         name: str = SAME,
         description: str = SAME,
-        instructions: str = SAME,
+        instructions: Instructions = SAME,
         tools: Tools = SAME,
         model: Model | str | None = SAME,
         output_type: type[Output] | None = SAME,
@@ -161,7 +164,15 @@ class Agent(Member[Output]):
             raise InputError(f'{self.name!r} has no model. Pass model="local" or another to it, or to its team.')
         if turn.model is None:  # Agents that it calls as tools may have no model of their own.
             turn = replace(turn, model=model)
+        if callable(agent.instructions):
+            agent = agent._told(await instructions_text(agent.instructions, turn))
         return await take_turn(model, agent._spec(cast("tuple[HandoffTool, ...]", turn.handoffs)), turn)
+
+    def _told(self, text: str) -> Self:
+        """A copy for one turn, so that one caller's instructions are never cached for another."""
+        agent = copy.copy(self)
+        vars(agent).update(instructions=text, _specs={})
+        return agent
 
     def _spec(self, handoffs: tuple[HandoffTool, ...]) -> TurnSpec:
         if handoffs not in self._specs:
@@ -173,7 +184,9 @@ class Agent(Member[Output]):
     def _new_spec(self, handoffs: tuple[HandoffTool, ...]) -> TurnSpec:
         tools = name_tools([(self.name, item) for item in self.all_tools] + [("team", handoff) for handoff in handoffs])
         schemas = tuple(ToolSchema(name, item.description, item.parameters) for name, item in tools.items())
-        prompt = Prompt(self.instructions, schemas, schema_of(self.output_type) if self.output_type else None)
+        prompt = Prompt(
+            fixed_text(self.instructions), schemas, schema_of(self.output_type) if self.output_type else None
+        )
         memory = self.memory or Memory()
         return TurnSpec(prompt, tools, memory, self.output_type, self.max_steps, self.planning_interval, self._checks)
 

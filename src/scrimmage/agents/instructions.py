@@ -1,5 +1,6 @@
 """Instructions, which are text or a function of the `Context`, and how several are put together."""
 
+import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
@@ -20,6 +21,16 @@ class JoinedInstructions:
 
     async def __call__(self, context: Context[Any]) -> str:
         return "\n\n".join(filter(None, [await instructions_text(part, context.turn) for part in self.parts]))
+
+
+def checked_instructions(instructions: Instructions, agent: str) -> Instructions:
+    if isinstance(instructions, str):
+        return encodable(instructions)
+    try:
+        inspect.signature(instructions).bind(None)
+    except (TypeError, ValueError):
+        raise InputError(f"The instructions function of {agent!r} must take one argument, the Context.") from None
+    return instructions
 
 
 def join_instructions(*parts: Instructions) -> Instructions:

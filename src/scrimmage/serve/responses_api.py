@@ -74,7 +74,8 @@ def _conversation(body: _ResponsesBody) -> tuple[Sequence[ClientMessage], str]:
     """The messages, and the id of the response that they follow. A reference to its message names a response too."""
     if body.previous_response_id and body.conversation:
         raise Refusal(400, "invalid_request", "Send previous_response_id or conversation, not both.", "conversation")
-    messages, previous = [], body.previous_response_id or ""
+    messages: list[ClientMessage] = []
+    previous = body.previous_response_id or ""
     if isinstance(body.input, str):
         return [ClientMessage("user", body.input)], previous
     for item in body.input:

@@ -8,6 +8,7 @@ from scrimmage.agents.agent import SAME, Agent, Tools
 from scrimmage.agents.chat.chat import Output
 from scrimmage.agents.code.actions import CodeTurnSpec
 from scrimmage.agents.code.prompt import as_functions, code_instructions
+from scrimmage.agents.instructions import Instructions
 from scrimmage.agents.member import Member
 from scrimmage.agents.memory.base import Memory
 from scrimmage.agents.turn import Outcome
@@ -48,7 +49,7 @@ class CodeAgent(Agent[Output]):
         self,
         name: str,
         description: str = "",
-        instructions: str = "",
+        instructions: Instructions = "",
         tools: Tools = (),
         *,
         additional_authorized_imports: Iterable[str] = (),
@@ -71,7 +72,7 @@ class CodeAgent(Agent[Output]):
         *,
         name: str = SAME,
         description: str = SAME,
-        instructions: str = SAME,
+        instructions: Instructions = SAME,
         tools: Tools = SAME,
         model: Model | str | None = SAME,
         output_type: type[Output] | None = SAME,
@@ -108,7 +109,7 @@ class CodeAgent(Agent[Output]):
         plain = super()._new_spec(handoffs)
         tools = as_functions(plain.tools)
         imports = self.imports()
-        prompt = Prompt(code_instructions(self.instructions, tools, imports, plain.prompt.output_schema))
+        prompt = Prompt(code_instructions(plain.prompt.instructions, tools, imports, plain.prompt.output_schema))
         parts: dict[str, Any] = vars(plain) | {"prompt": prompt, "tools": tools}
         return CodeTurnSpec(**parts, sandbox=self.sandbox, imports=imports, timeout=self.timeout)
 
