@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from scrimmage.models.scripted import ScriptedModel
     from scrimmage.report.console import watch
     from scrimmage.sandbox.settings import Sandbox
+    from scrimmage.serve.caller_context import ServedRequest
     from scrimmage.teams.base.hub import Hub
     from scrimmage.teams.base.team import Team
     from scrimmage.util.errors import InputError
@@ -64,6 +65,7 @@ _HOMES = {
     "Score": "harness.scoring.score",
     "ScriptedModel": "models.scripted",
     "SearchVerdict": "analysis.search.conclusion",
+    "ServedRequest": "serve.caller_context",
     "Suite": "harness.suite",
     "UserRules": "harness.users",
     "Task": "harness.task",
@@ -113,6 +115,7 @@ __all__ = [
     "Score",
     "ScriptedModel",
     "SearchVerdict",
+    "ServedRequest",
     "Suite",
     "Task",
     "Team",

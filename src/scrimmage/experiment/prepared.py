@@ -18,7 +18,7 @@ from scrimmage.experiment.selection import select_tasks
 from scrimmage.experiment.settings import Experiment
 from scrimmage.experiment.suite_choice import load_suite
 from scrimmage.experiment.team_models import chosen_models, models_of, on_model
-from scrimmage.experiment.team_specs import TeamSpec, find_team_specs, models_in
+from scrimmage.experiment.team_specs import TeamSpec, find_team_specs, models_in, with_team_guards
 from scrimmage.experiment.user_code import UserCode, is_reference
 from scrimmage.harness.episode import EpisodeConfig, play
 from scrimmage.harness.executors import Job, PlayJob, WorkerSetup
@@ -188,6 +188,7 @@ class PreparedExperiment:
         replaces = bool(spec.model or experiment.model) and not experiment.keep_models
         given = [on_model(agent, model) for agent in agents] if replaces else agents
         team = with_same_first(lambda members: spec.build(replace(lineup, agents=members), model), given, lineup)
+        team = with_team_guards(team, suite.team_guards)
         built = [spec.architecture] if isinstance(spec.architecture, Member) else []
         suite.playing_team(team, task)  # Refuses a team that the suite cannot take.
         return EpisodeConfig(

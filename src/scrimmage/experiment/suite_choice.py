@@ -19,7 +19,7 @@ from scrimmage.suites.catalog import SUITES
 from scrimmage.util.errors import InputError
 
 # What an agents file may define besides `agents`, for the tasks of a task file.
-SUITE_PARTS = ("environment", "scorers", "metrics", "judged", "snapshot", "solution", "user_tools")
+SUITE_PARTS = ("environment", "scorers", "metrics", "judged", "snapshot", "solution", "user_tools", "team_guards")
 
 
 def load_suite(experiment: Experiment, code: UserCode | None = None) -> Suite:
@@ -53,7 +53,8 @@ def _chosen(experiment: Experiment, code: UserCode) -> Suite:
 
 def _assembled(choice: Any, parts: dict[str, Any]) -> Suite:
     if isinstance(choice, Suite):
-        return replace(choice, agents=parts["agents"], lineup=None, single=None) if parts else choice
+        own = {name: parts[name] for name in ("agents", "team_guards") if name in parts}
+        return replace(choice, **own, lineup=None, single=None) if parts else choice
     if isinstance(choice, list | tuple):
         return Suite("tasks", choice, **parts)
     if not isinstance(choice, str | Path):

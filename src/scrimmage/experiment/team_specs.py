@@ -84,6 +84,15 @@ def as_team(member: Member) -> Team:
     return Team("single", [member], member.take_turn, name=member.name, description=member.description)
 
 
+def with_team_guards(member: Member, keywords: object) -> Member:
+    """`keywords` is the `team_guards` of a suite or an agents file."""
+    if not keywords:
+        return member
+    if not (isinstance(keywords, Mapping) and keywords.keys() <= {"input", "output", "refusal"}):
+        raise InputError('team_guards takes the keywords of Team.guarded, as in {"input": [...], "output": [...]}.')
+    return as_team(member).guarded(**keywords)
+
+
 def models_in(changes: Changes) -> list[tuple[str, Model]]:
     return [(agent, change["model"]) for agent, change in changes.items() if "model" in change]
 

@@ -23,6 +23,7 @@ from scrimmage.core.log import team_usage
 from scrimmage.core.model import Model
 from scrimmage.core.tools.slow_calls import watching
 from scrimmage.core.tools.tool import call_function
+from scrimmage.core.state import open_state
 from scrimmage.core.usage import total
 from scrimmage.harness.assessment import assess, failure, outcome
 from scrimmage.harness.outside_causes import prompt_was_cut, reply_flags, unmet_outage
@@ -117,12 +118,7 @@ class _Play:
 
     async def _open_environment(self, stack: AsyncExitStack) -> None:
         if self._suite.environment:
-            state = await call_function(self._suite.environment, self._task)
-            if isinstance(state, AbstractAsyncContextManager):
-                state = await stack.enter_async_context(state)
-            elif isinstance(state, AbstractContextManager):
-                state = stack.enter_context(state)
-            self._conversation.state = state
+            self._conversation.state = await open_state(self._suite.environment, self._task, stack)
 
     async def _converse(self) -> tuple[Status, Score | None]:
         """How the conversation ended, and the score if that already decides it."""

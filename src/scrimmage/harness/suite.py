@@ -52,7 +52,7 @@ class Suite:
     _: KW_ONLY
     environment: Callable[[Task], Any] | None = None
     """Makes a fresh state for each episode, which tools find in `Context.state` and scorers in `episode.state`.
-    It may be async, or return a context manager, sync or async, which is left after scoring."""
+    It may be async, and may yield once or return a context manager, which is then left after scoring."""
     scorers: Sequence[Scorer] = ()
     """Functions of an `Episode`, sync or async. Their scores are multiplied, with those of the task's own checks."""
     metrics: Sequence[Measure] = ()
@@ -88,6 +88,8 @@ class Suite:
     unknown_tool_error: str = ""
     """What a model reads when it calls a tool that it lacks, with `{name}` for that tool. By default it is shown its
     tools, and five such replies in a row end the episode. With this, only the suite's own limits do."""
+    team_guards: Mapping[str, Any] = field(default_factory=dict)
+    """The keywords of `Team.guarded`, for every team that plays it."""
     hand_to_human: Tool | None = None
     """The tool for passing a customer to a human, which distractors share with the suite's own agents."""
     models: Mapping[str, Model] = field(default_factory=dict)

@@ -53,17 +53,23 @@ class Headers(Mapping[str, str]):
 
 
 class ServedRequest:
-    """What `context(request)` is given."""
+    """What an agents file's `context(request)` is given by `serve` and `chat`.
+
+    Args:
+        headers: Pairs of a name and a value.
+        user: The request's `safety_identifier` or `user`, or nothing.
+    """
 
     def __init__(self, headers: Iterable[tuple[str, str]] = (), user: str = "") -> None:
         self._headers, self._is_read = Headers(headers), False
         self.user = user
-        """The request's `safety_identifier` or `user`, or nothing."""
+        """Whom the request's body names."""
         self.caller: object = None
         """Whose conversations it may go on with. Unless this is set, the headers that were read decide."""
 
     @property
     def headers(self) -> Mapping[str, str]:
+        """Their names are matched in any case. Asking for a missing one with `[]` refuses the request."""
         self._is_read = True
         return self._headers
 

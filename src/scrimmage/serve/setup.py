@@ -15,6 +15,7 @@ from scrimmage.core.conversation import Conversation
 from scrimmage.core.model import Model
 from scrimmage.experiment.experiment_file import is_experiment_file
 from scrimmage.experiment.measured_team import MeasuredTeam, load_winner
+from scrimmage.experiment.team_specs import with_team_guards
 from scrimmage.experiment.user_code import UserCode, as_member, is_reference
 from scrimmage.serve.caller_context import ContextFunction, ServedRequest
 from scrimmage.serve.context_needs import why_context_is_needed
@@ -51,6 +52,7 @@ class Setup:
             team, modules = _team_in(reference, code), list(filter(None, [code.module_of(reference)]))
             has_environment = any(callable(getattr(module, "environment", None)) for module in modules)
             can_run = any(member.model for member in team.walk()) or all(member.opaque for member in team.walk())
+            team = with_team_guards(team, getattr(code.module_of(reference), "team_guards", None))
             model = model or (None if can_run else "local")
         function = _context_function(context, modules, code)
         return cls(team, code.model(model, **settings) if model else None, function, has_environment)
