@@ -36,7 +36,9 @@ def test_it_goes_from_logs_to_a_served_winner(tmp_path):
             assert [episode.score for episode in store.summaries()] == [1] * 16
     assert not (folder / "shop.db").exists()
 
-    with subprocess.Popen(arguments(SERVE.replace("8000", "0")), cwd=folder, stderr=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(
+        arguments(SERVE.replace("8000", "0")), cwd=folder, stderr=subprocess.PIPE, text=True
+    ) as server:
         try:
             announced = server.stderr.readline()
             assert announced.startswith("Serving"), announced

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, AbstractContextManager, AsyncExitStack
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,9 +21,8 @@ from scrimmage.core.events import FinalState, Message, ModelCall
 from scrimmage.core.limits import Limits, Meter
 from scrimmage.core.log import team_usage
 from scrimmage.core.model import Model
-from scrimmage.core.tools.slow_calls import watching
-from scrimmage.core.tools.tool import call_function
 from scrimmage.core.state import open_state
+from scrimmage.core.tools.slow_calls import watching
 from scrimmage.core.usage import total
 from scrimmage.harness.assessment import assess, failure, outcome
 from scrimmage.harness.outside_causes import prompt_was_cut, reply_flags, unmet_outage
