@@ -105,7 +105,7 @@ def tau2(folder):
         runs, seconds = json.loads(recorded.read_text()), []
         with tempfile.NamedTemporaryFile("w", suffix=".py") as file:
             print(RECORDED_SUITE.format(file=str(recorded), domain=domain), file=file, flush=True)
-            for trials in (2, 12):
+            for trials in (2, 22):
                 flags = (f"{file.name}:suite", "--teams", "single", "--trials", trials)
                 with comparing(RecordedTau2Runs(runs, domain), *flags) as (process, out):
                     _, _, usage = os.wait4(process.pid, 0)
@@ -113,7 +113,7 @@ def tau2(folder):
                     assert cell["scored"] == len(runs) * trials
                     assert abs(cell["score"] - fmean(run["reward"] for run in runs)) < 1e-9
                 seconds.append(usage.ru_utime + usage.ru_stime)
-        each = 1000 * (seconds[1] - seconds[0]) / (10 * len(runs))
+        each = 1000 * (seconds[1] - seconds[0]) / (20 * len(runs))
         calls = fmean(sum(message["role"] != "tool" for message in run["traj"][1:]) for run in runs)
         print(f"{domain}: {each:.1f} ms of CPU an episode of {calls:.0f} model calls, HTTP and the store included")
         met &= each <= 40

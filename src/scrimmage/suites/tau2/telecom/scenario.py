@@ -3,7 +3,7 @@
 Tasks name these methods. No model can call them.
 """
 
-from scrimmage.suites.tau.database import Database
+from scrimmage.suites.tau.database import Database, Record
 from scrimmage.suites.tau2.telecom.carrier import AWAITING_PAYMENT, TODAY, CarrierTools
 from scrimmage.suites.tau2.telecom.phone import Phone, grade
 
@@ -12,13 +12,15 @@ class TelecomScenario:
     def __init__(self, database: Database) -> None:
         self.carrier, self.phone = CarrierTools(database), Phone(database)
         self._database = database
+        self._account: tuple[str, Record] | None = None
+        """The id of the phone's customer, and its line."""
 
     def sync(self) -> None:
         """Tells the phone of its line and its bills, and the carrier of a payment. It does not look for a network."""
         carrier, around = self.carrier, self.phone.surroundings
-        if (number := around["phone_number"]) is None:
+        if self._account is None:
             return
-        line = next(line for line in self._database.table("lines").values() if line["phone_number"] == number)
+        customer_id, line = self._account
         allowance = carrier.plan(line)["data_limit_gb"] + line["data_refueling_gb"]
         around.update(
             line_active=line["status"] == "Active",
@@ -28,12 +30,17 @@ class TelecomScenario:
         if (request := around["payment_request"]) and request["paid"]:
             self._database.edit("bills", request["bill_id"])["status"] = "Paid"
             around["payment_request"] = None
-        bill = carrier.first_bill(carrier.customer_with(number)["customer_id"], AWAITING_PAYMENT)
+        bill = carrier.first_bill(customer_id, AWAITING_PAYMENT)
         if bill and not around["payment_request"]:
             around["payment_request"] = {"bill_id": bill["bill_id"], "amount_due": bill["total_due"], "paid": False}
 
     def set_user_info(self, name: str, phone_number: str) -> None:
         self.phone.surroundings.update(name=name, phone_number=phone_number)
+        line = next(line for line in self._database.table("lines").values() if line["phone_number"] == phone_number)
+        self._account = (
+            self.carrier.customer_with(phone_number)["customer_id"],
+            self._database.edit("lines", line["line_id"]),
+        )
 
     def set_user_location(self, abroad: bool) -> None:
         self.phone.surroundings["is_abroad"] = abroad
