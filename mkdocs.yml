@@ -92,6 +92,8 @@ nav:
   - Shipping:
       - shipping/winner.md
       - shipping/serve.md
+      - shipping/context.md
+      - shipping/guards.md
       - shipping/conversations.md
       - shipping/tracing.md
   - extending.md

@@ -8,6 +8,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 
 from scrimmage.harness.store import Store
@@ -20,6 +21,16 @@ TASK, COMPARE, SERVE, CURL = "".join(BLOCKS).splitlines()
 
 def arguments(command):
     return [sys.executable, "-m", *shlex.split(command)]
+
+
+def send(curl):
+    """What the command sends, on a machine that may have no curl."""
+    _, _, address, *options = shlex.split(curl)
+    host, _, path = address.partition("/")
+    *headers, body = options[1::2]
+    with closing(HTTPConnection(host)) as connection:
+        connection.request("POST", f"/{path}", body, dict(header.split(": ") for header in headers))
+        return json.load(connection.getresponse())
 
 
 def test_the_main_readme_gives_the_same_commands():
@@ -45,8 +56,7 @@ def test_it_goes_from_logs_to_a_served_winner(tmp_path):
             port = re.search(r"127\.0\.0\.1:(\d+)", announced)[1]
 
             def ask(customer, text="Cancel order 102"):
-                command = CURL.replace("8000", port).replace("ada", customer).replace("Cancel order 102", text)
-                reply = json.loads(subprocess.check_output([*shlex.split(command), "--noproxy", "*"]))
+                reply = send(CURL.replace("8000", port).replace("ada", customer).replace("Cancel order 102", text))
                 return reply["error"]["code"] if reply["error"] else reply["output"][0]["content"][0]["text"]
 
             assert ask("bo") == "You have no open order 102."
