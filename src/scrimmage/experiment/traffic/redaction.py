@@ -11,14 +11,16 @@ from scrimmage.util.errors import InputError
 
 MAIL, CARD, PHONE, PATTERN = "mail address", "card number", "phone number", "match of your patterns"
 _PLACEHOLDERS = {MAIL: "person{}@example.com", CARD: "[CARD_{}]", PHONE: "[PHONE_{}]", PATTERN: "[REDACTED_{}]"}
-_MAIL = re.compile(r"(?<![\w.+%-])[\w+%-][\w.+%'-]{0,63}(?:@|%40)(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}")
+_LETTERS = r"A-Za-z\u00c0-\u052f"  # Not those of scripts that put no space before an address.
+_WORD = rf"{_LETTERS}0-9_+%-"
+_MAIL = re.compile(rf"(?<![{_WORD}])[{_WORD}][.'{_WORD}]{{0,63}}(?:@|%40)(?:[{_WORD}]{{1,63}}\.){{1,8}}[{_LETTERS}]{{2,24}}")
 _GAP = r"[ \xa0.\u2010-\u2013-]"
 _CARD = re.compile(
     rf"(?<![\d#])(?<!\d\.)(?:\d{{4}}({_GAP})\d{{4}}\1\d{{4}}\1\d{{4}}|\d{{4}}({_GAP})\d{{6}}\2\d{{4,5}}|[2-6]\d{{12,18}})(?!\d)"
 )
 _PHONE = re.compile(
     rf"""(?<![A-Za-z\d_#])(?<!\d[.:/-])(?:
-        \+\d(?:{_GAP}?\(\d{{1,4}}\))?(?:{_GAP}?\d){{6,14}}                       # +44 20 7946 0958
+        \+\d{{1,3}}(?:{_GAP}?\(\d{{1,4}}\))?(?:{_GAP}?\d){{7,12}}                # +44 20 7946 0958
       | (?:1{_GAP})?(?:\(\d{{3}}\){_GAP}?|\d{{3}}{_GAP})\d{{3}}{_GAP}\d{{4}}     # (415) 555-0132
       | (?!\d\d[./-]\d\d[./-]\d{{4}})\(?0\d{{1,4}}\)?(?:{_GAP}|/)\d(?:{_GAP}?\d){{5,9}}   # 020 7946 0958, and no date
     )(?![\d:])""",
