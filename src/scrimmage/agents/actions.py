@@ -79,6 +79,9 @@ async def run_for_code(turn: TurnContext, tool: Tool, call: ToolCall, arguments:
     live: list[Any] = []
 
     def finish(value: Any) -> CompletedCall:
+        if turn.conversation.run_tool and isinstance(value, str) and tool.result_type() is not str:
+            with suppress(msgspec.DecodeError, RecursionError):  # A recording holds text, and code expects the value.
+                value = msgspec.json.decode(value)
         live.append(replace(value, call_id=call.id) if isinstance(value, HandoffRequest) else value)
         done = CompletedCall(value.note if isinstance(value, HandoffRequest) else as_text(value))
         if not isinstance(value, str | HandoffRequest):
@@ -109,7 +112,8 @@ async def _perform(
 
     async def invoke() -> CompletedCall:
         with nullcontext() if tool.routing else watched(tool.name):
-            return finish(await tool.invoke(arguments, turn))
+            run = turn.conversation.run_tool
+            return finish(await (run(tool, arguments, turn) if run else tool.invoke(arguments, turn)))
 
     work = partial(_contained, turn, tool, invoke)
     check = partial(_contained, turn, tool, partial(tool.needs_approval, arguments, turn))

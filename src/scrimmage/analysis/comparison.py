@@ -98,6 +98,8 @@ _REPLY_NOTES = {
     "reply_refused": "Episodes in which the model refused to answer, unscored where it gave no words: {}.",
     "reply_filtered": "Episodes in which the provider's content filter stopped a reply: {}.",
     "reply_discarded": "Episodes in which a reply was billed, but broke off or was marked for discarding: {}.",
+    "unrecorded_call": "Episodes in which a tool call had no recording, and got an error that the real tool might not "
+    "give: {}. They are scored as usual, which favours teams that work as production did.",
     "temperature_dropped": "Episodes played without your temperature, as the model takes none or has its own: {}.",
 }
 

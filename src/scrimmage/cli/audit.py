@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument
 
 from scrimmage.cli import options
-from scrimmage.cli.settings import Sample, Tags
+from scrimmage.cli.settings import Sample, Tags, Tools
 
 
 def audit(
@@ -15,6 +15,7 @@ def audit(
     tasks: options.Tasks = None,
     sample: Sample = None,
     tag: Tags = None,
+    tools: Tools = None,
     as_json: options.AsJson = False,
 ) -> None:
     """List the tasks that doing nothing passes, and those whose own solution fails."""
@@ -29,7 +30,7 @@ def audit(
 
     with options.output_kept_clean():
         settings = {"suite": suite, "agents": agents, "split": split, "tasks": tasks, "sample": sample, "tag": tag}
-        experiment = Experiment.of(with_file(settings | {"options": options.parse_options(option)}))
+        experiment = Experiment.of(with_file(settings | {"tools": tools, "options": options.parse_options(option)}))
         loaded = load_suite(experiment)
         found = asyncio.run(run(loaded, select_tasks(loaded, experiment)))
     if as_json:

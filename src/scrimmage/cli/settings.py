@@ -13,6 +13,10 @@ Command = Callable[..., None]
 Sample = Annotated[int | None, Option(metavar="N", help="N tasks drawn at random by the seed. A larger N keeps them.")]
 Tags = Annotated[list[str] | None, Option("--tag", metavar="A,B", help="Only the tasks with one of these tags.")]
 FailedIn = Annotated[str | None, Option(metavar="DIR", help="Only the tasks that some team failed in that run.")]
+Tools = Annotated[
+    str | None,
+    Option(metavar="live|recorded", help="With recorded, no tool runs: the task's log answers.  [default: live]"),
+]
 
 
 def _text(metavar: str, text: str) -> Any:
@@ -54,6 +58,7 @@ def _settings(
     max_episode_calls: Annotated[int | None, _text("N", "The team's model calls in one episode.")] = None,
     max_episode_tokens: Annotated[int | None, _text("N", "The team's tokens in one episode.")] = None,
     max_episode_seconds: Annotated[float | None, _text("S", "The team's time in one episode.")] = None,
+    tools: Tools = None,
     last_turn: Annotated[bool | None, Option("--last-turn", help="Answer a user who agrees and stops at once.")] = None,
     cache: Annotated[
         bool | None, Option("--cache/--no-cache", help="Reuse replies to the same request and trial.")

@@ -40,7 +40,7 @@ def shared_fingerprint(prepared: PreparedExperiment) -> Fingerprint:
     """The entries that more teams, tasks or trials leave as they are."""
     suite, config = prepared.suite, next(iter(prepared.configs.values()))
     entries = {
-        "the suite": suite.name,
+        "the suite": suite.name + (" with --tools recorded" if suite.recorded_tools else ""),
         "the model": _model(prepared.model, prepared)
         + (", but for agents' own" if prepared.experiment.keep_models else ""),
         "the seed": str(prepared.experiment.seed),
@@ -56,7 +56,7 @@ def shared_fingerprint(prepared: PreparedExperiment) -> Fingerprint:
     if any(task.instruction for task in suite.tasks):
         entries["the user model"] = _model(prepared.user_model, prepared)
         entries["the simulated user's prompt"] = _hash(suite.user_prompt)
-    if suite.judged or any(task.rubric for task in suite.tasks):
+    if suite.needs_judge(suite.tasks):
         entries[JUDGE_MODEL] = _model(prepared.judge_model, prepared)
     for member in prepared.agents:
         entries |= _agent_fingerprint(member)
@@ -78,7 +78,8 @@ def task_entry(task: TaskId) -> str:
 def task_hash(task: Task) -> str:
     data = task.data if isinstance(task.data, dict | list | str | int | float) else None
     # Only where they are set, so that folders from before they existed resume.
-    more = [task.forbidden, task.images] if task.forbidden or task.images else []
+    more: list[object] = [task.forbidden, task.images] if task.forbidden or task.images else []
+    more += [task.steps] if task.steps else []
     return _hash([task.messages, task.instruction, task.phrases, task.calls, task.rubric, data, *more])
 
 

@@ -28,6 +28,7 @@ class EpisodeSettings(msgspec.Struct, kw_only=True):
     max_episode_tokens: int | float | None
     max_episode_seconds: int | float | None
     last_turn: bool
+    tools: str = "live"
     keep_models: bool
     model: str | None
     user_model: str | None
@@ -50,6 +51,7 @@ class EpisodeSettings(msgspec.Struct, kw_only=True):
             max_episode_calls=config.limits.model_calls,
             max_episode_tokens=config.limits.tokens,
             max_episode_seconds=config.limits.seconds,
+            tools=prepared.experiment.tools,
             last_turn=config.last_turn,
             keep_models=keep_models,
             model=prepared.model.name,

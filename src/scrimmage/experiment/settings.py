@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, Literal, ParamSpec, TypeVar
 
 from scrimmage.agents.member import Member
 from scrimmage.core.model import Model
@@ -67,6 +67,7 @@ class Experiment:
         max_episode_calls: The team's model calls in one episode.
         max_episode_tokens: The team's tokens in one episode.
         max_episode_seconds: The team's time in one episode.
+        tools: `recorded` answers each tool call from the task's recorded conversation, and runs no tool.
         last_turn: Answer a simulated user who agrees to an action and stops in the same message.
         concurrency: Episodes at once.
         workers: Play episodes in this many local processes.
@@ -117,6 +118,7 @@ class Experiment:
     max_episode_calls: int | None = None
     max_episode_tokens: int | None = None
     max_episode_seconds: float | None = None
+    tools: Literal["live", "recorded"] = "live"
     last_turn: bool = False
 
     concurrency: int | None = None
@@ -202,6 +204,8 @@ def _wanted(name: str, value: object) -> str:
         return "" if fits else "a number of 0 or more" + (", below 1" if name == "margin" else "")
     if name in _SHARES:
         return "" if is_number and isinstance(value, int | float) and 0 <= value <= 1 else "a share from 0 to 1"
+    if name == "tools":
+        return "" if value in ("live", "recorded") else "live or recorded"
     if name in _SWITCHES:
         return "" if isinstance(value, bool) else "true or false"
     if name in ("variants", "prices", "options", "model_settings"):

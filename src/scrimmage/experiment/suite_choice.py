@@ -1,6 +1,7 @@
 """From the `suite` and `agents` settings to a suite."""
 
 import inspect
+import logging
 import pkgutil
 from collections.abc import Callable
 from dataclasses import replace
@@ -25,6 +26,14 @@ SUITE_PARTS = ("environment", "scorers", "metrics", "judged", "snapshot", "solut
 def load_suite(experiment: Experiment, code: UserCode | None = None) -> Suite:
     """The `suite` setting is a built-in's name, a task file, a reference to a Suite, a Suite, or a list of tasks."""
     suite = _chosen(experiment, code or UserCode())
+    if experiment.tools == "recorded":
+        suite = replace(suite, recorded_tools=True)
+        if not any(task.steps for task in suite.tasks):
+            logging.getLogger(__name__).warning(
+                "No task of %s has a recorded conversation, so every tool call will fail. "
+                "`scrimmage task LOGS --all` writes tasks that have one.",
+                suite.name,
+            )
     others = [metric for metric in suite.metrics if not isinstance(metric, Coordination)]
     if experiment.coordination in (None, len(others) < len(suite.metrics)):
         return suite

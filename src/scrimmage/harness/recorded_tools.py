@@ -28,7 +28,7 @@ class RecordedTools:
 
     async def run(self, tool: Tool, arguments: dict[str, Any], turn: TurnContext) -> Any:
         """Raises `ToolError` if the call failed when it was recorded, or has no recording."""
-        if tool.routing:
+        if tool.routing or tool.simulated:
             return await tool.invoke(arguments, turn)
         if not (matches := self._matches(tool, arguments)):
             self.unrecorded += 1

@@ -40,10 +40,21 @@ def test_a_trace_becomes_a_task_in_each_kind_of_file(convert, to, caplog):
 
 def test_every_conversation_is_a_task_or_is_counted(convert):
     deep = json.loads("[" * 60 + "]" * 60)
-    log = [[user("Hi"), HELLO, user("Bye")], [user("Anyone?")], [HELLO], [user("Hi"), *used("f", {"a": deep}, ""), HELLO]]
+    log = [
+        [user("Hi"), HELLO, user("Bye")],
+        [user("Anyone?")],
+        [HELLO],
+        [user("Hi"), *used("f", {"a": deep}, ""), HELLO],
+    ]
     done = convert([*log, [user("Hi"), used("find", {}, "")[0], HELLO]])
     assert [(task.id, task.input) for task in done.tasks] == [("log:1", "Hi"), ("log:5", "Hi")]
-    for words in ("2 tasks", "5 conversations", "2 without a request and a reply", "1 with values nested", "logged (1)"):
+    for words in (
+        "2 tasks",
+        "5 conversations",
+        "2 without a request and a reply",
+        "1 with values nested",
+        "logged (1)",
+    ):
         assert words in done.err
 
 
@@ -72,14 +83,24 @@ def test_a_sample_is_drawn_from_the_whole_log_by_the_seed(convert):
 def test_a_second_run_adds_only_what_is_new(convert):
     convert(chats(2))
     done = convert([*chats(3), *[{"id": "c0", "messages": [user(text), HELLO]} for text in "ab"]])
-    assert [task.id for task in done.tasks] == ["c0", "c1", "c2", "c0-2", "c0-3"] and "2 already in the file" in done.err
+    assert [task.id for task in done.tasks] == [
+        "c0",
+        "c1",
+        "c2",
+        "c0-2",
+        "c0-3",
+    ] and "2 already in the file" in done.err
     assert len(convert("log.jsonl").tasks) == 5
 
 
 def test_metadata_never_becomes_a_check(convert):
     log = [{"messages": [user("Hi"), HELLO], "agent": "v2", "metadata": {"expected": "x", "user": {"plan": "gold"}}}]
     (task,) = convert(log, "--keep", "agent,expected", "--keep", "user.plan", "--held-out", "0").tasks
-    assert (task.data, task.agent, task.phrases) == ({"log_agent": "v2", "log_expected": "x", "user.plan": "gold"}, "", ())
+    assert (task.data, task.agent, task.phrases) == (
+        {"log_agent": "v2", "log_expected": "x", "user.plan": "gold"},
+        "",
+        (),
+    )
 
 
 def test_the_first_messages_image_is_kept_unless_details_are_replaced(convert):

@@ -57,5 +57,8 @@ def test_details_are_replaced_alike_in_words_calls_results_ids_and_metadata(cli)
     row, ann, bob = json.loads(done.out), "person1@example.com", "person2@example.com"
     assert (row["id"], row["owner"], row["input"]) == (ann, bob, [f"I am {ann}, [PHONE_1], [REDACTED_1]"])
     assert row["expected_calls"] == [{"name": "find_C-1", "arguments": {"mail": ann, "phone": "[PHONE_1]"}}]
-    assert json.loads(row["recorded"][1]["result"]) == {"note": f"Hi\n{bob}", ann: {"tel": "[PHONE_1]", "no": "[REDACTED_1]"}}
+    assert json.loads(row["recorded"][1]["result"]) == {
+        "note": f"Hi\n{bob}",
+        ann: {"tel": "[PHONE_1]", "no": "[REDACTED_1]"},
+    }
     assert "shop.test" not in done.out.lower() and "mail address (2)" in done.err

@@ -45,6 +45,8 @@ class Tool(Generic[Function]):
     """
 
     routing = False
+    simulated = False
+    """It acts on a world of our own making, so it runs even when the user's tools do not."""
     target = ""
     """For a routing tool that always leads to one member, that member's name."""
     owner = ""

@@ -16,7 +16,15 @@ from scrimmage.harness.record import Key, Summary
 from scrimmage.harness.store import Store
 from scrimmage.util.errors import InputError
 
-_AS_STORED = ("seed", "temperature", "max_episode_calls", "max_episode_tokens", "max_episode_seconds", "last_turn")
+_AS_STORED = (
+    "seed",
+    "temperature",
+    "max_episode_calls",
+    "max_episode_tokens",
+    "max_episode_seconds",
+    "last_turn",
+    "tools",
+)
 
 
 def find_episode(store: Store, **wanted: object) -> Summary:

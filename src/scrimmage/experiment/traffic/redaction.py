@@ -13,7 +13,9 @@ MAIL, CARD, PHONE, PATTERN = "mail address", "card number", "phone number", "mat
 _PLACEHOLDERS = {MAIL: "person{}@example.com", CARD: "[CARD_{}]", PHONE: "[PHONE_{}]", PATTERN: "[REDACTED_{}]"}
 _LETTERS = r"A-Za-z\u00c0-\u052f"  # Not those of scripts that put no space before an address.
 _WORD = rf"{_LETTERS}0-9_+%-"
-_MAIL = re.compile(rf"(?<![{_WORD}])[{_WORD}][.'{_WORD}]{{0,63}}(?:@|%40)(?:[{_WORD}]{{1,63}}\.){{1,8}}[{_LETTERS}]{{2,24}}")
+_MAIL = re.compile(
+    rf"(?<![{_WORD}])[{_WORD}][.'{_WORD}]{{0,63}}(?:@|%40)(?:[{_WORD}]{{1,63}}\.){{1,8}}[{_LETTERS}]{{2,24}}"
+)
 _GAP = r"[ \xa0.\u2010-\u2013-]"
 _CARD = re.compile(
     rf"(?<![\d#])(?<!\d\.)(?:\d{{4}}({_GAP})\d{{4}}\1\d{{4}}\1\d{{4}}|\d{{4}}({_GAP})\d{{6}}\2\d{{4,5}}|[2-6]\d{{12,18}})(?!\d)"

@@ -48,4 +48,6 @@ def _tool(domain: DistractorDomain, operation: Operation) -> Tool:
             scratch[key] = domain.new_state()
         return engine.run(operation, scratch[key], arguments)
 
-    return Tool(run, name=operation.name, description=operation.description, parameters=operation.parameters)
+    tool = Tool(run, name=operation.name, description=operation.description, parameters=operation.parameters)
+    tool.simulated = True
+    return tool
