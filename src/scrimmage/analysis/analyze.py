@@ -37,7 +37,7 @@ def analyze(
     judge: Model | None = None,
     out: Path | None = None,
 ) -> Analysis:
-    with _opened(source, out, write=judge is not None) as store:
+    with opened(source, out, write=judge is not None) as store:
         summaries = list(chosen(Plan.of(store).in_order(store.summaries()), team, task))
         judging = run_to_end(_judge(store, summaries, judge)) if judge else None
         episodes = [analyze_episode(summary, judged_events(store, summary.key)) for summary in summaries]
@@ -45,7 +45,8 @@ def analyze(
 
 
 @contextmanager
-def _opened(source: Path, out: Path | None, *, write: bool) -> Iterator[Store]:
+def opened(source: Path, out: Path | None = None, *, write: bool = False) -> Iterator[Store]:
+    """A folder's store, or one that holds the logs at `source`. Without `out`, that one is temporary."""
     with ExitStack() as stack:
         if not is_store(source):
             records = [with_findings(record) for record in read_logs(source)]

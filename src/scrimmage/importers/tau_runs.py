@@ -5,8 +5,10 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
+from scrimmage.core.events import Note
 from scrimmage.core.messages import encodable
 from scrimmage.harness.expectation import expectation
 from scrimmage.harness.record import Record
@@ -21,6 +23,17 @@ from scrimmage.importers.records import record_of
 from scrimmage.importers.unread import Unread
 
 
+class _RecordedAction(msgspec.Struct):
+    name: str
+    kwargs: dict[str, Any] = {}
+
+
+class _RecordedTask(msgspec.Struct):
+    instruction: str = ""
+    actions: list[_RecordedAction] | None = None
+    outputs: list[str] = []
+
+
 def is_run(value: Any) -> bool:
     return isinstance(value, dict) and "traj" in value and "task_id" in value and not tau2_results.is_run(value)
 
@@ -29,11 +42,7 @@ def read_tau(path: Path, data: list[Any], unread: Unread) -> list[Record]:
     records = []
     for run, raw in zip(tau_results.read_runs(path), data, strict=True):
         events = events_of([_entry(message) for message in run.messages], unread)
-        match raw:
-            case {"info": {"task": {"instruction": str(instruction)}}}:
-                events.append(expectation("", run.gold_tools, instruction))
-            case _:
-                events.append(expectation("", run.gold_tools, ""))
+        events.append(_expectation(run, raw))
         record = record_of(events, encodable(path.stem), run.task_id, run.reward, run.trial)
         ending = run.messages[-2:]
         if not any(STOP in m.content or any(call.name == HAND_TO_HUMAN for call in m.calls) for m in ending):
@@ -41,6 +50,16 @@ def read_tau(path: Path, data: list[Any], unread: Unread) -> list[Record]:
             record = replace(record, summary=replace(record.summary, status="limit" if ending else "agent_error"))
         records.append(record)
     return records
+
+
+def _expectation(run: tau_results.TauRun, raw: Any) -> Note:
+    """From the task that the run carries. One that was cut off or crashed may have none."""
+    try:
+        task = msgspec.convert(raw["info"]["task"], _RecordedTask)
+    except (KeyError, TypeError, msgspec.ValidationError):
+        return expectation("", run.gold_tools, "")
+    calls = [(action.name, action.kwargs) for action in task.actions or () if action.name != tau_results.RESPOND]
+    return expectation("", calls, task.instruction, says=task.outputs, is_solution=task.actions is not None)
 
 
 def read_tau2(path: Path, data: object, unread: Unread) -> Iterator[Record]:

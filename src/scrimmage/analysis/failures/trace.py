@@ -49,7 +49,7 @@ class Trace:
     """A step is a position in `events`. Without `prompt_of`, nobody's instructions or tools are known."""
 
     def __init__(self, events: Sequence[Event], prompt_of: PromptOf | None = None) -> None:
-        self.events, self._prompt_of = events, prompt_of or (lambda _: None)
+        self.events, self.prompt_of = events, prompt_of or (lambda _: None)
 
     @cached_property
     def expected(self) -> notes.Expected | None:
@@ -124,5 +124,5 @@ class Trace:
         used = dict.fromkeys((e.sender, e.prompt) for e in self.events if type(e) is ModelCall and e.by_team)
         found: dict[str, list[Prompt]] = {}
         for address, key in used:
-            found.setdefault(address, []).extend(filter(None, [self._prompt_of(key)]))
+            found.setdefault(address, []).extend(filter(None, [self.prompt_of(key)]))
         return found

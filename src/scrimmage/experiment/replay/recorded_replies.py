@@ -1,18 +1,25 @@
 """The replies that models gave in a stored episode."""
 
+import dataclasses
+import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from msgspec.structs import replace
 
 from scrimmage.core.addresses import JUDGE
 from scrimmage.core.errors import AgentError
 from scrimmage.core.events import Event, Message, ModelCall, Note, ToolResult
+from scrimmage.core.messages import ToolCall
 from scrimmage.core.model import Reply
 from scrimmage.core.notes import FAILURE
 from scrimmage.core.prompt import digest
+from scrimmage.core.usage import UNREPORTED
 from scrimmage.experiment.replay import legacy
+
+Calls = Sequence[tuple[str, Mapping[str, Any]]]
 
 REFUSALS = ("malformed_call", "context_overflow", "too_many_tools")
 """Failures of a request that was never answered, and so logged no call."""
@@ -28,6 +35,12 @@ class RecordedReply:
     speaker: str
     prompt: str
     reply: Reply | AgentError
+
+    def replaced(self, text: str, calls: Calls) -> "RecordedReply":
+        """The same request, with another answer."""
+        made = tuple(ToolCall("", name, json.dumps(dict(arguments))) for name, arguments in calls)
+        usage = self.reply.usage if isinstance(self.reply, Reply) else UNREPORTED
+        return dataclasses.replace(self, reply=Reply(text=text, calls=made, usage=usage, replayed=True))
 
 
 def replies_in(events: Sequence[Event]) -> list[RecordedReply]:

@@ -1,9 +1,11 @@
 """Playing an episode again, with stored replies up to a step and live models after it."""
 
-from collections import defaultdict, deque
-from collections.abc import Iterable
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
+
+from msgspec import structs
 
 from scrimmage.agents.agent import Agent
 from scrimmage.agents.call_model import CallRecorder
@@ -11,10 +13,11 @@ from scrimmage.agents.member import Member
 from scrimmage.core.addresses import name_of
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.errors import AgentError
+from scrimmage.core.events import Event
 from scrimmage.core.model import Model, Reply, Request
 from scrimmage.core.usage import Usage
 from scrimmage.experiment.prepared import PreparedExperiment
-from scrimmage.experiment.replay.recorded_replies import RecordedReply, speaker_of
+from scrimmage.experiment.replay.recorded_replies import RecordedReply, speaker_of, things_said
 from scrimmage.experiment.suite_choice import load_suite
 from scrimmage.harness.episode import EpisodeConfig, play
 from scrimmage.harness.record import Key, Record
@@ -51,7 +54,7 @@ class _Rerun:
             if isinstance(recorded.reply, AgentError):
                 raise AgentError(recorded.reply.reason, str(recorded.reply))
             if recorded.prompt != request.prompt.digest:
-                raise departure(recorded, "is given other instructions or tools")
+                raise Departure(recorded, "is given other instructions or tools")
             return recorded.reply
         if self.muted in names_in(turn.address):
             codes = getattr(self._path(turn.address)[-1], "writes_code", False)
@@ -93,7 +96,7 @@ class _Replaying(Model):
 
 
 class Replayer:
-    def __init__(self, prepared: PreparedExperiment, key: Key) -> None:
+    def __init__(self, prepared: PreparedExperiment, key: Key, *, recorded_tools: bool = False) -> None:
         self._key, self._policy = key, replace(prepared.policy, cache=None)  # A cache would make every trial the same.
         config = prepared.config(key)
         self.team = prepared.suite.playing_team(config.team, prepared.task(key))
@@ -107,19 +110,24 @@ class Replayer:
         options, suite = prepared.experiment.options, prepared.suite
         if own := {name: _Replaying(get_model(options[name])) for name in options if name[-6:] in ("_model", "-model")}:
             suite = load_suite(replace(prepared.experiment, options={**options, **own}), prepared.code)
-        self._suite = replace(suite, metrics=())
+        self._suite = replace(suite, metrics=(), recorded_tools=recorded_tools or prepared.suite.recorded_tools)
 
-    async def play(self, branch: BranchPoint) -> Record:
+    def use_policy(self) -> None:
+        """For the model calls of the current task: the experiment's prices and retries."""
+        POLICY.set(self._policy)
+
+    async def play(self, branch: BranchPoint, trial: int) -> Record:
+        """Reruns with the same `trial` give a seeded model the same seed."""
         rerun = _Rerun(branch.muted, self.team)
         for recorded in branch.replies:
             rerun.replies[recorded.speaker].append(recorded)
         _RERUN.set(rerun)
-        POLICY.set(self._policy)
-        record = await play(self._suite, self._config, branch.task, self._key)
+        self.use_policy()
+        record = await play(self._suite, self._config, branch.task, structs.replace(self._key, trial=trial))
         unused = [replies[0] for replies in rerun.replies.values() if replies]
         # An outage or a limit can end one agent's work while another's, beside it, is still being replayed.
         if unused and record.summary.status == "ok" and record.summary.score is not None:
-            raise departure(min(unused, key=lambda recorded: recorded.call), "is not asked again")
+            raise Departure(min(unused, key=lambda recorded: recorded.call), "is not asked again", record.summary.spent)
         return record
 
 
@@ -135,8 +143,26 @@ def speakers(replies: Iterable[RecordedReply]) -> list[str]:
     return list(dict.fromkeys(name for path in paths for name in path))
 
 
-def departure(recorded: RecordedReply, how: str) -> InputError:
-    return InputError(
-        f"The episode cannot be replayed: at step {recorded.step}, {name_of(recorded.speaker)} {how}. "
-        "Its code or tools do not behave as they did. Give an earlier --step."
-    )
+class Departure(InputError):
+    """The team did not ask for the stored replies as it did then."""
+
+    def __init__(self, recorded: RecordedReply, what: str, spent: float | None = 0) -> None:
+        self.spent = spent
+        self.how = (
+            f"The episode cannot be replayed: at step {recorded.step}, {name_of(recorded.speaker)} {what}. "
+            "Its code or tools do not behave as they did."
+        )
+        super().__init__(f"{self.how} Give an earlier --step.")
+
+
+def drift(events: Sequence[Event], cut: int, rerun: Record) -> list[str]:
+    """A note, if the rerun differs from the stored log before `cut`."""
+    again = Counter(said for _, said in things_said(rerun.events))
+    for index, said in things_said(events, cut):
+        again[said] -= 1
+        if again[said] < 0:
+            return [
+                f"The replay differs from the stored episode, first at step {index} ({name_of(said[0])}): "
+                "a tool or the environment answered otherwise. The replayed replies may not fit what came before them."
+            ]
+    return []

@@ -1,11 +1,10 @@
 """`whatif`: rerun a stored episode from a step, with one thing changed and with nothing changed."""
 
 import dataclasses
-import json
 import math
 import sys
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,13 +14,13 @@ import msgspec
 
 from scrimmage.agents.agent import Agent
 from scrimmage.analysis.stats.intervals import score_interval
-from scrimmage.core.addresses import JUDGE, USER, USER_TOOLS, name_of
+from scrimmage.core.addresses import JUDGE, USER, USER_TOOLS
 from scrimmage.core.events import Event, Message, ModelCall
-from scrimmage.core.messages import ToolCall, encodable
+from scrimmage.core.messages import encodable
 from scrimmage.core.model import Reply
 from scrimmage.experiment.prepared import PreparedExperiment
-from scrimmage.experiment.replay.recorded_replies import RecordedReply, replies_in, things_said
-from scrimmage.experiment.replay.replayer import BranchPoint, Replayer, speakers
+from scrimmage.experiment.replay.recorded_replies import Calls, RecordedReply, replies_in
+from scrimmage.experiment.replay.replayer import BranchPoint, Replayer, drift, speakers
 from scrimmage.experiment.replay.setup import find_episode, prepare_again
 from scrimmage.harness.record import Key, Record, spent
 from scrimmage.harness.store import Store
@@ -32,8 +31,6 @@ from scrimmage.util.errors import InputError
 from scrimmage.util.event_loop import run_to_end
 
 MOST_TRIALS = 1000
-
-Calls = Sequence[tuple[str, Mapping[str, Any]]]
 
 
 @dataclass(frozen=True)
@@ -134,7 +131,7 @@ def whatif(
         replayed_calls=len(branches[0].replies),
         unchanged=_summed(arms[0]),
         changed=_summed(arms[1]) if change else None,
-        notes=notes + _drift(events, cut, arms[0][0]) + ([f"The reruns stopped early. {stopped}"] if stopped else []),
+        notes=notes + drift(events, cut, arms[0][0]) + ([f"The reruns stopped early. {stopped}"] if stopped else []),
     )
     return _with_difference(result)
 
@@ -171,10 +168,7 @@ def _replaced(
         raise InputError(f"Step {step} is the user's, who has no tools. Leave out --call.")
     recorded = next((recorded for recorded in replies if step in (recorded.call, recorded.step)), None)
     if recorded and isinstance(recorded.reply, Reply):
-        made = tuple(ToolCall("", name, json.dumps(dict(arguments))) for name, arguments in calls)
-        new = dataclasses.replace(
-            recorded, reply=Reply(text=text, calls=made, usage=recorded.reply.usage, replayed=True)
-        )
+        new = recorded.replaced(text, calls)
         return [BranchPoint(before.task, [*before.replies, each]) for each in (recorded, new)]
     turns = [index for index, _ in _from_user(events)]
     if step not in turns or not before.task.messages:
@@ -196,7 +190,7 @@ async def _play(
     keys = [Key(str(arm), 0, 0, trial) for trial in range(trials) for arm in range(len(branches))]
 
     async def rerun(key: Key) -> Record:
-        record = await replayer.play(branches[int(key.team)])
+        record = await replayer.play(branches[int(key.team)], key.trial)
         summary = msgspec.structs.replace(record.summary, **msgspec.structs.asdict(key))
         return msgspec.structs.replace(record, summary=summary)
 
@@ -228,15 +222,3 @@ def _with_difference(result: WhatIf) -> WhatIf:
     high = difference + math.hypot(a.high - a.score, b.score - b.low)
     verdict = "better" if low > 0 else "worse" if high < 0 else "undecided"
     return dataclasses.replace(result, difference=difference, low=low, high=high, verdict=verdict)
-
-
-def _drift(events: Sequence[Event], cut: int, rerun: Record) -> list[str]:
-    again = Counter(said for _, said in things_said(rerun.events))
-    for index, said in things_said(events, cut):
-        again[said] -= 1
-        if again[said] < 0:
-            return [
-                f"The replay differs from the stored episode, first at step {index} ({name_of(said[0])}): "
-                "a tool or the environment answered otherwise. The replayed replies may not fit what came before them."
-            ]
-    return []
