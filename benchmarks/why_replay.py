@@ -142,9 +142,8 @@ def main(episodes=25, seed=0):
         print(line("all", [row for some in rows.values() for row in some]))
         hopeless = [row for team in ARCHITECTURES for row in measure(team, episodes // 5, noise, draw, passable=False)]
         blamed, costs = fmean(row[2] for row in hopeless), [row[4] for row in hopeless]
-        print(
-            f"unpassable    {len(hopeless):>5} failed  blamed {blamed:.0%}  cost {fmean(costs):.1f}x, most {max(costs):.1f}x"
-        )
+        cost = f"cost {fmean(costs):.1f}x, most {max(costs):.1f}x"
+        print(f"unpassable    {len(hopeless):>5} failed  blamed {blamed:.0%}  {cost}")
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ def why(
     task: Annotated[str | None, _text("ID", "Only this task's.")] = None,
     trial: Annotated[int | None, _text("K", "Only this trial's, from 0.")] = None,
     distractors: Annotated[int | None, _text("N", "Only those with so many.")] = None,
-    suite: Annotated[str | None, Option(help="If it is your own code or experiment.toml, or has moved.")] = None,
+    suite: Annotated[str | None, _text("SUITE", "Your own code or experiment.toml, or that of outside logs.")] = None,
     agents: options.Agents = None,
     model: Annotated[str | None, _text("M", "For the reruns.  [default: the episode's]")] = None,
     model_setting: options.ModelSettings = None,
@@ -39,6 +39,7 @@ def why(
 ) -> None:
     """Group failures by cause, and name the agent and the step behind each."""
     from scrimmage.analysis.analyze import opened
+    from scrimmage.analysis.coordination.folder import is_store
     from scrimmage.analysis.failures.explanation import explain
     from scrimmage.experiment.replay.selection import episodes_with
     from scrimmage.report.failures import explanation_lines
@@ -48,6 +49,10 @@ def why(
         raise InputError("--judge-model, --tools and --max-cost are for reruns. Add --replay.")
     stopped = ""
     with opened(source) as store:
+        if suite and not is_store(source):
+            from scrimmage.experiment.gold_actions import add_gold_actions
+
+            add_gold_actions(store, suite)
         summaries = episodes_with(store, team=team, task=task, distractors=distractors, trial=trial)
         explanation = explain(store, summaries)
         if replay:

@@ -1,6 +1,6 @@
 """The note in a log that says what its task called for."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -35,7 +35,9 @@ def expectation(
     return notes.EXPECTED.note(SYSTEM, data)
 
 
-def expectation_of(suite: Suite, task: Task) -> Note:
+def expectation_of(suite: Suite, task: Task, *, without: Collection[str] = ()) -> Note:
+    """`without` names tools whose calls are left out."""
     calls, reply = suite.solution(task) if suite.solution else (task.calls, "")
+    calls = [(name, arguments) for name, arguments in calls if name not in without]
     says = task.phrases or list(ids_and_amounts(reply).values())
     return expectation(task.agent, calls, task.instruction, says=says, is_solution=bool(suite.solution))

@@ -85,7 +85,8 @@ def _outcome(finding: ReplayFinding) -> str:
         return f"{what}. {passed(in_time=True)} reruns passed." if finding.reruns else f"{what}."
     what = "lost" if finding.confirmed else "cannot tell, but likeliest lost"
     later = f", and {passed(in_time=False)} from later" * any(each.step > finding.step for each in finding.reruns)
-    return f"{what} by {finding.agent} at step {finding.step}. {passed(in_time=True)} reruns passed from there or earlier{later}."
+    evidence = f"{passed(in_time=True)} reruns passed from there or earlier{later}."
+    return f"{what} by {finding.agent} at step {finding.step}. {evidence}"
 
 
 def _correction(correction: Correction) -> str:

@@ -73,4 +73,4 @@ def _from_each_on(values: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def _before_each(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    return values.cumsum() - values
+    return np.asarray(values.cumsum() - values)

@@ -37,6 +37,8 @@ LIKELY = 0.5
 CORRECTED_RUNS, CORRECTED_PASSES, UNCORRECTED_RUNS = 4, 3, 3
 """A correction is confirmed by so many passes in so many runs, when the message itself passes in none of its own."""
 PROPOSAL = NoteKind[object]("proposed_correction")
+_STOPPED = "The reruns were stopped early."
+_NO_RECORDING = "Reruns that made a call with no recorded result do not count. Without --tools recorded they would."
 
 
 class Attribution:
@@ -103,8 +105,7 @@ class Attribution:
     def _can_go_on(self) -> bool:
         last = self._unscored[-1] if self._unscored else None
         if last and (last.reason == NOT_REPLAYABLE or len(self._unscored) >= MOST_UNSCORED):
-            is_unrecorded = UNRECORDED in last.flags
-            self._notes.append(_NO_RECORDING if is_unrecorded else f"Reruns could not be scored. {last.detail}")
+            self._notes += [f"Reruns could not be scored. {last.detail}"] * (last.score is None)
             return False
         return _STOPPED not in self._notes
 
@@ -124,6 +125,7 @@ class Attribution:
         summary = record.summary
         if summary.score is None or (summary.score < PASS and UNRECORDED in summary.flags):
             self._unscored.append(summary)
+            self._notes += [_NO_RECORDING] * (UNRECORDED in summary.flags)
             return None
         self._costs.observe(record.events)
         if replies and not any(note.startswith("The replay differs") for note in self._notes):
@@ -189,10 +191,6 @@ class Attribution:
         kept = self._results.get(at + 1, [])
         is_confirmed = passes >= CORRECTED_PASSES and len(kept) >= UNCORRECTED_RUNS and not any(kept)
         return replace(correction, runs=runs, passes=passes, confirmed=is_confirmed)
-
-
-_STOPPED = "The reruns were stopped early."
-_NO_RECORDING = "Reruns made calls that have no recorded result. Leave out --tools recorded to run the tools."
 
 
 class _Costs:
