@@ -70,6 +70,8 @@ nav:
   - Comparing:
       - comparing/compare.md
       - comparing/task-files.md
+      - comparing/logs.md
+      - comparing/log-formats.md
       - comparing/checks.md
       - comparing/verdict.md
       - comparing/gate.md
