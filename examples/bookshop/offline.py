@@ -10,7 +10,8 @@ OWNERS = {"order_status": "orders", "cancel_order": "orders", "points_balance": 
 def reply(request: Request) -> object:
     if request.messages[-1].role == "tool" and request.messages[-2].calls[0].name in OWNERS:
         return request.messages[-1].text.removeprefix("Error: ")
-    asked = next(message.text for message in reversed(request.messages) if message.role == "user").lower()
+    heard = next(message.text for message in reversed(request.messages) if message.role == "user")
+    asked = heard.rpartition("[user]: ")[2].lower()  # What teammates said comes first.
     order = re.search(r"\d+", asked)
     if not (order or "points" in asked):
         return "Which order do you mean?"

@@ -199,7 +199,7 @@ team_guards = {{"input": [no_card], "output": [no_card], "refusal": "Sorry."}}
 """
 
 
-def test_a_files_guards_bind_every_team_in_compare_and_the_winner_in_chat(cli, tmp_path, monkeypatch):
+def test_a_files_guards_bind_every_team_in_compare_and_the_winner_in_chat(cli, tmp_path, monkeypatch, caplog):
     (tmp_path / "shop.py").write_text(GUARDED_FILE.format(card=CARD))
     (tmp_path / "tasks.csv").write_text("input,expected\nMy card?,Sorry\nUse 4111,Sorry\n")
     command = ("compare", "tasks.csv", "--agents", "shop.py", "--teams", "single,swarm,shop.py:team", "--out", "runs")
@@ -212,3 +212,6 @@ def test_a_files_guards_bind_every_team_in_compare_and_the_winner_in_chat(cli, t
         assert ran.out == "Sorry.\n" and CARD not in ran.err
     (tmp_path / "shop.py").write_text(GUARDED_FILE.format(card="5500"))
     assert (ran := cli(*command)).code == 2 and "the guards of" in ran.err
+    monkeypatch.setattr("sys.stdin", io.StringIO("My card?\n"))
+    ran = cli("chat", "runs/winner.toml")
+    assert ran.out == "It is 4111.\n" and CARD not in ran.err and "changed since it was measured" in caplog.text

@@ -83,10 +83,9 @@ class Guards:
             outcome = await play(replace(turn, reply_to=(_inbox(turn),)))
             drafts = _drafts(turn, start, outcome)
             reason = await _check_output([Check(guard, team) for guard in self.output], drafts, turn)
-        if not reason:
-            return _release(turn, start, drafts, outcome)
-        tell(turn, NOT_SENT.format(reason=reason))
-        return self._refuse(turn, "output", reason)
+            if reason:
+                tell(turn, NOT_SENT.format(reason=reason))
+        return self._refuse(turn, "output", reason) if reason else _release(turn, start, drafts, outcome)
 
     def _refuse(self, turn: TurnContext, stage: Stage, reason: str) -> Answer:
         if self.refusal is None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from rich.text import Text
 
 from scrimmage.agents.chat.saved import read
-from scrimmage.core.addresses import USER
+from scrimmage.core.addresses import GUARD, USER
 from scrimmage.core.events import Event, Message, RunEnded, TextDelta
 from scrimmage.core.limits import Limits
 from scrimmage.report.console import Printer, usage_in_words
@@ -155,7 +155,7 @@ class Terminal:
                     is_answer = isinstance(event, Message | TextDelta) and event.to_user
                     speaker = event.agent if is_answer else speaker
                     write(relay.pieces(event))
-                    if is_answer or event.sender == USER or isinstance(event, RunEnded):
+                    if is_answer or _is_draft(event) or event.sender == USER or isinstance(event, RunEnded):
                         continue
                     for line in self._printer.lines(event):
                         if is_mid_line:
@@ -176,3 +176,8 @@ class Terminal:
 
     def _say(self, text: str, style: str = "dim") -> None:
         self._printer.console.print(Text(printable(text).rstrip(), style))
+
+
+def _is_draft(event: Event) -> bool:
+    """An answer on its way to the output guards, which would otherwise be shown twice."""
+    return isinstance(event, Message) and any(address.startswith(GUARD) for address in event.audience)
