@@ -14,6 +14,7 @@ from scrimmage.util.version import version as installed_version
 
 COMMANDS = (
     "compare",
+    "search",
     "init",
     "check",
     "report",

@@ -67,17 +67,26 @@ class Runner:
     async def __aexit__(self, *error: Any) -> None:
         await self._opened.__aexit__(*error)
 
-    async def start(self, *, total: int, remaining: int, recount: Callable[[], int] | None = None) -> Sweep:
+    async def start(
+        self,
+        *,
+        total: int,
+        remaining: int | None,
+        recount: Callable[[], int] | None = None,
+        display: SweepDisplay | None = None,
+    ) -> Sweep:
         """Store the plan and announce it. The counts of episodes are for the progress bar, and may be estimates.
 
-        With none `remaining`, no model or worker is contacted. `recount` says how many are left at the end.
+        With 0 `remaining`, no model or worker is contacted. None is for a sweep that chooses its episodes as it goes.
+        `recount` says how many are left at the end.
         """
         prepared, store, cap = self.prepared, self.store, self.prepared.experiment.max_cost
-        if remaining:
+        will_play, remaining = remaining != 0, remaining or 0
+        if will_play:
             await self._check_models()
-        plan = _plan(prepared, store)
+        plan = _plan(prepared, store, self._later_models)
         self._check.note_in(plan)
-        display = SweepDisplay(quiet=not prepared.experiment.progress)
+        display = display or SweepDisplay(quiet=not prepared.experiment.progress)
         tasks = len(prepared.tasks), len(prepared.suite.tasks)
         display.announce(plan, self.folder, total=total, remaining=remaining, tasks=tasks)
         self._state = SweepState(state="running", planned=total, remaining=remaining, max_cost=cap)
@@ -88,10 +97,12 @@ class Runner:
         origin = Origin.of(prepared, store)
         store.save_settings({fingerprint.SETTING: self._check.entries, "plan": plan, "origin": origin})
         player: PlayEpisode = prepared.play
-        if remaining:
+        if will_play:
             player = await self._opened.enter_async_context(_executor(prepared))
             self._opened.enter_context(display)
-        sweep = Sweep(player, store, concurrency=prepared.concurrency, max_cost=cap, on_played=display.advance)
+        slots = [] if prepared.experiment.concurrency else [model.concurrency for model in self._later_models]
+        concurrency = min(filter(None, [prepared.concurrency, *slots]))
+        sweep = Sweep(player, store, concurrency=concurrency, max_cost=cap, on_played=display.advance)
         self._sweep = sweep
         return await self._opened.enter_async_context(sweep)
 
@@ -148,10 +159,11 @@ class Runner:
             self._checked.add(model)
 
 
-def _plan(prepared: PreparedExperiment, store: Store) -> Plan:
+def _plan(prepared: PreparedExperiment, store: Store, later_models: Sequence[Model]) -> Plan:
     experiment = prepared.experiment
     earlier = Plan.of(store) if store.has_finished_episodes() else Plan()
     models = {role: dict.fromkeys(model.name for model in group) for role, group in prepared.models_in_use().items()}
+    models["model"] |= dict.fromkeys(model.name for model in later_models)
     setup = {role: ", ".join(names) for role, names in models.items()} | dict(prepared.suite.notes)
     setup["model"] = setup["model"] or "the agents' own"
     if earlier.setup.get("model") and models["model"]:  # Teams that were played earlier may have had other models.

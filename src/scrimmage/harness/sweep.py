@@ -48,7 +48,7 @@ class Sweep:
         """Why no more episodes start, once that is so."""
         self.is_capped = False
         """Whether that is `max_cost`."""
-        self._player, self._store, self._concurrency, self._on_played = player, store, concurrency, on_played
+        self._player, self._store, self.concurrency, self._on_played = player, store, concurrency, on_played
         self._is_finished = is_finished or store.is_finished
         self._cap = None if max_cost is None else CostCap(max_cost, store.spent())
         self._running: dict[Key, tuple[asyncio.Task[None], list[OnResult]]] = {}
@@ -84,7 +84,7 @@ class Sweep:
         remaining = iter(keys)
         while True:
             async with self._next_to_start:
-                await self._until(lambda: len(self._running) < self._concurrency)
+                await self._until(lambda: len(self._running) < self.concurrency)
                 if (key := next(remaining, None)) is None:
                     break
                 if self._is_finished(key) and (stored := self._store.summary(key)):

@@ -29,14 +29,19 @@ class SweepDisplay:
     def announce(self, plan: Plan, folder: Path, *, total: int, remaining: int, tasks: tuple[int, int]) -> None:
         chosen, available = tasks
         extent = formatting.counted(chosen, "task") if chosen == available else f"{chosen} of {available} tasks"
-        lines = [f"{plan.suite}: {extent}, {formatting.counted(total, 'episode')}, into {folder}"]
+        size, resuming = self._begin(total, remaining)
+        lines = [f"{plan.suite}: {extent}, {size}, into {folder}"]
         lines += [f"  {name}: {value}" for name, value in plan.setup.items()]
         lines += plan.caveats(plan.teams)
-        if remaining < total:
-            lines.append(f"Resuming: {remaining:,} episodes are left.")
+        lines += [resuming] if resuming else []
         self._console.print(formatting.printable("\n".join(lines)))
+
+    def _begin(self, total: int, remaining: int) -> tuple[str, str]:
+        """Sets the bar up. Returns the size of the sweep in words, and what is left of it if it is being resumed."""
         self._total = remaining
         self._task = self._bar.add_task("", total=remaining)
+        resuming = f"Resuming: {remaining:,} episodes are left." if remaining < total else ""
+        return formatting.counted(total, "episode"), resuming
 
     def floor_advanced(self, done: int, total: int) -> None:
         """Says nothing of a floor that is found at once."""
@@ -55,9 +60,34 @@ class SweepDisplay:
         self._passed += episode.score == 1
         self._errors += episode.score is None
         self._spent = None if self._spent is None or episode.spent is None else self._spent + episode.spent
-        state = f"{self._passed} passed" + (f", {self._errors} errors" if self._errors else "")
-        state += f", {formatting.dollars(self._spent)} spent" if self._spent else ""
-        self._bar.update(self._task, completed=self._done, description=state)
+        line = self._update(f"{self._passed} passed" + (f", {self._errors} errors" if self._errors else ""))
         if not self._console.is_terminal and time.monotonic() > self._last_line + SECONDS_BETWEEN_LINES:
             self._last_line = time.monotonic()
-            self._console.print(f"{self._done}/{self._total}: {state}")
+            self._console.print(line)
+
+    def _update(self, state: str) -> str:
+        """Moves the bar, and returns the same as a line for a log."""
+        state += f", {formatting.dollars(self._spent)} spent" if self._spent else ""
+        self._bar.update(self._task, completed=self._done, description=state)
+        return f"{self._done}/{self._total}: {state}"
+
+
+class SearchDisplay(SweepDisplay):
+    """The bar counts dollars, since a search does not know how many episodes it will play."""
+
+    def __init__(self, teams: int, budget: float, spent: float | None, *, quiet: bool) -> None:
+        super().__init__(quiet=quiet)
+        self._bar.columns = (BarColumn(), TimeRemainingColumn(), TextColumn("{task.description}"))
+        self._teams, self._budget, self._spent = teams, budget, spent
+
+    def _begin(self, total: int, remaining: int) -> tuple[str, str]:
+        self._task = self._bar.add_task("", total=self._budget, completed=0)
+        size = f"{formatting.counted(self._teams, 'team')} to choose from for {formatting.dollars(self._budget)}"
+        earlier = f"{formatting.counted(total, 'episode')} and {formatting.dollars(self._spent)}"
+        return size, f"Resuming after {earlier}." if total else ""
+
+    def _update(self, state: str) -> str:
+        money = f"{formatting.dollars(self._spent)} of {formatting.dollars(self._budget)}"
+        line = f"{money}: {formatting.counted(self._done, 'episode')}, {state}"
+        self._bar.update(self._task, completed=self._spent, description=line)
+        return line

@@ -58,12 +58,14 @@ class _TeamSearch:
         if not (earlier := SearchPlan.read(store)) and store.has_finished_episodes():
             raise InputError(f"{store.folder} holds a comparison, and not a search. Give another --out.")
         plan.teams = earlier.teams if earlier else {}
-        for config in self._space.configs().values():  # Refuses a team that has changed, before anything is saved.
-            self._runner.check_team(self._setup.spec(self._space, config))
-        self._resume()
         display = SearchDisplay(self._space.goal.space.size, plan.budget, store.spent(), quiet=not experiment.progress)
+        sweep = await self._runner.start(total=store.count_finished(), remaining=None, display=display)
+        for config in self._space.configs().values():  # Refuses a team that has changed since it was played.
+            await self._runner.add_team(self._setup.spec(self._space, config))
+            self._added.add(config)
         plan.save(store)
-        await self._play(await self._runner.start(total=None, remaining=None, display=display))
+        self._resume()
+        await self._play(sweep)
 
     def _resume(self) -> None:
         """An episode that an outage left unscored may be asked for again. What it cost stays spent."""
