@@ -1,5 +1,6 @@
 """`scrimmage search`."""
 
+import sys
 from typing import Annotated, Any
 
 from typer import Exit, Option
@@ -24,5 +25,7 @@ def search(
     with options.resumable():
         results = search_teams(settings | {"models": models, "budget": budget})
     print_results(results, as_json)
+    if results.unfinished:
+        print(results.unfinished, file=sys.stderr)
     if results.stopped or not results.choice:
         raise Exit(1)

@@ -31,6 +31,12 @@ class SweepState(msgspec.Struct, frozen=True, kw_only=True):
     def save(self, store: Store) -> None:
         store.save_settings({SETTING: msgspec.structs.asdict(self) | {"finished": store.count_finished()}})
 
+    def of_a_search(self, episodes: int) -> "SweepState":
+        """A search plans no episodes ahead, and to reach its cap is to finish."""
+        is_over = self.state == "capped" and self.spent is not None
+        ending = {"state": "finished", "stopped": ""} if is_over else {}
+        return msgspec.structs.replace(self, planned=episodes, **ending)
+
     @classmethod
     def read(cls, store: Store) -> "SweepState | None":
         """As it is now. None for a folder that no sweep wrote, or one of version 0.1 did."""

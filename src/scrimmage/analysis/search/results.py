@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -50,6 +50,10 @@ class SearchResults:
     teams: int
     tried: tuple[TriedTeam, ...]
     steps: tuple[Step, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        tried = [{name: value for name, value in vars(each).items() if name != "config"} for each in self.tried]
+        return {"budget": self.budget, "teams": self.teams, "episodes": len(self.steps), "tried": tried}
 
 
 def read_search(space: TeamSpace, episodes: Sequence[Summary], spent: float | None) -> tuple[SearchResults, Verdict]:
