@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from random import Random
 from typing import NamedTuple
 
@@ -24,13 +24,13 @@ The first says that all teams tie. It is presumed, so that a lead has to be show
 """
 _FREE = 1e-3
 """A free episode counts as this share of the mean cost, so that it has a logarithm."""
-_THREADS = ThreadpoolController()
+_thread_pools = cache(ThreadpoolController)
 
 
 @contextmanager
 def on_one_thread() -> Iterator[None]:
     """On matrices this small, BLAS threads take ten times the CPU and save no time."""
-    with _THREADS.limit(limits=1, user_api="blas"):
+    with _thread_pools().limit(limits=1, user_api="blas"):
         yield
 
 
