@@ -29,7 +29,7 @@ HEADING = """\
 # These are written by rules of their own, or are about one run and not about the team. All others are copied.
 _NOT_COPIED = {"suite", "options", "agents", "teams", "variants", "distractors", "prices", "failed_in"}
 _NOT_COPIED |= {"model", "model_settings", "user_model", "judge_model"}
-_NOT_COPIED |= {"out", "progress", "cache", "workers", "cluster", "stop_early"}
+_NOT_COPIED |= {"out", "progress", "cache", "workers", "cluster", "stop_early", "resume_anyway"}
 
 
 def write_winner(prepared: PreparedExperiment, label: str, distractors: int, folder: Path) -> str:

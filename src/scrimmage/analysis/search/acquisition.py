@@ -1,4 +1,4 @@
-"""What more episodes of each configuration are worth: the expected improvement of the choice, for a dollar."""
+"""What more episodes of each configuration are worth: the expected improvement of the choice, for their cost."""
 
 import numpy as np
 from scipy.special import ndtr
@@ -15,9 +15,13 @@ _BREACH = 0.25
 
 
 def worth(beliefs: Beliefs, money: float) -> Floats:
-    """Zero where nothing that `money` could buy would change the choice."""
+    """Zero where nothing that `money` could buy would change the choice.
+
+    Dividing by the whole cost spends the budget on ranking cheap teams, and leaves too little to test a dear one.
+    """
     gain = gains(beliefs, money)
-    return np.asarray((np.where(gain > NEGLIGIBLE, gain, 0) / _runs(beliefs, money)).max(axis=0) / beliefs.episode_cost)
+    rates = np.where(gain > NEGLIGIBLE, gain, 0) / _runs(beliefs, money)
+    return np.asarray(rates.max(axis=0) / np.sqrt(beliefs.episode_cost))
 
 
 def gains(beliefs: Beliefs, money: float) -> Floats:
