@@ -63,7 +63,7 @@ class PreparedExperiment:
         )
         self.configs: dict[tuple[str, int], EpisodeConfig] = {}
         for level in self.levels:
-            self.configs |= {(spec.label, level): self._config(spec, level, suite.tasks[0]) for spec in self.team_specs}
+            self.configs |= {(spec.label, level): self.build_config(spec, level, suite.tasks[0]) for spec in self.team_specs}
 
         is_local = self.model.name == "local" and not all(_is_all_foreign(s.architecture) for s in self.team_specs)
         self.is_demo = suite.name == "helpdesk" and is_local and not (experiment.tasks or experiment.sample)
@@ -76,7 +76,7 @@ class PreparedExperiment:
     def add_team(self, spec: TeamSpec) -> None:
         """Does nothing for a label that is known."""
         if (spec.label, self.levels[0]) not in self.configs:
-            self.configs |= {(spec.label, n): self._config(spec, n, self.suite.tasks[0]) for n in self.levels}
+            self.configs |= {(spec.label, n): self.build_config(spec, n, self.suite.tasks[0]) for n in self.levels}
             self.team_specs.append(spec)
 
     def episodes(self) -> Iterator[Key]:
@@ -108,7 +108,7 @@ class PreparedExperiment:
         if not self.suite.lineup:
             return self.configs[key.team, key.distractors]
         spec = next(spec for spec in self.team_specs if spec.label == key.team)
-        return self._config(spec, key.distractors, self.task(key))
+        return self.build_config(spec, key.distractors, self.task(key))
 
     def models_in_use(self, only: tuple[str, int] | None = None) -> dict[str, list[Model]]:
         """By what they play. `only` is one team's label and level."""
@@ -175,7 +175,7 @@ class PreparedExperiment:
         for name in sorted({call.name for task in self.tasks for call in task.forbidden} - known):
             logging.getLogger(__name__).warning("forbidden_calls names %r, but no agent has such a tool.", name)
 
-    def _config(self, spec: TeamSpec, level: int, task: Task) -> EpisodeConfig:
+    def build_config(self, spec: TeamSpec, level: int, task: Task) -> EpisodeConfig:
         experiment, suite = self.experiment, self.suite
         model = spec.model or self.model
         lineup = suite.lineup_for(task)
