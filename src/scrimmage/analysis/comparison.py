@@ -4,7 +4,7 @@ import tomllib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from html import escape
 from pathlib import Path
@@ -14,6 +14,8 @@ from typing import Any
 import msgspec
 
 from scrimmage.analysis.gate import Gate
+from scrimmage.analysis.search.plan import SearchPlan, TeamSpace
+from scrimmage.analysis.search.results import SearchResults, read_search
 from scrimmage.analysis.stats.cells import Cell, is_error, make_cells
 from scrimmage.analysis.stats.choice import Choice
 from scrimmage.analysis.stats.gate import Regression
@@ -125,6 +127,7 @@ class Comparison:
         stopped: Why the sweep stopped short, if it did.
         remaining: How many episodes the same call would still play.
         sweep: The latest sweep's `state`, its `planned` episodes, and what is `spent`. None where none is recorded.
+        search: Where the money went, in a folder that `scrimmage search` wrote.
         regressions: The teams that score less than in the `gate` folder, by enough to fail the gate.
         gate: Whether it is `met`, the `failures` if not, and for each of the `teams` the tasks that `fell` and `rose`.
     """
@@ -145,6 +148,7 @@ class Comparison:
     stopped: str = ""
     remaining: int = 0
     sweep: SweepState | None = None
+    search: SearchResults | None = None
     regressions: list[Regression] = field(default_factory=list)
     gate: Gate | None = None
 
@@ -153,6 +157,8 @@ class Comparison:
         """Why episodes are missing, and how many. Empty if none are."""
         if not (self.stopped or self.remaining):
             return ""
+        if self.search:
+            return self.stopped + ("" if self.sweep and self.sweep.state == "running" else " Run the same to go on.")
         of = f" of {self.sweep.planned:,}" if self.sweep else ""
         then = (
             "" if self.gate or (self.sweep and self.sweep.state == "running") else " Run the same again to play them."
@@ -168,6 +174,8 @@ class Comparison:
         ]
         fields = {"suite": self.plan.suite, "setup": self.plan.setup, "cells": cells, **shown}
         fields["not_made_for"] = self.plan.not_made_for
+        if self.search and self.sweep:
+            fields |= {"spent": self.sweep.spent, "search": self.search.to_json()}
         built: dict[str, Any] = msgspec.to_builtins(fields, enc_hook=str)
         return built
 
@@ -219,15 +227,23 @@ def read_comparison(
     """`terms` replace the plan's `margin`, `max_task_cost` and `max_task_seconds`."""
     plan, sweep = Plan.of(store), SweepState.read(store)
     plan = msgspec.structs.replace(plan, **{name: value for name, value in terms.items() if value is not None})
-    episodes = plan.in_order(filter(only, store.summaries()))
-    cells = make_cells(episodes)
-    decided = verdict(
-        score_rows(episodes),
-        margin=plan.margin,
-        max_task_cost=plan.max_task_cost,
-        max_task_seconds=plan.max_task_seconds,
-        planned_tasks=len(plan.tasks) if plan.stop_early else None,
-    )
+    as_ended = list(filter(only, store.summaries()))
+    episodes = plan.in_order(as_ended)
+    cells, search = make_cells(episodes), None
+    if searched := SearchPlan.read(store):
+        space = TeamSpace(searched, plan.margin, plan.max_task_cost, plan.max_task_seconds)
+        search, decided = read_search(space, as_ended, store.spent())
+        frontier = {each.team for each in decided.frontier}
+        cells = [replace(cell, frontier=cell.team in frontier) for cell in cells]
+        sweep = sweep and sweep.of_a_search(len(episodes))
+    else:
+        decided = verdict(
+            score_rows(episodes),
+            margin=plan.margin,
+            max_task_cost=plan.max_task_cost,
+            max_task_seconds=plan.max_task_seconds,
+            planned_tasks=len(plan.tasks) if plan.stop_early else None,
+        )
     floors = [plan.do_nothing.get(str(task)) for task in {episode.task for episode in episodes}]
     return Comparison(
         folder=store.folder,
@@ -246,6 +262,7 @@ def read_comparison(
         stopped=sweep.stopped if sweep else "",
         remaining=sweep.remaining if sweep else 0,
         sweep=sweep,
+        search=search,
     )
 
 

@@ -28,7 +28,7 @@ def compare(settings: dict[str, Any], as_json: options.AsJson = False) -> None:
 compare.__doc__ = f"{compare.__doc__}\n\n\b\n" + fill(f"Suites: {', '.join(SUITES)}.", 76, break_on_hyphens=False)
 
 
-def show(comparison: "Comparison", as_json: bool) -> None:
+def print_results(comparison: "Comparison", as_json: bool) -> None:
     from scrimmage.report.terminal import print_comparison
 
     if as_json:
@@ -36,6 +36,10 @@ def show(comparison: "Comparison", as_json: bool) -> None:
         print(*comparison.notes, sep="\n", file=sys.stderr)
     else:
         print_comparison(comparison)
+
+
+def show(comparison: "Comparison", as_json: bool) -> None:
+    print_results(comparison, as_json)
     if comparison.remaining:
         count = "1 episode is" if comparison.remaining == 1 else f"{comparison.remaining:,} episodes are"
         left = f"{count} left{'' if comparison.gate else ', which the same command will play'}."

@@ -24,6 +24,7 @@ COMMANDS = (
     "forecast",
     "audit",
     "analyze",
+    "why",
     "whatif",
     "calibrate",
     "rejudge",

@@ -5,14 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from scrimmage.analysis.comparison import WINNER, Comparison, read_comparison
+from scrimmage.analysis.comparison import Comparison, read_comparison
+from scrimmage.analysis.search.plan import SearchPlan
 from scrimmage.experiment.baseline import Baseline
 from scrimmage.experiment.experiment_file import with_file
 from scrimmage.experiment.prepared import PreparedExperiment
 from scrimmage.experiment.runner import Runner
 from scrimmage.experiment.schedule import Schedule, StoppingSchedule
 from scrimmage.experiment.settings import Experiment, keywords_of
-from scrimmage.experiment.winner import remove_winner, write_winner
+from scrimmage.experiment.winner import with_winner
 from scrimmage.harness.store import Store
 from scrimmage.report.html import write_report
 from scrimmage.util.errors import InputError
@@ -74,6 +75,8 @@ def _prepare(settings: dict[str, Any]) -> tuple[Runner, Baseline | None]:
 async def _play(runner: Runner) -> None:
     prepared, experiment = runner.prepared, runner.prepared.experiment
     async with runner:
+        if SearchPlan.read(runner.store):
+            raise InputError(f"{runner.folder} holds a search, and not a comparison. Give another --out.")
         schedule = (StoppingSchedule if experiment.stop_early else Schedule)(prepared, runner.store)
         total = len(prepared.tasks) * experiment.trials * len(prepared.configs)
         sweep = await runner.start(total=total, remaining=schedule.remaining(), recount=schedule.remaining)
@@ -89,17 +92,8 @@ def _results(runner: Runner, baseline: Baseline | None) -> Comparison:
         with Store(runner.folder) as store:
             asked = read_comparison(store, only=lambda episode: prepared.includes(episode.key))
         asked.notes.insert(0, f"{runner.folder} holds more episodes than these. report.html shows them all.")
-    asked = _with_winner(asked, prepared)
+    asked = with_winner(asked, prepared)
     if not baseline:
         return asked
     gate = baseline.judge(asked)
     return replace(asked, gate=gate, regressions=gate.regressions, notes=[*asked.notes, *gate.remarks(), gate.summary])
-
-
-def _with_winner(results: Comparison, prepared: PreparedExperiment) -> Comparison:
-    if not results.choice:
-        remove_winner(results.folder)
-        return results
-    if note := write_winner(prepared, results.choice.team, results.choice.distractors, results.folder):
-        return replace(results, winner=None, notes=[*results.notes, note])
-    return replace(results, winner=results.folder / WINNER)

@@ -103,8 +103,8 @@ def _anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
     ):
         settings["suite"] = beside(suite)
     variants = settings["variants"] if isinstance(settings.get("variants"), dict) else {}
-    if "teams" in settings:
-        settings["teams"] = [name if str(name) in variants else code(name) for name in listed(settings["teams"])]
+    for key in settings.keys() & {"teams", "models"}:
+        settings[key] = [name if str(name) in variants else code(name) for name in listed(settings[key])]
     _anchor_variants(variants, code)
     return settings
 

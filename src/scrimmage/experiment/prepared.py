@@ -63,7 +63,9 @@ class PreparedExperiment:
         )
         self.configs: dict[tuple[str, int], EpisodeConfig] = {}
         for level in self.levels:
-            self.configs |= {(spec.label, level): self.build_config(spec, level, suite.tasks[0]) for spec in self.team_specs}
+            self.configs |= {
+                (spec.label, level): self.build_config(spec, level, suite.tasks[0]) for spec in self.team_specs
+            }
 
         is_local = self.model.name == "local" and not all(_is_all_foreign(s.architecture) for s in self.team_specs)
         self.is_demo = suite.name == "helpdesk" and is_local and not (experiment.tasks or experiment.sample)

@@ -3,14 +3,14 @@
 import os
 import pkgutil
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
 from scrimmage.agents.member import Member
-from scrimmage.analysis.comparison import WINNER
+from scrimmage.analysis.comparison import WINNER, Comparison
 from scrimmage.core.model import Model
 from scrimmage.experiment.fingerprint import team_digest
 from scrimmage.experiment.prepared import PreparedExperiment, default_model
@@ -30,6 +30,16 @@ HEADING = """\
 _NOT_COPIED = {"suite", "options", "agents", "teams", "variants", "distractors", "prices", "failed_in"}
 _NOT_COPIED |= {"model", "model_settings", "user_model", "judge_model"}
 _NOT_COPIED |= {"out", "progress", "cache", "workers", "cluster", "stop_early", "resume_anyway"}
+
+
+def with_winner(results: Comparison, prepared: PreparedExperiment) -> Comparison:
+    """The results, with their choice written to winner.toml."""
+    if not results.choice:
+        remove_winner(results.folder)
+        return results
+    if note := write_winner(prepared, results.choice.team, results.choice.distractors, results.folder):
+        return replace(results, winner=None, notes=[*results.notes, note])
+    return replace(results, winner=results.folder / WINNER)
 
 
 def write_winner(prepared: PreparedExperiment, label: str, distractors: int, folder: Path) -> str:

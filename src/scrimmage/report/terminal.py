@@ -13,6 +13,7 @@ from rich.text import Text
 
 from scrimmage.analysis.comparison import Comparison
 from scrimmage.analysis.coordination.findings import FLAG_KINDS
+from scrimmage.analysis.search.results import SearchResults
 from scrimmage.analysis.stats.cells import Cell
 from scrimmage.analysis.stats.choice import Choice
 from scrimmage.analysis.stats.pairs import Pair
@@ -80,6 +81,8 @@ def print_comparison(comparison: Comparison) -> None:
     cells, choice = comparison.cells, comparison.choice
 
     def teams(most: int) -> list[str]:
+        if comparison.search:
+            return _tried(comparison, comparison.search, most)
         shown = cells
         if len(cells) > most:
             by_key = {(cell.team, cell.distractors): cell for cell in cells}
@@ -115,6 +118,29 @@ def _next_commands(comparison: Comparison) -> str:
     if comparison.winner:
         steps.append(f"scrimmage serve {quote(str(comparison.winner))} serves the chosen team")
     return (", and ".join(steps) or f"scrimmage view {folder} opens every episode") + "."
+
+
+def _tried(comparison: Comparison, search: SearchResults, most: int) -> list[str]:
+    """The choice, the frontier, and the teams that the search spent most on."""
+    standings = {each.team: each for each in comparison.standings}
+    frontier, chosen = {each.team for each in comparison.frontier}, comparison.choice and comparison.choice.team
+    foremost = sorted(search.tried, key=lambda each: (each.team != chosen, each.team not in frontier, -each.spent))
+    shown = [each for each in search.tried if each in foremost[:most]]
+    rows = (
+        [
+            comparison.plan.marked(each.team) + (" *" if each.team in frontier else ""),
+            formatting.percent(each.score),
+            formatting.percent(each.mean_score),
+            f"{each.scored}/{each.episodes}",
+            formatting.dollars(each.cost),
+            formatting.dollars(each.spent),
+            "chosen" if each.team == chosen else each.ruled_out,
+        ]
+        for each in shown
+    )
+    headers = ["team", "corrected\nscore", "plain\nmean", "scored", "cost\na task", "spent", ""]
+    legend = _legend([standings[each.team] for each in shown], len(search.tried), "the report")
+    return ["", *_table(headers, rows, left=(0, 6)), *legend] if shown else []
 
 
 def _print_fitted(

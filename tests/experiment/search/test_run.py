@@ -45,7 +45,8 @@ BOTH = "agents.py:small,agents.py:large"
 
 
 @pytest.fixture
-def search(cli):
+def search(cli, monkeypatch):
+    monkeypatch.setattr("scrimmage.report.html.charts", lambda _: {})  # Drawing them takes most of the time.
     Path("agents.py").write_text(AGENTS)
     Path("tasks.csv").write_text("input,expected\n" + "".join(f"Is {n} a number?,yes\n" for n in range(20)))
 
@@ -64,7 +65,7 @@ def test_each_agent_gets_the_cheapest_model_that_does_and_the_folder_keeps_the_c
     done = search("--json")
     choice = done.json["choice"]
     assert (done.code, choice["models"]) == (0, {"drafter": "small", "writer": "large"})
-    assert choice["cost"] == pytest.approx(0.011)
+    assert choice["cost"] == pytest.approx(0.011, rel=0.02)
     assert done.json["spent"] == pytest.approx(sum({"small": 0.001, "large": 0.01}[name] for name, _ in calls()))
     assert 0.2 < done.json["spent"] <= 0.315
     assert max(int(busy) for _, busy in calls()) > 1

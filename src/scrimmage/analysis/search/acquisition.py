@@ -10,6 +10,8 @@ NEGLIGIBLE = 1e-6
 """An expected improvement in score that is not worth any money."""
 _LOOK_AHEAD = 3.0 ** np.arange(9)[:, None]
 """One episode seldom changes a choice, so runs of these lengths are valued, and the best rate counts."""
+_HOPELESS = 0.04
+"""The chance of a score below which a configuration that never gave one is left alone: about five tries."""
 _BREACH = 0.25
 """The loss in score that choosing a team over its cap on cost is taken to equal."""
 
@@ -91,4 +93,4 @@ def chance_of_a_score(beliefs: Beliefs) -> Floats:
     by_level = (beliefs.scored @ beliefs.levels + 1) / (beliefs.attempted @ beliefs.levels + 1)
     prior = np.where(beliefs.levels > 0, by_level, 1).min(axis=1)
     chance = (beliefs.scored + prior) / (beliefs.attempted + 1)
-    return np.where((beliefs.scored == 0) & (chance < 0.01), 0, chance)
+    return np.where((beliefs.scored == 0) & (chance < _HOPELESS), 0, chance)

@@ -1,7 +1,7 @@
 """The one team that a verdict ends with: why it was chosen, and the risk of taking it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from math import comb
 from typing import Any
 
@@ -30,6 +30,7 @@ class Choice:
         tokens: Its mean tokens for one task, if known.
         more_tasks: About how many more tasks would bring `regret` within the margin, if any number would.
         more_cost: What those would cost, for the teams that are still in question.
+        models: After a search, by agent the name of its model. Coordinators that the architecture adds are among them.
     """
 
     team: str
@@ -42,9 +43,10 @@ class Choice:
     tokens: float | None = None
     more_tasks: int | None = None
     more_cost: float | None = None
+    models: dict[str, str] | None = field(default=None, hash=False)
 
-    def __getitem__(self, field: str) -> Any:
-        return asdict(self)[field]
+    def __getitem__(self, name: str) -> Any:
+        return asdict(self)[name]
 
 
 class Contest:
