@@ -25,6 +25,7 @@ from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task, TaskId
 from scrimmage.models.prices import Price
 from scrimmage.models.remote import RemoteModel
+from scrimmage.teams.base.team import Team
 from scrimmage.toolkit.foreign.member import Foreign
 
 Fingerprint = dict[str, str]
@@ -58,6 +59,8 @@ def shared_fingerprint(prepared: PreparedExperiment) -> Fingerprint:
         entries["the simulated user's prompt"] = _hash(suite.user_prompt)
     if suite.needs_judge(suite.tasks):
         entries[JUDGE_MODEL] = _model(prepared.judge_model, prepared)
+    if suite.team_guards:
+        entries["the guards of every team"] = _hash(suite.team_guards)
     for member in prepared.agents:
         entries |= _agent_fingerprint(member)
     return entries | scoring_fingerprint(suite, ())
@@ -137,6 +140,8 @@ def _stopping_plan(prepared: PreparedExperiment) -> str:
 def _agent_fingerprint(member: Member) -> Fingerprint:
     entries: Fingerprint = {}
     for agent in member.walk():
+        if isinstance(agent, Team) and agent.guards:
+            entries[f"the guards of {agent.name}"] = _hash(agent.guards)
         if not isinstance(agent, Agent):
             continue
         of = f"of {agent.name}"

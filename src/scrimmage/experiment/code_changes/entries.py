@@ -57,6 +57,7 @@ class CodeFingerprint:
             parts |= {f"what the tool {item.name} of {agent.name} uses": item for item in agent.tools}
         parts |= {f"the agent {member.name}": member for member in prepared.agents}
         parts |= {f"the suite's {name}": getattr(suite, name) for name in _SUITE_PARTS}
+        parts |= {"what the guards use": suite.team_guards} if suite.team_guards else {}
         return self._entries(parts | {"what the scorers use": suite.scorers, "what the metrics use": suite.metrics})
 
     def full(self, prepared: PreparedExperiment) -> Fingerprint:
