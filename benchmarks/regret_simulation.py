@@ -1,6 +1,6 @@
 """Measures how often the choice's bound on regret holds, and how wide it is, on seeded, simulated teams.
 
-python -m benchmarks.regret_simulation [--experiments N]
+python -m benchmarks.regret_simulation [--experiments N] [--tasks N]
 """
 
 import argparse
@@ -56,9 +56,11 @@ def simulate(world: World, leads: Sequence[float], *, tasks: int, experiments: i
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--experiments", type=int, default=200)
-    experiments = parser.parse_args().experiments
+    parser.add_argument("--tasks", type=int, default=100)
+    options = parser.parse_args()
+    tasks, experiments = options.tasks, options.experiments
     print("tasks", "world", "teams", "held", "mean", "held, stopped", "mean, stopped", sep="\t")
-    for tasks, world, field in product((100, 20), ("alike", "specialists", "skewed-5"), FIELDS):
+    for world, field in product(("alike", "specialists", "skewed-5"), FIELDS):
         found = simulate(WORLDS[world], FIELDS[field], tasks=tasks, experiments=experiments)
         full, stopped = (found.held, found.mean), (found.held_after_stopping, found.mean_after_stopping)
         print(tasks, world, field, *(f"{held:.1%}\t{mean:.3f}" for held, mean in (full, stopped)), sep="\t", flush=True)

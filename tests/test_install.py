@@ -61,7 +61,7 @@ def test_the_tutorial_works(source, tmp_path, openai_server):
     lacking = subprocess.run(["scrimmage", "export", "first", "--out", "a.parquet"], capture_output=True, **there)
     assert (lacking.returncode, b"pip install 'scrimmage[parquet]'" in lacking.stderr) == (2, True)
 
-    command = ["scrimmage", "serve", "agents.py:team", "--port", "0", "--model", "openai:gpt-4o-mini"]
+    command = ["scrimmage", "serve", "first/winner.toml", "--port", "0", "--model", "openai:gpt-4o-mini"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **there) as server:
         try:
             url = next(found[0] for line in server.stdout if (found := re.search(r"http://127.0.0.1:\d+", line)))
