@@ -24,6 +24,10 @@ CHOICES = {"choices": [{"message": REPLY}]}
         {"body": {"messages": [ASK]}, "response": {"status_code": 200, "body": CHOICES}},
         {"request": '{"messages": [{"role": "user", "content": "Where?"}]}', "response": CHOICES},
         {"input": "Where?", "output": [{"type": "message", **assistant([{"type": "output_text", "text": "Here."}])}]},
+        {"messages": [ASK], "role": "assistant", "content": [{"type": "text", "text": "Here."}]},
+        {"messages": [ASK], "message": REPLY},
+        {"messages": [ASK], "raw": CHOICES},
+        {"input": "Where?", "output_text": "Here."},
         {"prompt": "Where?", "completion": "Here."},
         {"conversations": [{"messages": [ASK, REPLY]}]},
     ],
@@ -98,6 +102,12 @@ def test_agents_logged_as_users_stay_apart(asker):
     assert transcripts(write("log.json", log)) == [
         ["user: Plan.", "planner: Cook!", "cook: Plums.", "assistant: Here.", "user: Ta"]
     ]
+
+
+@pytest.mark.parametrize(("beside", "name"), [({"bot": "Here."}, "bot"), ({"choices": [{"delta": REPLY}]}, "delta")])
+def test_a_reply_that_is_not_found_is_named(beside, name, caplog):
+    assert transcripts(write("log.json", {"messages": [ASK], **beside})) == [PLAIN[:1]]
+    assert f"with the keys {name}" in caplog.text
 
 
 def test_what_is_not_understood_is_counted_and_named(caplog):

@@ -32,7 +32,7 @@ def events_of(entries: list[LogEntry], unread: Unread) -> list[Event]:
     active, user = "assistant", _user_name(entries)
     waiting: list[_Unanswered] = []
     for entry in entries:
-        if entry.role == "system" or (entry.role == "user" and entry.name in ("", user)):
+        if entry.role == "system" or (entry.role == "user" and entry.name.lower() in ("", user)):
             sender, images = USER if entry.role == "user" else SYSTEM, tuple(map(Image, entry.images))
             events.append(Message(sender=sender, audience=(TEAM,), text=entry.text, images=images))
         elif entry.role != "tool":
@@ -57,8 +57,8 @@ def events_of(entries: list[LogEntry], unread: Unread) -> list[Event]:
 
 def _user_name(entries: list[LogEntry]) -> str:
     """A group chat logs the other agents with the role `user` too. The user is the one who spoke first."""
-    names = [entry.name for entry in entries if entry.role == "user"]
-    plain = (name for name in names if name.lower() in ("user", "human", "customer"))
+    names = [entry.name.lower() for entry in entries if entry.role == "user"]
+    plain = (name for name in names if name in ("user", "human", "customer"))
     return next(plain, names[0] if names else "")
 
 

@@ -22,8 +22,9 @@ _QUESTION = ("prompt", "question", "query", "user_message", "user_input")
 _SYSTEM = ("system", "instructions", "systemInstruction", "system_instruction")
 _RESPONSE = (
     *("choices", "candidates", "generations", "response", "response_body", "output", "outputs", "completion"),
-    *("reply", "answer", "assistant_message", "final_output"),
+    *("reply", "answer", "assistant_message", "final_output", "output_text"),
 )
+_INNER = ("messages", *_RESPONSE, "body", "message", "result")
 _SESSION = ("conversation_id", "conversationId", "thread_id", "threadId", "session_id", "sessionId", "chat_id")
 _NOT_METADATA = frozenset({*_HISTORY, *_REQUEST, *_QUESTION, *_SYSTEM, *_RESPONSE, "tools", "metadata"})
 _Whole = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
@@ -50,9 +51,24 @@ def read_exchange(value: dict[str, Any], unread: Unread) -> LogExchange | None:
         received = after_request(sent, read_response({key: value[key]}, unread))
         if sent[-1].role != "assistant" or (key in _RESPONSE[:5] and received[-1:] != sent[-1:]):
             exchange.received = received
+    elif sent[-1].role != "assistant":
+        exchange.received = _reply_beside(value, sent, unread)
     exchange.response_id = str((response or value).get("id") or "")
     exchange.previous_response_id = str((value | response | request).get("previous_response_id") or "")
     return exchange
+
+
+def _reply_beside(value: dict[str, Any], sent: list[LogEntry], unread: Unread) -> list[LogEntry]:
+    """A response that was merged into its request, or is under a key of the application's own."""
+    if value.get("role") == "assistant" and "content" in value:
+        return read_messages([{"role": "assistant", "content": value["content"]}], unread)
+    others = {key: item for key, item in value.items() if key not in _NOT_METADATA}
+    for item in others.values():
+        if is_message(item) or (isinstance(item, dict) and not item.keys().isdisjoint(("choices", "candidates"))):
+            return [entry for entry in read_response(item, unread) if entry.role == "assistant"]
+    if len(sent) < 3 and (texts := {key: item for key, item in others.items() if isinstance(item, str)}):
+        unread.add(f"any reply in a conversation {shape_of(texts)} beside its messages")
+    return []
 
 
 def read_lone_message(value: dict[str, Any], unread: Unread) -> LogExchange:
@@ -106,13 +122,13 @@ def read_response(value: Any, unread: Unread) -> list[LogEntry]:
         case {"choices": [choice, *others]} | {"candidates": [choice, *others]} | {"generations": [[choice, *others]]}:
             for _ in others:
                 unread.add("a response's alternative to its first choice")
-            return read_response(first(choice, "message", "content", "text") if _object(choice) else choice, unread)
+            return read_response(
+                first(choice, "message", "content", "text") or choice if _object(choice) else choice, unread
+            )
         case dict() if is_message(found):
             return read_messages([found], unread)
-        case dict() if key := next(
-            (k for k in ("messages", *_RESPONSE, "body", "message", "result") if found.get(k)), ""
-        ):
-            return read_response(found[key], unread)
+        case dict() if inner := next((each for each in map(found.get, _INNER) if _may_be_reply(each)), None):
+            return read_response(inner, unread)
         case {"content": _} | {"parts": _} | {"text": str()}:
             return read_messages([found], unread, "assistant")
         case list() if any(map(is_message, found)):
@@ -123,6 +139,10 @@ def read_response(value: Any, unread: Unread) -> list[LogEntry]:
             unread.add(f"a response {shape_of(found)}")
             return []
     return [LogEntry("assistant", as_json(value))]
+
+
+def _may_be_reply(value: Any) -> bool:
+    return bool(value) and isinstance(value, str | list | dict)
 
 
 def after_request(sent: list[LogEntry], received: list[LogEntry]) -> list[LogEntry]:
