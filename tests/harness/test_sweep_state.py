@@ -80,7 +80,8 @@ def test_a_notebooks_stop_button_stops_a_sweep(tmp_path):
 
 
 def test_mixed_versions_are_pointed_out(tmp_path):
-    assert not sweep(tmp_path).notes
+    sweep(tmp_path)
+    assert not load(tmp_path).notes
     with closing(sqlite3.connect(tmp_path / "runs.sqlite")) as database, database:
         database.execute("UPDATE episodes SET summary = json_set(summary, '$.version', '0.0.9') WHERE task < 2")
     assert "different versions of scrimmage: 2 by 0.0.9, 4 by " in load(tmp_path).notes[0]

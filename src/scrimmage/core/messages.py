@@ -72,7 +72,7 @@ class Private(Struct, frozen=True, omit_defaults=True):
     """A digest of the request that it answered, where the provider takes it back only after the very same."""
 
 
-class ChatMessage(Struct, omit_defaults=True):
+class ChatMessage(Struct, frozen=True, omit_defaults=True):
     """One entry of the history that a model is sent, in no provider's format."""
 
     role: Literal["user", "assistant", "tool"]

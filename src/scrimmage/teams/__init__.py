@@ -1,5 +1,7 @@
 """The architectures. Each builds a team from the same list of agents."""
 
+from typing import TYPE_CHECKING
+
 from scrimmage.agents.cognitive import cognitive
 from scrimmage.agents.memory.bounded import BoundedMemory
 from scrimmage.teams.as_tools import as_tools
@@ -18,8 +20,20 @@ from scrimmage.teams.star import star
 from scrimmage.teams.supervisor import supervisor
 from scrimmage.teams.swarm import swarm
 from scrimmage.teams.switchboard import switchboard
-from scrimmage.teams.testing.conformance import check_architecture
 from scrimmage.teams.tree import tree
+
+if TYPE_CHECKING:
+    from scrimmage.teams.testing.conformance import check_architecture
+else:
+
+    def __getattr__(name: str) -> object:
+        """Only tests need it, so other programs start without importing it."""
+        if name != "check_architecture":
+            raise AttributeError(f"module 'scrimmage.teams' has no attribute {name!r}")
+        from scrimmage.teams.testing.conformance import check_architecture
+
+        return check_architecture
+
 
 __all__ = [
     "BoundedMemory",

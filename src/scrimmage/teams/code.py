@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from scrimmage import Agent, CodeAgent, Model, Team
+from scrimmage import Agent, Model, Team
 from scrimmage.teams.base import Member, merged_team
 
 
@@ -24,4 +24,6 @@ def code(
 
 
 def _writing_code(agent: Agent) -> Agent:
+    from scrimmage import CodeAgent  # Other teams start sooner without the sandbox.
+
     return agent if isinstance(agent, CodeAgent) else CodeAgent(**agent.arguments())

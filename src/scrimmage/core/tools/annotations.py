@@ -14,7 +14,6 @@ from types import SimpleNamespace
 from typing import Annotated, Any, get_args, get_origin
 
 import typing_extensions
-from pydantic.fields import FieldInfo
 
 _REFUSES_TYPED_DICTS = sys.version_info < (3, 12)
 _SCHEMA_HOOK = "__get_pydantic_core_schema__"
@@ -74,12 +73,18 @@ def fields_of(kind: Any) -> dict[str, Any]:
     return {}
 
 
+def is_field(mark: object) -> bool:
+    """Whether `pydantic.Field` made it. Its module is slow to import, and most tools have no need of it."""
+    fields = sys.modules.get("pydantic.fields")
+    return isinstance(mark, getattr(fields, "FieldInfo", ()))
+
+
 def texts_in(annotation: object) -> Iterator[str]:
     """The descriptions in `Annotated`, at any depth: plain text, `Doc` or `Field`."""
     arguments = get_args(annotation)
     if get_origin(annotation) is Annotated:
         for mark in arguments[1:]:
-            text = mark.description if isinstance(mark, FieldInfo) else getattr(mark, "documentation", mark)
+            text = mark.description if is_field(mark) else getattr(mark, "documentation", mark)
             if isinstance(text, str):
                 yield inspect.cleandoc(text)
         arguments = arguments[:1]

@@ -1,10 +1,9 @@
 """The JSON schema of a pydantic model, as a language model is shown it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import pydantic
-from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema
 
 from scrimmage.core.tools.annotations import attribute_docstrings, fields_of, texts_in
@@ -45,7 +44,7 @@ def _with_field_texts(schema: dict[str, Any], kind: Any) -> dict[str, Any]:
     if kind is None:
         return schema
     docstrings = attribute_docstrings(kind)
-    declared: Mapping[str, FieldInfo] = getattr(kind, "model_fields", {})
+    declared = getattr(kind, "model_fields", {})
     for name, annotation in fields_of(kind).items():
         shown = (declared[name].alias if name in declared else None) or name
         if (field := schema.get("properties", {}).get(shown)) is not None:

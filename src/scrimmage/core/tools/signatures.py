@@ -12,11 +12,10 @@ from types import GenericAlias
 from typing import Annotated, Any, NotRequired, Required, get_args, get_origin
 
 import pydantic
-from pydantic.fields import FieldInfo
 
 from scrimmage.core.conversation import Context
 from scrimmage.core.errors import ToolError
-from scrimmage.core.tools.annotations import admit_typed_dicts, fields_of, optional_keys, resolved, texts_in
+from scrimmage.core.tools.annotations import admit_typed_dicts, fields_of, is_field, optional_keys, resolved, texts_in
 from scrimmage.core.tools.docstrings import docstring_of, split_docstring
 from scrimmage.core.tools.schemas import WithDescriptions, add_descriptions
 from scrimmage.core.tools.schemas import schema_of as schema_of
@@ -188,8 +187,8 @@ def _field(p: Parameter) -> tuple[Any, Any]:
     return annotation, ... if p.default is p.empty else p.default
 
 
-def _fields_in(p: Parameter) -> list[FieldInfo]:
-    return [mark for mark in (*getattr(p.annotation, "__metadata__", ()), p.default) if isinstance(mark, FieldInfo)]
+def _fields_in(p: Parameter) -> list[Any]:
+    return [mark for mark in (*getattr(p.annotation, "__metadata__", ()), p.default) if is_field(mark)]
 
 
 def _defaults_to_none(p: Parameter) -> bool:

@@ -88,6 +88,7 @@ def _assignments(source: str) -> dict[str, Assignment]:
     return found
 
 
+@lru_cache(maxsize=256)
 def library_of(kind: type) -> str:
     """The package that a class comes from, or nothing for one of the user's."""
     name = str(kind.__module__)

@@ -225,6 +225,8 @@ class CodeDigests:
         held |= getattr(value, "__dict__", {})
         if hasattr(type(value), "__pydantic_fields__"):
             held |= value.__pydantic_private__ or {}
+        if library == "smolagents":  # Its decorator keeps the user's function on a class of its own making.
+            held["forward"] = getattr(value, "forward", None)
         if not is_open:
             held = {name: item for name, item in held.items() if not _INCIDENTAL.search(name)}
         if not (is_open or library.startswith(_FRAMEWORKS)):

@@ -41,7 +41,11 @@ _CHARACTERS = [
     (r"(?<![\w)%][ ]?)\u2212 (?=\d)", "-"),
     (r"(?![0-9])\d", lambda found: str(int(found[0]))),
 ]
-_RULES = [(regex.compile(pattern), new) for pattern, new in (*_LATEX, *_MARKDOWN, *_CHARACTERS)]
+_RULES = [
+    (regex.compile(sign), [(regex.compile(pattern), new) for pattern, new in rules])
+    for sign, rules in ((r"[\\$~{]", _LATEX), (r"[\\<*`_]", _MARKDOWN), (r"[^\0-\x7f]", _CHARACTERS))
+]
+"""Each group of rules, after a pattern that any text which they would change holds."""
 _SAME = str.maketrans(
     dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-")
     | dict.fromkeys("\u2018\u2019\u02bc", "'")
@@ -57,8 +61,9 @@ def plain_text(text: str) -> str:
     """In lower case too."""
     text = _ENTITY.sub(lambda found: html.unescape(found[0]), _unescaped_json(text))
     text = "\n".join([_LINK.sub(r"\1", text), *(address for _, address in _LINK.findall(text))])
-    for pattern, new in _RULES:
-        text = pattern.sub(new, text)
+    for sign, rules in _RULES:
+        for pattern, new in rules if sign.search(text) else ():
+            text = pattern.sub(new, text)
     text = GROUP_SPACE.join(unicodedata.normalize("NFKC", part) for part in text.split(GROUP_SPACE))
     if _LIST_NUMBER.findall(text)[:2] == ["1", "2"]:
         text = _LIST_NUMBER.sub("", text)

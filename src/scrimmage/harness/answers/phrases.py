@@ -1,6 +1,7 @@
 """Finding a phrase in a reply: its words as whole words, and its numbers by value."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import regex
@@ -16,6 +17,8 @@ _WORD = rf"""
 # Dates, times, versions and powers are one thing each, and no part of them is an amount.
 _COMPOUND = r"\d++(?:(?:[-.]\d++){2,}+|(?:(?:[:/]|\^-?)\d++)++)"
 _TOKENS = regex.compile(rf"(?<!{ALPHANUMERIC}-)(?:{NUMBER}) | (?P<compound>{_COMPOUND}) | \d+\.\d+ | {_WORD}", _FLAGS)
+_WORDS = regex.compile(rf"\d+|{_WORD}", _FLAGS)
+_DIGIT = regex.compile(r"\d")
 _SPACED_NUMBER = regex.compile(r"(?<![\w.,:/]|\d[ -])[1-9]\d{0,2}(?: \d{3})+(?![ -]?\d)|(?<=\p{Han})\d+(?: \d{3})+\b")
 _MAY_BE_A_LIST = regex.compile(r"\d{3}(?: [1-9]\d\d)+")
 _SPELLINGS = [
@@ -50,13 +53,11 @@ def ambiguous_number(reply: str, phrase: str) -> str:
 
 def _places(reply: str, phrase: str, *, either_way: bool = False) -> Iterator[str]:
     """For each place where the reply says the phrase, the number that has two readings there, if any."""
-    sought = regex.sub(r"(?<=\w)[.。]$", "", plain_text(phrase).strip())
+    sought, wanted, has_numbers = _read_phrase(phrase)
     if not sought:  # It was all markup, such as an asterisk.
         yield from [""] * (phrase in reply)
         return
-    has_numbers = bool(regex.search(r"\d", sought))
-    sought = _readings(sought)[0]
-    wanted, words = _tokens(sought, has_numbers), sought.split()
+    words = sought.split()
     for text in _readings(plain_text(_ARTICLE.sub("", reply) if sought == "a" else reply)):
         said = _tokens(text, has_numbers)
         for at in range(len(said) - len(wanted) + 1):
@@ -67,8 +68,18 @@ def _places(reply: str, phrase: str, *, either_way: bool = False) -> Iterator[st
                     yield next((t.text for pair in pairs for t in pair[::-1] if t.number and t.number.other_value), "")
 
 
+@lru_cache(maxsize=1024)
+def _read_phrase(phrase: str) -> tuple[str, list[_Token], bool]:
+    """Its plain text, its tokens, and whether it has numbers. Every team and trial asks for the same."""
+    text = _readings(regex.sub(r"(?<=\w)[.。]$", "", plain_text(phrase).strip()))[0]
+    has_numbers = bool(_DIGIT.search(text))
+    return text, _tokens(text, has_numbers), has_numbers
+
+
 def _readings(text: str) -> list[str]:
     """`7 250` is one number, and `100 200` may be one or two."""
+    if not _DIGIT.search(text):
+        return [text]
     for pattern, new in _SPELLINGS:
         text = pattern.sub(new, text)
     joined = _SPACED_NUMBER.sub(lambda run: run[0].replace(" ", GROUP_SPACE), text)
@@ -81,7 +92,7 @@ def _readings(text: str) -> list[str]:
 def _tokens(text: str, with_numbers: bool) -> list[_Token]:
     """Without numbers, so that `dollars` is found in `5 dollars`."""
     if not with_numbers:
-        return [_Token(found[0], *found.span()) for found in regex.finditer(rf"\d+|{_WORD}", text, _FLAGS)]
+        return [_Token(found[0], *found.span()) for found in _WORDS.finditer(text)]
     decimal_comma, tokens = uses_decimal_comma(text), []
     for found in _TOKENS.finditer(text):
         is_number = found["digits"] or found["over"] or found["myriads"]

@@ -135,7 +135,8 @@ def _history(messages: list[BaseMessage]) -> list[ChatMessage]:
             continue
         if history and history[-1].role == entry.role:
             before = history.pop()
-            entry.text, entry.images = joined(before.text, entry.text), before.images + entry.images
+            text, images = joined(before.text, entry.text), before.images + entry.images
+            entry = msgspec.structs.replace(entry, text=text, images=images)
         history.append(entry)
         for call in entry.calls:
             result = results.get(call.id) or ToolMessage(NOT_RUN, tool_call_id=call.id, status="error")
