@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, nullcontext
 from dataclasses import dataclass
 
 from scrimmage.core.cost_cap import Account
@@ -63,14 +63,12 @@ class Meter:
         self._is_awaiting_call = False
         self._elapsed = self._refunded_until = 0.0
         self.budgets: list[Budget] = []
+        self.limits_cost = False
         self._timeout: asyncio.Timeout | None = None
+        """Only while a run has a limit on time."""
         self._running_since = 0.0
         self._waiters = self._calls = 0
-        self._is_stopped = False
-
-    @property
-    def limits_cost(self) -> bool:
-        return any(budget.limits.cost is not None for budget in self.budgets)
+        self._is_in_a_run = self._is_stopped = False
 
     def admit_call(self) -> None:
         """Count a call before it is made, so that concurrent agents cannot slip past the limit together."""
@@ -95,23 +93,24 @@ class Meter:
 
     @asynccontextmanager
     async def running(self, budgets: list[Budget]) -> AsyncIterator[None]:
-        self.budgets = budgets
+        self.budgets, self.limits_cost = budgets, any(budget.limits.cost is not None for budget in budgets)
+        is_timed = any(budget.limits.seconds is not None for budget in budgets)
         try:
-            async with asyncio.timeout(None) as timeout:
-                self._timeout, self._running_since = timeout, time.monotonic()
+            async with asyncio.timeout(None) if is_timed else nullcontext() as timeout:
+                self._timeout, self._running_since, self._is_in_a_run = timeout, time.monotonic(), True
                 self._set_deadline()
                 yield
                 self.check_time()
         except TimeoutError:
-            if not timeout.expired():
+            if not (timeout and timeout.expired()):
                 raise
             if self._is_awaiting_call:
                 raise ProviderError("stalled", "A model sent no reply for longer than the whole time limit.") from None
             raise LimitReached("seconds", "The time limit was reached.") from None
         finally:
             self._book_time()
-            self._timeout = None
-            self.budgets = []
+            self._timeout, self.budgets = None, []
+            self._is_in_a_run = self.limits_cost = False
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
@@ -127,12 +126,13 @@ class Meter:
     def count_calls(self, change: int) -> None:
         """Of the model calls under way."""
         self._calls += change
-        if self._waiters or self._awaits_calls:
+        if self._waiters or (self._awaits_calls and self._timeout):
             self._set_clock()
 
     def clock(self) -> float:
         """The seconds for which the clock has run."""
-        return self._elapsed + (time.monotonic() - self._running_since if self._is_running else 0)
+        is_running = self._is_in_a_run and not self._is_stopped
+        return self._elapsed + (time.monotonic() - self._running_since if is_running else 0)
 
     def refund_time(self, since: float) -> None:
         """Give back the time from a reading of the `clock` until now, which went on an attempt that failed."""
@@ -141,10 +141,6 @@ class Meter:
             budget.seconds -= now - max(since, self._refunded_until)
         self._refunded_until = now
         self._set_deadline()
-
-    @property
-    def _is_running(self) -> bool:
-        return self._timeout is not None and not self._is_stopped
 
     def _seconds_left(self) -> list[tuple[float, float]]:
         """Of each time limit, with the limit itself."""
@@ -157,7 +153,7 @@ class Meter:
 
     def check_time(self) -> None:
         """An awaited call can take a conversation past its limit without the deadline striking."""
-        if self._awaits_calls and any(left <= 0 for left, _ in self._seconds_left()):
+        if self._awaits_calls and self._timeout and any(left <= 0 for left, _ in self._seconds_left()):
             raise LimitReached("seconds", "The time limit was reached.")
 
     def _set_clock(self) -> None:

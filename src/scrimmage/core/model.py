@@ -81,6 +81,7 @@ class Request:
     settings: Mapping[str, Any] = field(default_factory=dict)
     trial: int = 0
     watcher: Watcher = field(default_factory=Watcher)
+    _characters: int = field(default=0, init=False, repr=False, compare=False)
 
     @property
     def instructions(self) -> str:
@@ -95,12 +96,14 @@ class Request:
     @property
     def characters(self) -> int:
         """The length of all the request's text."""
-        size = self.prompt.characters
-        for message in self.messages:
-            size += len(message.text)
-            for call in message.calls:
-                size += len(call.name) + len(call.arguments)
-        return size
+        if not self._characters:
+            size = self.prompt.characters
+            for message in self.messages:
+                size += len(message.text)
+                for call in message.calls:
+                    size += len(call.name) + len(call.arguments)
+            self._characters = size
+        return self._characters
 
 
 class Model(ABC):

@@ -2,13 +2,13 @@
 
 import os
 import sys
-import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from scrimmage.core.model import Model
+from scrimmage.experiment.code_changes.bytecode import is_users
 from scrimmage.experiment.user_code import UserCode
 from scrimmage.models.registry import ARGUMENTS
 from scrimmage.util.secrets import redacted
@@ -42,7 +42,7 @@ class References:
             return f"{self.path(place)}:{name}"
         top = sys.modules.get(reference.partition(":")[0].partition(".")[0])
         for location in getattr(top, "__path__", None) or filter(None, [getattr(top, "__file__", None)]):
-            if not _is_installed(location):
+            if is_users(location):
                 self.python_path[self.path(Path(location).parent)] = None
         return reference
 
@@ -77,16 +77,7 @@ class References:
 def _user_modules() -> Iterator[ModuleType]:
     """Without the running script, which would start its comparison again if it were loaded."""
     script = getattr(sys.modules.get("__main__"), "__file__", None)
-    for name, module in list(sys.modules.items()):
+    for module in list(sys.modules.values()):
         file = getattr(module, "__dict__", {}).get("__file__")
-        if (
-            isinstance(file, str)
-            and file != script
-            and name.partition(".")[0] != "scrimmage"
-            and not _is_installed(file)
-        ):
+        if isinstance(file, str) and file != script and is_users(file):
             yield module
-
-
-def _is_installed(file: str) -> bool:
-    return "site-packages" in file or "dist-packages" in file or file.startswith(sysconfig.get_path("stdlib"))

@@ -1,7 +1,6 @@
 """Prices, retries and blame for a model that only has `complete`, such as a user's own."""
 
 import asyncio
-import inspect
 from itertools import count
 
 from msgspec.structs import replace
@@ -56,7 +55,7 @@ class CustomModel(RemoteModel):
     async def attempt(self, request: Request, quirks: frozenset[Quirk]) -> Reply:
         try:
             pending = self._model.complete(request)
-            if not inspect.isawaitable(pending):
+            if not hasattr(pending, "__await__"):
                 raise InputError(f"The complete of {self.name} must be async. Write `async def complete`.")
             return self._checked(await pending)
         except TimeoutError as error:
@@ -69,14 +68,17 @@ class CustomModel(RemoteModel):
 
     def _checked(self, reply: object) -> Reply:
         """A mistake here would otherwise surface as a crash, and count against the team."""
-        match reply:
-            case Reply(text=str(), calls=[*calls]) if all(map(_is_call, calls)):
-                usage = replace(reply.usage, model_calls=1)
-                return replace(reply, text=encodable(reply.text), calls=tuple(calls), usage=usage)
+        if isinstance(reply, Reply) and isinstance(reply.text, str) and _are_calls(reply.calls):
+            usage = replace(reply.usage, model_calls=1)
+            return replace(reply, text=encodable(reply.text), calls=tuple(reply.calls), usage=usage)
         raise InputError(
             f"{self.name} returned {reply!r:.200}. Return Reply(text=..., calls=(...)), where the text is a string "
             "and each call is a ToolCall(id, name, arguments) of three strings, the arguments as JSON."
         )
+
+
+def _are_calls(calls: object) -> bool:
+    return isinstance(calls, (tuple, list)) and all(map(_is_call, calls))
 
 
 def _is_call(call: object) -> bool:

@@ -1,10 +1,11 @@
 """A model that says what it is told to, for tests."""
 
-import inspect
 import json
 from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any
+
+from msgspec.structs import replace
 
 from scrimmage.core.messages import ToolCall
 from scrimmage.core.model import Model, Reply, Request
@@ -64,20 +65,26 @@ class ScriptedModel(Model):
             raise InputError(f"The script has no reply for request {len(self.requests)}, which ends with {last!r}.")
         step = self._respond or self._script.popleft()
         step = step(request) if callable(step) else step
-        step = await step if inspect.isawaitable(step) else step
+        step = await step if hasattr(step, "__await__") else step
         if isinstance(step, BaseException):
             self._error = step
             raise step
         if isinstance(step, Reply):
             return step
-        parts = step if isinstance(step, list | tuple) else [step]
-        if not all(isinstance(part, str | ToolCall) for part in parts):
-            raise InputError(f"{step!r} is not a scripted reply. Use text, ScriptedModel.call(...) or a list of them.")
-        text = "".join(part for part in parts if isinstance(part, str))
-        calls = tuple(part for part in parts if isinstance(part, ToolCall))
+        text, calls, written = "", [], 0
+        for part in step if isinstance(step, list | tuple) else [step]:
+            if isinstance(part, str):
+                text += part
+            elif isinstance(part, ToolCall):
+                calls.append(part)
+                written += len(part.name) + len(part.arguments)
+            else:
+                raise InputError(
+                    f"{step!r} is not a scripted reply. Use text, ScriptedModel.call(...) or a list of them."
+                )
         if text and request.watcher.on_text:
             request.watcher.on_text(text)
-        written = len(text) + sum(len(call.name) + len(call.arguments) for call in calls)
-        tokens: dict[str, Any] = {"input_tokens": request.characters // 4 + 1, "output_tokens": written // 4 + 1}
-        cost = self._price.cost_of(Usage(**tokens)) if self._price else None
-        return Reply(text=text, calls=calls, usage=Usage(model_calls=1, cost=cost, **tokens))
+        into, out = request.characters // 4 + 1, (written + len(text)) // 4 + 1
+        usage = Usage(model_calls=1, input_tokens=into, output_tokens=out)
+        usage = replace(usage, cost=self._price.cost_of(usage)) if self._price else usage
+        return Reply(text=text, calls=tuple(calls), usage=usage)

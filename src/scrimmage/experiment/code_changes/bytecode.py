@@ -5,16 +5,17 @@ import dis
 import linecache
 import os
 import re
-import site
 import sys
 import sysconfig
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import lru_cache
 from importlib.util import find_spec
+from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, NamedTuple
 
+_NOT_USERS = tuple(f"{folder}{os.sep}" for folder in (sysconfig.get_path("stdlib"), Path(__file__).parents[2]))
 _DIFFERS_EACH_RUN = re.compile(
     r"\b(time(_ns)?|monotonic|perf_counter|(utc)?now|uuid[14]|mk[ds]temp|(Named)?Temporary\w+|getpid)\("
 )
@@ -88,7 +89,6 @@ def _assignments(source: str) -> dict[str, Assignment]:
     return found
 
 
-@lru_cache(maxsize=256)
 def library_of(kind: type) -> str:
     """The package that a class comes from, or nothing for one of the user's."""
     name = str(kind.__module__)
@@ -97,13 +97,8 @@ def library_of(kind: type) -> str:
     return "" if is_own else package.lstrip("_")
 
 
-@cache
 def is_users(file: str) -> bool:
     """Whether code from this file is not Python's, an installed package's or ours."""
     if not file or file.startswith("<frozen") or file in ("built-in", "frozen"):
         return False
-    installed = [*map(sysconfig.get_path, ("stdlib", "purelib", "platlib")), *site.getsitepackages()]
-    folders = [*installed, site.getusersitepackages(), *sys.modules["scrimmage"].__path__]
-    path = os.path.realpath(file)
-    is_installed = path.startswith(tuple(os.path.realpath(folder) + os.sep for folder in folders))
-    return not (is_installed or f"{os.sep}site-packages{os.sep}" in path)
+    return not ("site-packages" in file or "dist-packages" in file or f"{file}{os.sep}".startswith(_NOT_USERS))
