@@ -46,7 +46,9 @@ def test_the_users_calls_change_the_state_and_stay_out_of_the_teams_view_and_usa
         calls = [event for event in events if isinstance(event, ModelCall) and event.role == "user"]
         shown = [request_of(events, each, store.prompt(each.prompt))["messages"] for each in calls]
     assert shown == [request.messages for request in user.requests]
-    assert in_lanes(events)["lanes"] == ["user", "support"]
+    drawn = in_lanes(events)
+    assert drawn["lanes"] == ["user", "support"]
+    assert {event["sender"] for event in drawn["events"] if event["who"] == "user"} == {"@user"}
 
 
 def test_a_user_that_only_calls_tools_leaves_the_episode_unscored(tmp_path):

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 import msgspec
 
-from scrimmage.core.addresses import SYSTEM, USER, Audience, heard_by, name_of
+from scrimmage.core.addresses import SYSTEM, USER, USER_TOOLS, Audience, heard_by, name_of
 from scrimmage.core.events import Event, Handoff, Message, ModelCall, Retry, ToolResult
 from scrimmage.core.notes import EVIDENCE, FRAME
 
@@ -33,6 +33,8 @@ def in_lanes(events: Sequence[Event]) -> dict[str, Any]:
         who = labels.get(event.sender) or event.agent
         fields: dict[str, Any] = msgspec.to_builtins(event) | {"index": index, "who": who}
         fields["lane"] = lanes.index(who) if event.sender in acting and who in lanes else None
+        if event.sender == USER_TOOLS:  # So that the page shows them with the model call that made them.
+            fields["sender"] = USER
         if isinstance(event, Message | ToolResult):
             heard = hearing(event.audience)
             if isinstance(event, Message) and event.calls:  # A call is seen only with its result.
