@@ -14,6 +14,7 @@ from typing import Any
 import msgspec
 
 from scrimmage.analysis.gate import Gate
+from scrimmage.analysis.improvement import NO_VERDICT, TUNING, Improvement, ImprovementRecord, read_improvement
 from scrimmage.analysis.search.plan import SearchPlan, TeamSpace
 from scrimmage.analysis.search.results import SearchResults, read_search
 from scrimmage.analysis.stats.cells import Cell, is_error, make_cells
@@ -22,7 +23,8 @@ from scrimmage.analysis.stats.gate import Regression
 from scrimmage.analysis.stats.pairs import Pair
 from scrimmage.analysis.stats.relation import Relation, relations
 from scrimmage.analysis.stats.standings import Standing
-from scrimmage.analysis.stats.verdict import verdict
+from scrimmage.analysis.stats.verdict import Verdict, verdict
+from scrimmage.core.cost_cap import CAPPED
 from scrimmage.harness.assessment import JUDGE_FAILED
 from scrimmage.harness.record import Summary
 from scrimmage.harness.scoring.judge import UNREADABLE
@@ -128,6 +130,7 @@ class Comparison:
         remaining: How many episodes the same call would still play.
         sweep: The latest sweep's `state`, its `planned` episodes, and what is `spent`. None where none is recorded.
         search: Where the money went, in a folder that `scrimmage search` wrote.
+        improvement: The rewrite and its verdict, in a folder that `scrimmage improve` wrote.
         regressions: The teams that score less than in the `gate` folder, by enough to fail the gate.
         gate: Whether it is `met`, the `failures` if not, and for each of the `teams` the tasks that `fell` and `rose`.
     """
@@ -149,6 +152,7 @@ class Comparison:
     remaining: int = 0
     sweep: SweepState | None = None
     search: SearchResults | None = None
+    improvement: Improvement | None = None
     regressions: list[Regression] = field(default_factory=list)
     gate: Gate | None = None
 
@@ -172,10 +176,12 @@ class Comparison:
             {name: value._asdict() if hasattr(value, "_asdict") else value for name, value in vars(cell).items()}
             for cell in self.cells
         ]
-        fields = {"suite": self.plan.suite, "setup": self.plan.setup, "cells": cells, **shown}
+        fields: dict[str, Any] = {"suite": self.plan.suite, "setup": self.plan.setup, "cells": cells, **shown}
         fields["not_made_for"] = self.plan.not_made_for
         if self.search and self.sweep:
             fields |= {"spent": self.sweep.spent, "search": self.search.to_json()}
+        if improvement := fields.pop("improvement"):
+            fields |= improvement.to_json()
         built: dict[str, Any] = msgspec.to_builtins(fields, enc_hook=str)
         return built
 
@@ -229,21 +235,23 @@ def read_comparison(
     plan = msgspec.structs.replace(plan, **{name: value for name, value in terms.items() if value is not None})
     as_ended = list(filter(only, store.summaries()))
     episodes = plan.in_order(as_ended)
-    cells, search = make_cells(episodes), None
+    cells, search, improvement = make_cells(episodes), None, None
+    deciding: dict[str, Any] = {name: getattr(plan, name) for name in ("margin", "max_task_cost", "max_task_seconds")}
     if searched := SearchPlan.read(store):
         space = TeamSpace(searched, plan.margin, plan.max_task_cost, plan.max_task_seconds)
         search, decided = read_search(space, as_ended, store.spent())
         frontier = {each.team for each in decided.frontier}
         cells = [replace(cell, frontier=cell.team in frontier) for cell in cells]
         sweep = sweep and sweep.of_a_search(len(episodes))
+    elif record := ImprovementRecord.read(store):
+        compared = set(record.compared)
+        final = [episode for episode in episodes if episode.task in compared]
+        ended = sum(episode.reason != CAPPED for episode in final)
+        improvement, decided = read_improvement(record, score_rows(final), store.spent(), ended=ended, **deciding)
+    elif store.setting(TUNING):
+        decided = Verdict((), NO_VERDICT)
     else:
-        decided = verdict(
-            score_rows(episodes),
-            margin=plan.margin,
-            max_task_cost=plan.max_task_cost,
-            max_task_seconds=plan.max_task_seconds,
-            planned_tasks=len(plan.tasks) if plan.stop_early else None,
-        )
+        decided = verdict(score_rows(episodes), planned_tasks=len(plan.tasks) if plan.stop_early else None, **deciding)
     floors = [plan.do_nothing.get(str(task)) for task in {episode.task for episode in episodes}]
     return Comparison(
         folder=store.folder,
@@ -263,6 +271,7 @@ def read_comparison(
         remaining=sweep.remaining if sweep else 0,
         sweep=sweep,
         search=search,
+        improvement=improvement,
     )
 
 

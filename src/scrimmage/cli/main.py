@@ -15,6 +15,7 @@ from scrimmage.util.version import version as installed_version
 COMMANDS = (
     "compare",
     "search",
+    "improve",
     "init",
     "check",
     "report",

@@ -1,6 +1,6 @@
 """What model calls used. An unknown figure is None, and makes any total it joins unknown too."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from msgspec import Struct
@@ -47,6 +47,11 @@ UNREPORTED = Usage(model_calls=1, input_tokens=None, output_tokens=None)
 
 def total(usages: Iterable[Usage]) -> Usage:
     return sum(usages, Usage())
+
+
+def known_sum(amounts: Sequence[float | None]) -> float | None:
+    """None if any of them is unknown."""
+    return None if None in amounts else sum(amount or 0 for amount in amounts)
 
 
 def _add(a: Number | None, b: Number | None) -> Number | None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from scrimmage.analysis.comparison import Comparison, read_comparison
+from scrimmage.analysis.improvement import TUNING, ImprovementRecord
 from scrimmage.analysis.search.plan import SearchPlan
 from scrimmage.experiment.baseline import Baseline
 from scrimmage.experiment.experiment_file import with_file
@@ -77,6 +78,8 @@ async def _play(runner: Runner) -> None:
     async with runner:
         if SearchPlan.read(runner.store):
             raise InputError(f"{runner.folder} holds a search, and not a comparison. Give another --out.")
+        if ImprovementRecord.read(runner.store) or runner.store.setting(TUNING):
+            raise InputError(f"{runner.folder} holds an improvement, and not a comparison. Give another --out.")
         schedule = (StoppingSchedule if experiment.stop_early else Schedule)(prepared, runner.store)
         total = len(prepared.tasks) * experiment.trials * len(prepared.configs)
         sweep = await runner.start(total=total, remaining=schedule.remaining(), recount=schedule.remaining)

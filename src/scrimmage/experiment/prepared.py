@@ -1,11 +1,13 @@
 """An experiment made ready to play: its suite, tasks, models and teams."""
 
+import copy
 import logging
 import pickle
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
+from typing import Any, Self
 
 from msgspec import structs
 
@@ -74,6 +76,14 @@ class PreparedExperiment:
         if experiment.stop_early:  # The stopping rule holds only if the order says nothing about the tasks.
             random.Random(experiment.seed).shuffle(self.tasks)
         self._tasks_by_id = {task.id: task for task in self.tasks}
+
+    def with_tasks(self, tasks: Sequence[Task], **settings: Any) -> Self:
+        """A copy for other tasks of the suite, to which teams are added apart. No `settings` may bear on a team."""
+        other = copy.copy(self)
+        other.experiment, other.tasks = replace(self.experiment, **settings), list(tasks)
+        other.team_specs, other.configs = list(self.team_specs), dict(self.configs)
+        other._tasks_by_id = {task.id: task for task in tasks}
+        return other
 
     def add_team(self, spec: TeamSpec) -> None:
         """Does nothing for a label that is known."""

@@ -74,11 +74,12 @@ class Runner:
         remaining: int | None,
         recount: Callable[[], int] | None = None,
         display: SweepDisplay | None = None,
+        spent_elsewhere: float | None = 0,
     ) -> Sweep:
         """Store the plan and announce it. The counts of episodes are for the progress bar, and may be estimates.
 
         With 0 `remaining`, no model or worker is contacted. None is for a sweep that chooses its episodes as it goes.
-        `recount` says how many are left at the end.
+        `recount` says how many are left at the end. `spent_elsewhere` counts towards the cap on cost.
         """
         prepared, store, cap = self.prepared, self.store, self.prepared.experiment.max_cost
         will_play, remaining = remaining != 0, remaining or 0
@@ -102,7 +103,14 @@ class Runner:
             self._opened.enter_context(display)
         slots = [] if prepared.experiment.concurrency else [model.concurrency for model in self._later_models]
         concurrency = min(filter(None, [prepared.concurrency, *slots]))
-        sweep = Sweep(player, store, concurrency=concurrency, max_cost=cap, on_played=display.advance)
+        sweep = Sweep(
+            player,
+            store,
+            concurrency=concurrency,
+            max_cost=cap,
+            spent_elsewhere=spent_elsewhere,
+            on_played=display.advance,
+        )
         self._sweep = sweep
         return await self._opened.enter_async_context(sweep)
 

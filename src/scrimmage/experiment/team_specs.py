@@ -1,5 +1,6 @@
 """From the `teams` and `variants` settings to the ways of building a team."""
 
+import copy
 import inspect
 import pkgutil
 from collections.abc import Callable, Mapping
@@ -8,8 +9,10 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from scrimmage.agents.agent import Agent
 from scrimmage.agents.member import Member
 from scrimmage.core.model import Model
+from scrimmage.core.tools.tool import Tool
 from scrimmage.experiment.fairness import default_options
 from scrimmage.experiment.settings import listed
 from scrimmage.experiment.user_code import UserCode, as_member, is_reference
@@ -20,7 +23,7 @@ from scrimmage.teams.base.team import Team
 from scrimmage.util.errors import InputError
 
 Changes = Mapping[str, Mapping[str, Any]]
-TEXTS = ("instructions", "description")
+TEXTS = ("instructions", "description", "tools")
 
 
 @dataclass(frozen=True)
@@ -30,20 +33,25 @@ class TeamSpec:
     options: Mapping[str, Any] = field(default_factory=dict)
     model: Model | None = None
     changes: Changes = field(default_factory=dict)
-    """By an agent's name, its `model`, `instructions` or `description` in this team."""
+    """By an agent's name, its `model`, `instructions` or `description` in this team, and its `tools`' descriptions."""
     source: Any = None
     """The name or the object that the user gave for the architecture."""
 
     def with_agents(self, label: str, changes: Changes) -> "TeamSpec":
-        """Another team, in which some agents have another `model`, `instructions` or `description`."""
+        """Another team, in which some agents have further `changes`."""
         merged = {name: {**self.changes.get(name, {}), **changes.get(name, {})} for name in {**self.changes, **changes}}
-        for change in merged.values():
+        for name, change in merged.items():
+            change |= (
+                {"tools": {**self.changes.get(name, {}).get("tools", {}), **change["tools"]}}
+                if "tools" in change
+                else {}
+            )
             change |= {"model": get_model(change["model"])} if "model" in change else {}
         return replace(self, label=label, changes=merged)
 
     def build(self, lineup: Lineup, model: Model) -> Member:
         team = self._unchanged(lineup, model)
-        return self._built(partial(as_team(team).with_agents, self.changes)) if self.changes else team
+        return self._built(partial(_changed, as_team(team), self.changes)) if self.changes else team
 
     def _unchanged(self, lineup: Lineup, model: Model) -> Member:
         if isinstance(self.architecture, Member):
@@ -75,6 +83,25 @@ class TeamSpec:
         if not isinstance(team, Member):
             raise InputError(f"{self.label} must return a team or an agent, not {team!r:.80}.")
         return team
+
+
+def _changed(team: Team, changes: Changes) -> Team:
+    team = team.with_agents({name: {k: v for k, v in each.items() if k != "tools"} for name, each in changes.items()})
+    # One at a time and coordinators last, since their tools may hold the members as they are by then.
+    for name in reversed(team.agents):
+        if descriptions := changes.get(name, {}).get("tools"):
+            team = team.with_agents({name: {"tools": _described(team.agents[name], descriptions)}})
+    return team
+
+
+def _described(agent: Agent, descriptions: Mapping[str, str]) -> list[Tool]:
+    names, tools = [tool.name for tool in agent.tools], list(agent.tools)
+    for name, description in descriptions.items():
+        if name not in names:
+            raise InputError.unknown(f"tool of {agent.name}", name, names)
+        tools[names.index(name)] = tool = copy.copy(tools[names.index(name)])
+        tool.description = description
+    return tools
 
 
 def as_team(member: Member) -> Team:
@@ -157,6 +184,9 @@ def _changes(variant: str, models: object, texts: object, code: UserCode) -> Cha
         raise InputError(f'The agents of {variant} must be tables by name, as in agents.billing.instructions = "..."')
     for key in (key for each in texts.values() for key in each if key not in TEXTS):
         raise InputError.unknown(f"text of an agent in {variant}", key, TEXTS)
+    for agent, tools in ((agent, each.get("tools", {})) for agent, each in texts.items()):
+        if not (isinstance(tools, Mapping) and all(isinstance(text, str) for text in tools.values())):
+            raise InputError(f'In {variant}, give descriptions by tool, as in agents.{agent}.tools.refund = "..."')
     changes = {agent: dict(each) for agent, each in texts.items()}
     for agent, model in models.items():
         changes.setdefault(agent, {})["model"] = code.model(model)

@@ -8,6 +8,7 @@ from typing import Self
 
 from scrimmage.core.cost_cap import ACCOUNT, CAPPED, Account, CostCap
 from scrimmage.core.errors import ACCESS_REASONS
+from scrimmage.core.usage import known_sum
 from scrimmage.harness.record import Key, Record, Summary
 from scrimmage.harness.store import Store
 from scrimmage.util.errors import InputError
@@ -30,6 +31,7 @@ class Sweep:
         store: Takes each record, and answers for the episodes that it already holds.
         concurrency: Episodes at once.
         max_cost: Dollars that the store's episodes may cost in all, those of earlier runs included.
+        spent_elsewhere: Dollars that count towards `max_cost` and are not in the store. None if that is unknown.
         on_played: Told of each episode that was really played.
         is_finished: Whether a stored episode needs no playing. By default the store decides.
     """
@@ -41,6 +43,7 @@ class Sweep:
         *,
         concurrency: int = DEFAULT_CONCURRENCY,
         max_cost: float | None = None,
+        spent_elsewhere: float | None = 0,
         on_played: OnResult = lambda _: None,
         is_finished: Callable[[Key], bool] | None = None,
     ) -> None:
@@ -50,7 +53,7 @@ class Sweep:
         """Whether that is `max_cost`."""
         self._player, self._store, self.concurrency, self._on_played = player, store, concurrency, on_played
         self._is_finished = is_finished or store.is_finished
-        self._cap = None if max_cost is None else CostCap(max_cost, store.spent())
+        self._cap = None if max_cost is None else CostCap(max_cost, known_sum([store.spent(), spent_elsewhere]))
         self._running: dict[Key, tuple[asyncio.Task[None], list[OnResult]]] = {}
         self._next_to_start, self._ended = asyncio.Lock(), asyncio.Event()
         self._errors_in_a_row = 0

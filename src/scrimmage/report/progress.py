@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
 
 from scrimmage.analysis.comparison import Plan
+from scrimmage.analysis.improvement import Attempt
 from scrimmage.harness.record import Summary
 from scrimmage.report import formatting
 
@@ -70,6 +71,23 @@ class SweepDisplay:
         state += f", {formatting.dollars(self._spent)} spent" if self._spent else ""
         self._bar.update(self._task, completed=self._done, description=state)
         return f"{self._done}/{self._total}: {state}"
+
+
+class TuningDisplay(SweepDisplay):
+    """The first part of `improve`, which may end before its episodes are used up."""
+
+    def __init__(self, held_out: int, *, quiet: bool) -> None:
+        super().__init__(quiet=quiet)
+        self._held_out = held_out
+
+    def _begin(self, total: int, remaining: int) -> tuple[str, str]:
+        size, resuming = super()._begin(total, remaining)
+        return f"{self._held_out:,} more held out, up to {size} of tuning", resuming
+
+    def attempted(self, number: int, attempt: Attempt) -> None:
+        problem = f" Not used: {attempt.problem.rstrip('.')}." if attempt.problem else ""
+        line = f"Rewrite {number}: {attempt.target.title}, for {', '.join(attempt.causes)}.{problem}"
+        self._console.print(formatting.printable(line))
 
 
 class SearchDisplay(SweepDisplay):

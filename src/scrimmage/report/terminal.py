@@ -20,6 +20,7 @@ from scrimmage.analysis.stats.pairs import Pair
 from scrimmage.analysis.stats.standings import Standing
 from scrimmage.analysis.stats.verdict import Verdict
 from scrimmage.report import formatting
+from scrimmage.report.improvement import diff_lines, improvement_notes
 
 PIPED_WIDTH = 160
 MOST_LINES = 54
@@ -79,6 +80,8 @@ def print_verdict(verdict: Verdict) -> None:
 
 def print_comparison(comparison: Comparison) -> None:
     cells, choice = comparison.cells, comparison.choice
+    for line in diff_lines(comparison.improvement) if comparison.improvement else ():
+        print(line)
 
     def teams(most: int) -> list[str]:
         if comparison.search:
@@ -99,6 +102,7 @@ def print_comparison(comparison: Comparison) -> None:
         return ["", *_table(headers, rows), *_legend(shown, len(cells), "the report")]
 
     notes = [] if comparison.floor is None else [f"Doing nothing scores {formatting.percent(comparison.floor)}."]
+    notes += improvement_notes(comparison.improvement) if comparison.improvement else []
     flags = sum((Counter(cell.flags) for cell in cells), Counter[str]())
     if flagged := ", ".join(f"{kind} {flags[kind]}" for kind in FLAG_KINDS if flags[kind]):
         notes.append(f"Episodes flagged: {flagged}. See: scrimmage analyze {quote(str(comparison.folder))}")
