@@ -47,6 +47,7 @@ def test_the_best_is_found_though_it_is_the_dearest():
     found = run({"a": 0.4, "b": 0.5, "c": 0.9}, {"a": 1, "b": 2, "c": 30}, budget=600, margin=0)
     assert found.choice == {"model": "c"}
     assert found.spent <= 630
+    assert "A larger budget" in found.reason
 
 
 def test_limits_rule_teams_out():

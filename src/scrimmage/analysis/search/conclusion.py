@@ -170,6 +170,8 @@ def _risk(beliefs: Beliefs, regret: float, price: Callable[[float], str]) -> Ite
             f"A larger budget could change the choice: playing out the {counted(len(open_question), 'team')} still in "
             f"question would take {counted(episodes, 'more episode')} (about {price(float(cost))})."
         )
+    elif left[beliefs.choice] > 0:
+        yield "A larger budget is unlikely to change the choice, but would narrow the risk."
     else:
         yield "More money is unlikely to change the choice on these tasks. To narrow the risk, add tasks."
 

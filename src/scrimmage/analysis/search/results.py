@@ -72,9 +72,10 @@ def read_search(space: TeamSpace, episodes: Sequence[Summary], spent: float | No
     results = SearchResults(budget=space.plan.budget, teams=space.goal.space.size, tried=tried, steps=steps)
 
     standings = [_standing(each, by_team[each.team], len(space.plan.tasks)) for each in tried]
-    marks = on_frontier([(each.score, each.cost) for each in standings])
+    # As they are shown: a difference in the third digit of an estimate puts no team on the frontier.
+    marks = on_frontier([(s.score and round(s.score, 2), s.cost and float(f"{s.cost:.2g}")) for s in standings])
     standings = [replace(each, frontier=mark) for each, mark in zip(standings, marks, strict=True)]
-    frontier = tuple(each for each in reversed(standings) if each.frontier)
+    frontier = tuple(sorted((each for each in standings if each.frontier), key=lambda each: each.cost or 0))
     notes = tuple(_notes(results, spent, left_out=len(episodes) - len(within)))
     return results, Verdict((), found.reason, _choice(found, tried, standings), frontier, tuple(standings), notes)
 
