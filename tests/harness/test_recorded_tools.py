@@ -105,6 +105,13 @@ def played(tmp_path, agent, task, **settings):
     return compare([task], agents=[agent], **settings).cells[0]
 
 
+@pytest.mark.parametrize(("order", "score"), [("17", 1), ("9", 0)])
+def test_only_a_write_that_production_also_tried_in_vain_is_excused(tmp_path, order, score):
+    model = ScriptedModel([ToolCall("", "cancel", json.dumps({"order": order})), "Too late"])
+    task = Task(1, "Cancel", expected="late", recorded=[STEPS[2] | {"failed": True}])
+    assert played(tmp_path, Agent("shop", tools=[tool(cancel, writes=True)], model=model), task).score == score
+
+
 def test_code_gets_a_recorded_result_as_a_value(tmp_path):
     from scrimmage import CodeAgent
 

@@ -49,8 +49,11 @@ def omissions(maker: RowMaker) -> list[str]:
 
 def next_command(path: Path | None) -> str:
     file = shlex.quote(str(path)) if path else "FILE"
-    command = f"scrimmage compare {file} --agents agents.py --tools recorded"
-    return f"Next{'' if path else ', with the tasks saved by --to FILE'}: {command}"
+    settings = f"{file} --agents agents.py --tools recorded"
+    return (
+        f"To choose each agent's model too: scrimmage search {settings} --models A,B --budget USD\n"
+        f"Next{'' if path else ', with the tasks saved by --to FILE'}: scrimmage compare {settings}"
+    )
 
 
 def _instruction_lines(instructions: InstructionWriter) -> list[str]:

@@ -67,7 +67,10 @@ async def unexpected_writes(episode: Episode) -> Score:
     """Each write needs an expected call of its own. A failed try counts only if its tool was not expected at all."""
     writing = {name for names in WRITING_TOOLS.read(episode.events)[-1:] for name in names}
     expected = {call.name for call in episode.task.calls}
-    tried = [call for call in episode.calls if call.failed and call.name not in expected]
+    # What the recorded conversation tried in vain may be tried again.
+    refused = [ExpectedCall(step.tool, step.fixed_arguments) for step in episode.task.steps if step.failed]
+    failed = (call for call in episode.calls if call.failed and call.name not in expected)
+    tried = [call for call in failed if not any(_matches(each, call) for each in refused)]
     extra = [call for call in (*_paired(episode)[1], *tried) if call.name in writing] if writing else []
     return Score(float(not extra), "unexpected_write", "\n".join(f"Not expected: {_written(call)}" for call in extra))
 
