@@ -29,6 +29,17 @@ class Square:
 
 
 def write_report(comparison: Comparison) -> Path:
+    page = render_report(comparison)
+    path = comparison.folder / "report.html"
+    try:
+        with replacing(path) as partial:
+            partial.write_text(page, encoding="utf-8")
+    except OSError as error:
+        raise ScrimmageError(f"Cannot write {path}: {error.strerror}. The episodes are kept.") from None
+    return path
+
+
+def render_report(comparison: Comparison) -> str:
     import jinja2
 
     environment = jinja2.Environment(
@@ -44,7 +55,7 @@ def write_report(comparison: Comparison) -> Path:
     except ChartError as error:
         drawn = {}
         comparison.notes.append(f"The report has no charts. {error} Lift it, and run `scrimmage report`.")
-    page = environment.get_template("report.html").render(
+    return environment.get_template("report.html").render(
         comparison=comparison,
         cells=comparison.cells,
         formatting=formatting,
@@ -55,13 +66,6 @@ def write_report(comparison: Comparison) -> Path:
         grid=grid[:MAX_GRID_ROWS],
         task_count=len(grid),
     )
-    path = comparison.folder / "report.html"
-    try:
-        with replacing(path) as partial:
-            partial.write_text(page, encoding="utf-8")
-    except OSError as error:
-        raise ScrimmageError(f"Cannot write {path}: {error.strerror}. The episodes are kept.") from None
-    return path
 
 
 def _grid(comparison: Comparison) -> list[tuple[TaskId, list[Square]]]:
