@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from scrimmage import Agent, ScriptedModel, Task, compare, teams, tool
@@ -57,3 +59,12 @@ async def test_a_paused_chat_of_version_1_resumes_with_its_active_agent():
     assert [(approval.agent, approval.arguments) for approval in chat.approvals] == [("shop", {"order_id": "17"})]
     result = await chat.resume(True)
     assert (result.output, list(result.usage_by_agent)) == ("Refunded 17.", ["shop"])
+
+
+def test_resuming_a_store_of_version_1_redoes_its_rule_checks(tmp_path):
+    shutil.copy(HERE / "store-1.sqlite", tmp_path / "runs.sqlite")
+    with closing(sqlite3.connect(tmp_path / "runs.sqlite")) as database, database:  # As a laxer check passed them.
+        database.execute("UPDATE episodes SET score = 1, summary = json_set(summary, '$.score', 1.0)")
+    resumed = sweep(tmp_path, trials=1)
+    assert [cell.score for cell in resumed.cells] == [0.5, 0.5]
+    assert resumed.plan.setup["scores changed by redoing the first release's rule checks"] == "2"
