@@ -118,6 +118,8 @@ def print_comparison(comparison: Comparison) -> None:
 
 def _next_commands(comparison: Comparison) -> str:
     folder, choice = quote(str(comparison.folder)), comparison.choice
+    if comparison.gate and not comparison.gate.met:
+        return f"scrimmage view {folder} opens the episodes that failed the gate."
     steps = [f"scrimmage analyze {folder} shows what goes wrong"] if choice and choice.score < 1 else []
     if comparison.winner:
         steps.append(f"scrimmage serve {quote(str(comparison.winner))} serves the chosen team")

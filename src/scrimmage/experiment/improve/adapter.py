@@ -12,7 +12,7 @@ from gepa.core.state import GEPAState
 
 from scrimmage.analysis.improvement import TextId
 from scrimmage.experiment.improve.split import MINIBATCH
-from scrimmage.experiment.improve.writer import Failure
+from scrimmage.experiment.improve.writer import ShownFailure
 from scrimmage.harness.scoring.pass_k import PASS
 from scrimmage.harness.task import TaskId
 
@@ -28,9 +28,9 @@ class Trials(Protocol):
     ended: str
     """Why the search must end, once it must."""
 
-    async def play(self, texts: Texts, tasks: Sequence[TaskId]) -> list[tuple[float, Failure | None]]: ...
+    async def play(self, texts: Texts, tasks: Sequence[TaskId]) -> list[tuple[float, ShownFailure | None]]: ...
 
-    async def rewrite(self, texts: Texts, target: TextId, failures: Sequence[Failure]) -> str | None: ...
+    async def rewrite(self, texts: Texts, target: TextId, failures: Sequence[ShownFailure]) -> str | None: ...
 
 
 async def best_texts(trials: Trials, original: Texts, tasks: Sequence[TaskId], seed: int) -> Texts:
@@ -77,18 +77,18 @@ class _Adapter:
 
     def evaluate(
         self, batch: list[TaskId], candidate: dict[str, str], capture_traces: bool = False
-    ) -> EvaluationBatch[Failure | None, None]:
+    ) -> EvaluationBatch[ShownFailure | None, None]:
         played = self._wait(self._trials.play(self._texts(candidate), batch))
         return EvaluationBatch([None] * len(batch), [score for score, _ in played], [failure for _, failure in played])
 
     def make_reflective_dataset(
-        self, candidate: dict[str, str], played: EvaluationBatch[Failure | None, None], titles: list[str]
-    ) -> dict[str, list[dict[str, Failure]]]:
+        self, candidate: dict[str, str], played: EvaluationBatch[ShownFailure | None, None], titles: list[str]
+    ) -> dict[str, list[dict[str, ShownFailure]]]:
         failures = list(filter(None, played.trajectories or ()))
         return {title: [{"failure": f} for f in failures if self._ids[title] in f.suspects] for title in titles}
 
     def propose_new_texts(
-        self, candidate: dict[str, str], shown: Mapping[str, Sequence[Mapping[str, Failure]]], titles: list[str]
+        self, candidate: dict[str, str], shown: Mapping[str, Sequence[Mapping[str, ShownFailure]]], titles: list[str]
     ) -> dict[str, str]:
         for title in titles:
             self._idle = 0
@@ -105,7 +105,7 @@ class _Adapter:
         if self._working:
             self._working.cancel()
 
-    def _most_suspect(self, state: object, failures: list[Failure | None], *unused: object) -> list[str]:
+    def _most_suspect(self, state: object, failures: list[ShownFailure | None], *unused: object) -> list[str]:
         """Each attempt at a text counts against it, so that the others get their turn."""
         weights: dict[TextId, float] = {}
         for failure in filter(None, failures):

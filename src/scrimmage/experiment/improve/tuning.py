@@ -18,7 +18,7 @@ from scrimmage.experiment.improve.adapter import Texts, best_texts
 from scrimmage.experiment.improve.setup import ImproveSetup
 from scrimmage.experiment.improve.split import MINIBATCH
 from scrimmage.experiment.improve.texts import by_agent, changes_between, suspects
-from scrimmage.experiment.improve.writer import Failure, excerpt, request_for
+from scrimmage.experiment.improve.writer import ShownFailure, excerpt, request_for
 from scrimmage.experiment.runner import Runner
 from scrimmage.harness.record import Key, Summary
 from scrimmage.harness.scoring.pass_k import PASS
@@ -69,7 +69,7 @@ class Tuning:
         finally:
             self._save()
 
-    async def play(self, texts: Texts, tasks: Sequence[TaskId]) -> list[tuple[float, Failure | None]]:
+    async def play(self, texts: Texts, tasks: Sequence[TaskId]) -> list[tuple[float, ShownFailure | None]]:
         """An episode with no score takes the original's, so that an outage counts neither for nor against a text."""
         label = self._label(texts)
         if label not in (spec.label for spec in self._runner.prepared.team_specs):
@@ -81,7 +81,7 @@ class Tuning:
         scored = (episodes.get(task) or original[task] for task in tasks)
         return [(each.score or 0, self._failure(each) if each.team == label else None) for each in scored]
 
-    async def rewrite(self, texts: Texts, target: TextId, failures: Sequence[Failure]) -> str | None:
+    async def rewrite(self, texts: Texts, target: TextId, failures: Sequence[ShownFailure]) -> str | None:
         request = request_for(target, texts[target], self._setup.setting_of(target), failures)
         repeat, writer = self._asked[request], self._setup.writer
         self._asked[request] += 1
@@ -180,12 +180,14 @@ class Tuning:
             costs.setdefault(each.team, []).append(max(each.spent or 0, each.usage.cost or 0))
         return HEADROOM * max(map(fmean, costs.values()), default=0)
 
-    def _failure(self, episode: Summary) -> Failure | None:
+    def _failure(self, episode: Summary) -> ShownFailure | None:
         store = self._runner.store
         for failed in failed_episodes(store, [episode]):
             if (diagnosis := failed.diagnosis).cause != "simulator_fault":
                 trace = Trace(store.events(episode.key), store.prompt)
-                return Failure(diagnosis, excerpt(trace, diagnosis.step), suspects(self._setup.texts, diagnosis, trace))
+                return ShownFailure(
+                    diagnosis, excerpt(trace, diagnosis.step), suspects(self._setup.texts, diagnosis, trace)
+                )
         return None
 
     def _score(self, label: str) -> float | None:

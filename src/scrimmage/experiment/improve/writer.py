@@ -51,7 +51,7 @@ LONGEST_DESCRIPTION = 1024
 
 
 @dataclass(frozen=True)
-class Failure:
+class ShownFailure:
     diagnosis: Diagnosis
     excerpt: str
     suspects: dict[TextId, float]
@@ -64,7 +64,7 @@ def excerpt(trace: Trace, step: int | None) -> str:
     return "\n".join(lines if len(lines) <= LINES_SHOWN else [lines[0], "...", *lines[2 - LINES_SHOWN :]])
 
 
-def request_for(target: TextId, text: str, setting: str, failures: Sequence[Failure]) -> str:
+def request_for(target: TextId, text: str, setting: str, failures: Sequence[ShownFailure]) -> str:
     shown = "\n\n".join(f"{each.excerpt}\nWhat went wrong: {each.diagnosis.text}" for each in failures)
     return encodable(
         REQUEST.format(title=target.title, text=text, setting=setting, failures=shown, aim=_AIMS[target.part])
