@@ -88,6 +88,7 @@ nav:
       - suites/mab-werewolf.md
       - suites/commons.md
   - Finding out why:
+      - failures/why.md
       - failures/coordination.md
       - failures/what-if.md
       - failures/calibrate.md

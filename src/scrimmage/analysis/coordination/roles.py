@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from scrimmage.analysis.coordination.contributions import Contribution
 from scrimmage.analysis.coordination.findings import Evidence, Flag, Role, RoleName
-from scrimmage.analysis.coordination.transcript import Transcript, names
+from scrimmage.analysis.coordination.transcript import Transcript
+from scrimmage.analysis.failures.actions import mismatches
+from scrimmage.analysis.failures.trace import Trace
 from scrimmage.core.addresses import is_within
 from scrimmage.harness.scoring.pass_k import PASS
-from scrimmage.harness.wording import is_lookup
 
 WORD = 0.25
 """The weight of a message that was used, or of a handoff that led to work. It counts only where no action does."""
@@ -43,11 +44,13 @@ def _role(evidence: list[Evidence]) -> RoleName:
 
 def _wrong_changes(log: Transcript, score: float | None) -> dict[int, str]:
     """In a failed episode, the changes that the task's solution does not make."""
-    needed = names(log.expected.get("calls"))
-    if not needed or score is None or score >= PASS:
+    if not log.expected.get("calls") or score is None or score >= PASS:
         return {}
-    extra = (act for act in log.acts if not (act.failed or act.tool in needed or is_lookup(act.tool)))
-    return {act.result_event: f"called {act.tool}, which the task did not call for" for act in extra}
+    wrong = {
+        each.made.result.call_id for each in mismatches(Trace(log.events)) if each.made and not each.may_be_harmless
+    }
+    extra = (act for act in log.acts if act.call.id in wrong and not act.failed)
+    return {act.result_event: f"made a call to {act.tool} that the task did not call for" for act in extra}
 
 
 def _help_in_words(log: Transcript, score: float | None, used: dict[int, int]) -> Iterator[tuple[str, int, str]]:

@@ -21,6 +21,14 @@ class Mismatch:
     def wrong_arguments(self) -> list[str]:
         return wrong_arguments(self.wanted, self.made) if self.wanted and self.made else []
 
+    @property
+    def may_be_harmless(self) -> bool:
+        """A gold action can itself be refused, and a list's order often means nothing."""
+        wanted, made = self.wanted, self.made
+        if not (wanted and made and wanted.name == made.name):
+            return False
+        return sorted(leaves(dict(wanted.arguments))) == sorted(leaves(made.arguments)) or not self.wrong_arguments
+
 
 def expected_calls(trace: Trace) -> list[ExpectedCall]:
     """A log from version 0.1 has their names alone."""
@@ -47,13 +55,18 @@ def mismatches(trace: Trace, *, with_lookups: bool = False) -> list[Mismatch]:
             unmade.append(call)
     unmade.sort(key=wanted.index)
     found = []
-    for find in (_same_tool, _other_tool):
+    for find in (_same_tool, _related_tool, _refused_try):
         for call in list(unmade):
             if made := find(trace, call, spare, refused):
                 (refused if made.failed else spare).remove(made)
                 unmade.remove(call)
                 found.append(Mismatch(call, made))
     named = {call.name for call in everything}
+    if len(unmade) == 1 and (
+        others := [u for u in _other_tools(trace, unmade[0], spare, refused) if u.name not in named]
+    ):
+        found.append(Mismatch(unmade.pop(), others[0]))  # Nothing else is missing that it could have been meant for.
+        spare = [use for use in spare if use is not others[0]]
     # A user's tools are not marked, and many that only look have names that do not say so.
     extra = [use for use in spare if _changes_state(trace, use.name) and (not use.by_user or use.name in named)]
     found += [Mismatch(None, use) for use in extra]
@@ -83,20 +96,31 @@ def _is_call(wanted: ExpectedCall, use: ToolUse) -> bool:
 
 
 def _same_tool(trace: Trace, wanted: ExpectedCall, spare: list[ToolUse], refused: list[ToolUse]) -> ToolUse | None:
-    """The nearest try with the right tool. One that took effect comes before one that was refused."""
-    tries = [use for use in (*spare, *reversed(refused)) if use.name == wanted.name]
-    if done := [use for use in tries if not use.failed]:
-        return max(done, key=lambda use: _shared(wanted, use))
-    return None if _other_tool(trace, wanted, spare, []) else max(tries, key=lambda u: _shared(wanted, u), default=None)
+    return _nearest(wanted, [use for use in spare if use.name == wanted.name])
 
 
-def _other_tool(trace: Trace, wanted: ExpectedCall, spare: list[ToolUse], refused: list[ToolUse]) -> ToolUse | None:
-    """A call of the same kind, a change or a look-up, with a tool that was not asked for there."""
-    kind, named = _changes_state(trace, wanted.name), {call.name for call in expected_calls(trace)}
-    others = [u for u in spare if _changes_state(trace, u.name) == kind and u.name != HAND_TO_HUMAN and not u.by_user]
+def _related_tool(trace: Trace, wanted: ExpectedCall, spare: list[ToolUse], refused: list[ToolUse]) -> ToolUse | None:
+    """Another tool that was given one of the same values, or whose name ends in the same word."""
+    others, thing = _other_tools(trace, wanted, spare, refused), wanted.name.rpartition("_")[2]
+    return _nearest(wanted, [use for use in others if _shared(wanted, use) or use.name.endswith(f"_{thing}")])
+
+
+def _refused_try(trace: Trace, wanted: ExpectedCall, spare: list[ToolUse], refused: list[ToolUse]) -> ToolUse | None:
+    return _nearest(wanted, [use for use in reversed(refused) if use.name == wanted.name])
+
+
+def _other_tools(trace: Trace, wanted: ExpectedCall, spare: list[ToolUse], refused: list[ToolUse]) -> list[ToolUse]:
+    """The team's calls of the same kind, changes or look-ups, and its calls to tools that nobody has."""
+    if wanted.name == HAND_TO_HUMAN:
+        return []
+    kind = _changes_state(trace, wanted.name)
+    others = [u for u in spare if _changes_state(trace, u.name) == kind and u.name != HAND_TO_HUMAN]
     others += [use for use in refused if use.result.unknown_tool or trace.holders(use.name) == set()]
-    likely = [use for use in others if _shared(wanted, use) or use.name not in named]
-    return max(likely, key=lambda use: _shared(wanted, use), default=None)
+    return [use for use in others if not use.by_user and use.name != wanted.name]
+
+
+def _nearest(wanted: ExpectedCall, uses: list[ToolUse]) -> ToolUse | None:
+    return max(uses, key=lambda use: _shared(wanted, use), default=None)
 
 
 def _shared(wanted: ExpectedCall, use: ToolUse) -> int:

@@ -111,7 +111,7 @@ def _forbidden_call(trace: Trace, summary: Summary) -> Diagnosis | None:
 
 
 def _actions(trace: Trace, summary: Summary) -> Diagnosis | None:
-    return _first_of(trace, summary, [each for each in _mismatches(trace, summary) if not _may_be_harmless(each)])
+    return _first_of(trace, summary, [each for each in _mismatches(trace, summary) if not each.may_be_harmless])
 
 
 def _doubtful_actions(trace: Trace, summary: Summary) -> Diagnosis | None:
@@ -149,14 +149,6 @@ def _shows_in(mismatch: Mismatch, difference: str) -> bool:
     """Whether the difference in state, as scoring described it, names a record that the call is about."""
     values = [value for call in (mismatch.wanted, mismatch.made) if call for value in leaves(dict(call.arguments))]
     return any(len(value) > 2 and value in difference for value in values)
-
-
-def _may_be_harmless(mismatch: Mismatch) -> bool:
-    """A gold action can itself be refused, and a list's order often means nothing."""
-    wanted, made = mismatch.wanted, mismatch.made
-    if not (wanted and made and wanted.name == made.name):
-        return False
-    return sorted(leaves(dict(wanted.arguments))) == sorted(leaves(made.arguments)) or not mismatch.wrong_arguments
 
 
 def _explained(trace: Trace, wanted: ExpectedCall | None, made: ToolUse) -> Diagnosis:

@@ -57,8 +57,13 @@ class Attribution:
         self._unscored: list[Summary] = []
         self._notes: list[str] = []
 
-    async def find(self, suspect: int | None, judge: Model | None) -> ReplayFinding | None:
-        """`suspect` is the step that the log points to. None if the sweep stopped before any rerun."""
+    async def find(self, suspect: int | None, judge: tuple[Model, str] | None) -> ReplayFinding | None:
+        """None if the sweep stopped before any rerun.
+
+        Args:
+            suspect: The step that the log points to.
+            judge: A model that proposes a correction, and what tells it from another of the same name.
+        """
         finding = ReplayFinding(key=self._episode.key, version=version_of(self._episode), outcome="undecided")
         if outside := next((member for member in self._replayer.team.walk() if member.opaque), None):
             return replace(finding, note=f"{outside.name} runs outside scrimmage, so it cannot be replayed.")
@@ -66,7 +71,7 @@ class Attribution:
             return replace(finding, note="No model answered in it, so there is nothing to rerun.")
         finding = self._concluded(finding, await self._search(suspect))
         if judge and self._results and not self._sweep.stopped:
-            finding = await self._corrected(finding, judge)
+            finding = await self._corrected(finding, *judge)
         if not self._started.total():
             return None
         counts = [RerunCount(self._step(at), len(r), sum(r)) for at, r in sorted(self._results.items())]
@@ -142,13 +147,13 @@ class Attribution:
         self._paid += [event for event in record.events if isinstance(event, ModelCall) and not event.replayed]
         return record
 
-    async def _corrected(self, finding: ReplayFinding, judge: Model) -> ReplayFinding:
+    async def _corrected(self, finding: ReplayFinding, judge: Model, named: str) -> ReplayFinding:
         """The judge chooses the step too, unless the search has."""
         events = self._trace.events
         answered = (each for each in self._replies if isinstance(each.reply, Reply))
         places = {each.step: self._replies.index(each) for each in answered if events[each.step].sender[:1] != "@"}
         steps = [step for step in places if step == finding.step or not finding.confirmed]
-        label = f"judge {digest(f'{judge.identity()} {steps}')}"
+        label = f"judge {digest(f'{judge.identity()} {named} {steps}')}"
         if not steps or not (record := await self._record(label, partial(self._ask, judge, steps))):
             return finding
         if not (proposals := PROPOSAL.read(record.events)):

@@ -10,6 +10,7 @@ from scrimmage.experiment import fingerprint
 from scrimmage.experiment.origin import MODEL_ENTRIES, EpisodeSettings, Origin
 from scrimmage.experiment.prepared import PreparedExperiment
 from scrimmage.experiment.replay import legacy
+from scrimmage.experiment.replay.selection import episodes_with
 from scrimmage.experiment.settings import Experiment
 from scrimmage.experiment.user_code import is_reference
 from scrimmage.harness.record import Key, Summary
@@ -27,18 +28,9 @@ _AS_STORED = (
 )
 
 
-def find_episode(store: Store, **wanted: object) -> Summary:
+def find_episode(store: Store, **wanted: Any) -> Summary:
     """Each part of the key may be left out where the folder has only one value of it."""
-    episodes = store.summaries()
-    if not episodes:
-        raise InputError(f"{store.folder} holds no episode yet. Run compare first.")
-    for part, value in wanted.items():
-        known = list(dict.fromkeys(str(getattr(episode, part)) for episode in episodes))
-        if (len(known) > 1) if value is None else (str(value) not in known):
-            problem = f"Say which {part}" if value is None else f"No such episode has {part} {value!r}"
-            raise InputError(f"{problem}. Give --{part} one of: {', '.join(known[:20])}{'...' * (len(known) > 20)}")
-        episodes = [episode for episode in episodes if value is None or str(getattr(episode, part)) == str(value)]
-    return episodes[0]
+    return episodes_with(store, only_one=True, **wanted)[0]
 
 
 def prepare_again(

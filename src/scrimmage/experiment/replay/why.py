@@ -19,6 +19,7 @@ from scrimmage.experiment.replay.attribution import BUDGET, Attribution
 from scrimmage.experiment.replay.replayer import Replayer
 from scrimmage.experiment.replay.reruns import RerunSweep
 from scrimmage.experiment.replay.setup import prepare_again
+from scrimmage.experiment.user_code import is_reference
 from scrimmage.harness.record import Key
 from scrimmage.harness.store import Store
 from scrimmage.harness.task import Task
@@ -51,7 +52,10 @@ def replay_failures(
         raise InputError("Logs from elsewhere cannot be replayed. Make tasks of them with scrimmage task, and compare.")
     if not failures:
         return ""
-    return run_to_end(_Replays(store, failures, settings, named=named, is_recorded=tools == "recorded").run())
+    replays = _Replays(store, failures, settings, named=named, is_recorded=tools == "recorded")
+    if tools == "live" and replays.suite.recorded_tools:
+        raise InputError("The folder was played with --tools recorded, and its reruns must be. Leave out --tools live.")
+    return run_to_end(replays.run())
 
 
 class _Replays:
@@ -75,7 +79,7 @@ class _Replays:
             self._notes += notes
         self._first = next(iter(self._prepared.values()))
         self._findings: list[ReplayFinding] = []
-        suite = self._first.suite
+        self.suite = suite = self._first.suite
         if is_recorded and suite.environment and suite.scorers:
             raise InputError(
                 f"{suite.name} is scored on an environment that only its tools change, and each rerun gets a fresh "
@@ -109,7 +113,7 @@ class _Replays:
             " The price is unknown." * (own.cost is None) + " The judge's corrections add to that." * self._has_judge
         )
         tools = "Tools really run again in every rerun. --tools recorded answers them from the logs instead."
-        if self._is_recorded or self._first.suite.recorded_tools:
+        if self._is_recorded or self.suite.recorded_tools:
             tools = "No tool runs: calls are answered from the logs."
         self._say(f"Replaying {counted(len(episodes), 'failed episode')} with {names}.", cost, tools, *self._notes)
 
@@ -127,14 +131,20 @@ class _Replays:
             prepared = self._prepared[key.team, key.distractors]
             replayer = Replayer(prepared, key, recorded_tools=self._is_recorded)
             task = self._with_recordings(prepared.task(key), key) if self._is_recorded else prepared.task(key)
-            terms = digest(f"{EpisodeSettings.of(prepared).identities} {self._is_recorded}")[:8]
             trace = Trace(self._store.events(key), self._prompt_of)
-            attribution = Attribution(self._summaries[key], trace, task, replayer, sweep, terms)
-            judge = prepared.judge_model if self._has_judge else None
+            attribution = Attribution(self._summaries[key], trace, task, replayer, sweep, self._terms(prepared))
+            named = _as_typed(prepared.experiment.judge_model)
+            judge = (prepared.judge_model, named) if self._has_judge else None
             if finding := await attribution.find(failure.diagnosis.step, judge):
                 self._findings.append(finding)
                 done = f"{len(self._findings)}/{len(self._failures)}"
                 self._say(f"{done}: {key.team}, task {key.task}: {finding.outcome.replace('_', ' ')}")
+
+    def _terms(self, prepared: PreparedExperiment) -> str:
+        """Two models in the user's code may have one name, so how they were named and their source count too."""
+        models = [_as_typed(model) for model in (prepared.experiment.model, prepared.experiment.user_model)]
+        identities, sources = EpisodeSettings.of(prepared).identities, sorted(prepared.code.sources.values())
+        return digest(f"{identities} {models} {sources} {self._is_recorded}")[:8]
 
     def _with_recordings(self, task: Task, first: Key) -> Task:
         """Every episode of the task lends its calls, since a rerun that passes must do what the failure did not."""
@@ -148,3 +158,7 @@ class _Replays:
     def _say(self, *lines: str) -> None:
         if self._first.experiment.progress:
             print(printable("\n".join(dict.fromkeys(lines))), file=sys.stderr, flush=True)
+
+
+def _as_typed(model: object) -> str:
+    return model if isinstance(model, str) and is_reference(model) else ""
