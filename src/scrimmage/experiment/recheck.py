@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from scrimmage.analysis.coordination.episode import with_findings
+from scrimmage.core.notes import EXPECTED
 from scrimmage.experiment.fingerprint import scoring_fingerprint
+from scrimmage.harness.expectation import expectation_of
 from scrimmage.harness.reassessment import check_again
 from scrimmage.harness.record import Record
 from scrimmage.harness.store import Store
@@ -23,7 +25,9 @@ async def redo_rule_checks(store: Store, suite: Suite, tasks: Iterable[Task]) ->
         if task := by_id.get(summary.task):
             before = Record(summary, store.events(summary.key), {})
             if (after := await check_again(suite, task, before)) != before:
-                store.save(with_findings(after), is_paid=False)
+                # The cause of a failure is read from what the log says was expected.
+                events = [expectation_of(suite, task) if EXPECTED.matches(each) else each for each in after.events]
+                store.save(with_findings(Record(after.summary, events, after.prompts)), is_paid=False)
                 changed += after.summary.score != summary.score
     return changed
 

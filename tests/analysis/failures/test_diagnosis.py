@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 from msgspec.structs import replace
 
@@ -7,6 +9,7 @@ from scrimmage.analysis.failures.groups import failed_episodes, group_failures
 from scrimmage.analysis.failures.provenance import unsupported_values
 from scrimmage.analysis.failures.trace import Trace
 from scrimmage.core.events import Message, ToolResult
+from scrimmage.experiment.recheck import redo_rule_checks
 from scrimmage.harness.store import Store
 
 call = ScriptedModel.call
@@ -151,3 +154,12 @@ def test_only_what_cannot_be_read_or_worked_out_is_unsupported(reply, expected):
     ]
     found = list(unsupported_values(Trace(events)))
     assert [(each.step, each.agent, each.value) for each in found] == [(1, "a", value) for value in expected]
+
+
+async def test_corrected_checks_correct_the_cause(tmp_path):
+    await asyncio.to_thread(played, tmp_path, REFUND, [call("cancel", order_id="W157"), "Done."])
+    corrected = Task(1, REFUND.input, expected_calls=[("cancel", {"order_id": "W158"})])
+    with Store(tmp_path, write=True) as store:
+        await redo_rule_checks(store, Suite("shop", [corrected], AGENTS), [corrected])
+        (failure,) = failed_episodes(store)
+    assert (failure.diagnosis.cause, failure.diagnosis.subject) == ("wrong_argument", "order_id in cancel")
