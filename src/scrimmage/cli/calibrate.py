@@ -25,6 +25,9 @@ def calibrate(
         Literal["nominal", "ordinal", "interval"] | None, Option(help="The scale.  [default: as the labels look]")
     ] = None,
     sample: Annotated[int | None, Option(metavar="N", min=1, help="Only N items, always the same ones.")] = None,
+    step_by_step: Annotated[
+        bool, Option("--step-by-step", help="Judges read a Who&When run a step at a time, with a call for each.")
+    ] = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Say how far a judge agrees with people's labels, or with other judges."""
@@ -44,6 +47,7 @@ def calibrate(
         order=_listed(order),
         level=level,
         sample=sample,
+        step_by_step=step_by_step,
     )
     if as_json:
         options.print_json(msgspec.to_builtins(calibration))

@@ -1,6 +1,6 @@
 """What `calibrate` prints."""
 
-from scrimmage.analysis.calibration.calibrate import RELIABLE, TENTATIVE, Calibration, Figure
+from scrimmage.analysis.calibration.calibrate import RELIABLE, TENTATIVE, Agreement, Aspect, Calibration, Figure
 from scrimmage.report import formatting
 from scrimmage.report.terminal import print_table
 
@@ -30,14 +30,38 @@ def print_calibration(calibration: Calibration) -> None:
             shown = [[title, _shown(figure)] for key, title in NAMES.items() if (figure := getattr(pair, key))]
             heading = f"{pair.a} and {pair.b}: {aspect.name} ({aspect.level})"
             print_table([heading, f"{pair.items:,} items"], [*shown, ["verdict", pair.verdict]])
+    _print_baselines(aspects)
+    lines += [_against_baseline(a, p) for a in aspects for p in a.pairs if _is_judged(p, calibration)]
     if len(calibration.raters) > 2:
         lines += [f"Alpha of all the raters on {aspect.name}: {_shown(aspect.alpha)}." for aspect in aspects]
     lines += [formatting.judging(judge, "items") for judge in calibration.judges]
-    lines.append(
-        f"In brackets: 95% intervals. Reliable: alpha is surely {RELIABLE} or more. Tentative: surely {TENTATIVE} or "
-        "more. Unreliable: surely less."
-    )
-    print(formatting.printable("\n".join(lines)))
+    verdicts = f"Reliable: alpha is surely {RELIABLE} or more. Tentative: surely {TENTATIVE} or more. "
+    verdicts += "Unreliable: surely less."
+    advice = verdicts if len(calibration.raters) > 1 else "To set a judge beside these, add --judge-model M."
+    print(formatting.printable("\n".join([*lines, f"In brackets: 95% intervals. {advice}"])))
+
+
+def _print_baselines(aspects: list[Aspect]) -> None:
+    rows = [
+        [f"{aspect.name}: " * (len(aspects) > 1) + f"{each.rater} and {each.name}", each.items, _shown(each.exact)]
+        for aspect in aspects
+        for each in aspect.baselines
+    ]
+    if rows:
+        print_table(["Blind baselines, which read nothing", "items", NAMES["exact"]], rows)
+
+
+def _is_judged(pair: Agreement, calibration: Calibration) -> bool:
+    """With many raters in a file, a sentence for each two would bury the rest."""
+    is_asked = any(judge.model == pair.b for judge in calibration.judges)
+    return pair.over_baseline is not None and (is_asked or len(calibration.raters) == 2)
+
+
+def _against_baseline(aspect: Aspect, pair: Agreement) -> str:
+    lead = pair.over_baseline
+    assert lead
+    relation = "beats" if (lead.low or 0) > 0 else "does worse than" if (lead.high or 0) < 0 else "is not shown to beat"
+    return f"On {pair.a}'s {aspect.name}, {pair.b} {relation} {pair.baseline}: a lead of {_shown(lead)}."
 
 
 def _shown(figure: Figure) -> str:

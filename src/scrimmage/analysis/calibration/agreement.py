@@ -52,6 +52,10 @@ def exact(ratings: Floats, weights: Floats) -> Floats:
     return _mean(ratings[:, 0] == ratings[:, 1], weights)
 
 
+def mean(ratings: Floats, weights: Floats) -> Floats:
+    return _mean(ratings.mean(axis=1), weights)
+
+
 def kappa(ratings: Floats, weights: Floats) -> Floats:
     """Cohen's."""
     _, a, b = _shares(ratings, weights)

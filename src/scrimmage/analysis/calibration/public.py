@@ -8,9 +8,11 @@ from typing import Any, Literal
 import msgspec
 import pydantic
 
+from scrimmage.analysis.calibration.baselines import blame_guesses
 from scrimmage.analysis.calibration.labels import PEOPLE, Item, Label, Labels
 from scrimmage.analysis.coordination.failure_modes import judge_episode
 from scrimmage.analysis.coordination.folder import is_store
+from scrimmage.analysis.coordination.stepwise_judge import agent_steps, judge_steps
 from scrimmage.analysis.coordination.transcript import Transcript
 from scrimmage.harness.record import Record
 from scrimmage.harness.scoring.evidence import quoted
@@ -41,7 +43,7 @@ class _Dialogue(msgspec.Struct):
     annotations: list[tuple[str, str]]
 
 
-def read_public(path: Path) -> Labels | None:
+def read_public(path: Path, *, step_by_step: bool = False) -> Labels | None:
     """None for a file of another kind."""
     if is_store(path):
         raise InputError(f"{path} holds no labels. Add yours to its `scrimmage export --format csv`, and name that.")
@@ -52,8 +54,8 @@ def read_public(path: Path) -> Labels | None:
         if isinstance(first, dict) and "annotations" in first and "chat_logs" in first:
             return _casino(file, data if isinstance(data, list) else [data])
         if isinstance(first, dict) and "mistake_agent" in first:
-            return _who_and_when(path)
-    return _who_and_when(path) if path.is_dir() else None
+            return _who_and_when(path, step_by_step)
+    return _who_and_when(path, step_by_step) if path.is_dir() else None
 
 
 def _casino(path: Path, data: list[Any]) -> Labels:
@@ -82,9 +84,13 @@ def _as_labels(tags: list[str]) -> dict[str, Label]:
     return {strategy: float(strategy in tags) for strategy in STRATEGIES}
 
 
-def _who_and_when(path: Path) -> Labels:
+def _who_and_when(path: Path, step_by_step: bool) -> Labels:
     items = [
-        Item({PEOPLE: _blame(data["agent"], data["step"])}, partial(_ask_blame, record))
+        Item(
+            {PEOPLE: _blame(data["agent"], data["step"])},
+            partial(_ask_blame, record, step_by_step),
+            guesses=blame_guesses([(step, agent.casefold()) for step, agent in agent_steps(record.events)]),
+        )
         for record in read_logs(path)
         for _, data in Transcript(record.events).notes(LABEL)
     ]
@@ -93,8 +99,8 @@ def _who_and_when(path: Path) -> Labels:
     return Labels(items, [PEOPLE], {"agent": "nominal", "step": "ordinal"})
 
 
-async def _ask_blame(record: Record, judge: Judge) -> dict[str, Label] | None:
-    verdict = await judge_episode(judge, record.summary.score, record.events)
+async def _ask_blame(record: Record, step_by_step: bool, judge: Judge) -> dict[str, Label] | None:
+    verdict = await (judge_steps if step_by_step else judge_episode)(judge, record.summary.score, record.events)
     # A judge that blames nobody has answered, and wrongly: every run is a failure.
     return (
         None if verdict is None else _blame(verdict["agent"] or "", -1 if verdict["step"] is None else verdict["step"])

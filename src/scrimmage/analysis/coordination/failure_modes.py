@@ -31,18 +31,26 @@ This is the log of a team of agents that {outcome}. Each step starts with its nu
 List the failures that the log shows, if any, each with its step and one of these modes:
 {modes}
 Then name the agent and the step of the first mistake that decided the outcome, or null for both if there was none."""
+NO_FAULT: dict[str, Any] = {"failures": [], "reason": "", "agent": None, "step": None}
 
 
 async def judge_episode(judge: Judge, score: float | None, events: Sequence[Event]) -> dict[str, Any] | None:
     """The data of the note that `judged_flags` reads. None when the judge's reply cannot be read."""
     log = Transcript(events)
     if not log.agents:
-        return {"failures": [], "reason": "", "agent": None, "step": None}
-    outcome = "was given a task" if score is None else f"scored {score:g} out of 1 on its task"
-    question = QUESTION.format(outcome=outcome, modes="\n".join(f"- {mode}: it {text}" for mode, text in MODES.items()))
-    task = [f"The task: {quoted(data.get('text'))}" for _, data in log.notes("question")]
-    verdict = await judge.verdict(_shape(log), question, "\n".join([*task, transcript(events, range(len(events)))]))
+        return NO_FAULT
+    modes = "\n".join(f"- {mode}: it {text}" for mode, text in MODES.items())
+    evidence = "\n".join([*task_lines(log), transcript(events, range(len(events)))])
+    verdict = await judge.verdict(_shape(log), QUESTION.format(outcome=outcome_of(score), modes=modes), evidence)
     return None if verdict is None else verdict.model_dump()
+
+
+def outcome_of(score: float | None) -> str:
+    return "was given a task" if score is None else f"scored {score:g} out of 1 on its task"
+
+
+def task_lines(log: Transcript) -> list[str]:
+    return [f"The task: {quoted(data.get('text'))}" for _, data in log.notes("question")]
 
 
 def _shape(log: Transcript) -> type[pydantic.BaseModel]:
