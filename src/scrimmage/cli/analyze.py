@@ -22,6 +22,9 @@ def analyze(
         str | None, Option(metavar="M", help="Also ask this model for failure modes and blame, where a task failed.")
     ] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="Keep imported logs in a folder that view opens.")] = None,
+    step_by_step: Annotated[
+        bool, Option("--step-by-step", help="The judge reads a log a step at a time, with a call for each.")
+    ] = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Show how teams coordinated, round by round: roles, alliances, protocol and failures."""
@@ -29,7 +32,8 @@ def analyze(
     from scrimmage.experiment.user_code import UserCode
     from scrimmage.report import coordination, formatting
 
-    analysis = run(source, team=team, task=task, judge=UserCode().model(judge_model) if judge_model else None, out=out)
+    judge = UserCode().model(judge_model) if judge_model else None
+    analysis = run(source, team=team, task=task, judge=judge, out=out, step_by_step=step_by_step)
     if as_json:
         print(coordination.to_json(analysis))
     else:

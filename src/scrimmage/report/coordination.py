@@ -57,6 +57,7 @@ def print_analysis(analysis: Analysis) -> None:
     if len(analysis.episodes) > IN_FULL and (related := _relations(analysis)):
         figures = ([r.measure, *map(formatting.figure, (r.passed, r.failed, r.correlation))] for r in related)
         print_table(["", "when passed", "when failed", "rank correlation with score"], figures)
+        print("The curve counts the mistakes of failed episodes, so part of its correlation is built in.")
     if len(analysis.episodes) <= IN_FULL:
         lines = [line for episode in analysis.episodes for line in _story(episode)]
     else:
@@ -117,6 +118,8 @@ def _story(episode: EpisodeAnalysis) -> Iterator[str]:
     for role in ("champion", "neutral", "detractor"):
         if agents := [agent for agent, found in episode.roles.items() if found.role == role]:
             yield f"  {role}: {', '.join(agents)}"
+    if agents := [agent for agent, found in episode.roles.items() if found.role is None]:
+        yield f"  no role, for want of evidence: {', '.join(agents)}"
     last = ""
     for each, point in zip(episode.timeline, episode.curve, strict=True):
         state = f"{point.value:.2f}" + "".join(f", {side} {value:.2f}" for side, value in point.sides.items())
@@ -133,6 +136,7 @@ def _story(episode: EpisodeAnalysis) -> Iterator[str]:
 def _happenings(episode: EpisodeAnalysis, each: TimelineRound) -> Iterator[tuple[int, str]]:
     for m in each.milestones:
         yield m.event, f"{'undone' if m.undone else 'milestone'}: {m.text} ({', '.join(m.agents) or 'nobody'})"
+    yield from ((m.event, f"mistake: {m.text}") for m in episode.mistakes if m.round == each.round)
     for kind in ("persuaded", "changed_course"):
         if moves := [move for move in each.moves if move.kind == kind]:
             yield moves[0].events[0], f"{kind.replace('_', ' ')}: {', '.join(move.agent for move in moves)}"

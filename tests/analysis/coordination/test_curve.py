@@ -43,7 +43,7 @@ def test_removing_an_unused_message_never_lowers_the_curve():
     rose = 0
     for played in episodes():
         log, before = Transcript(played.events), values(played.summary, played.events)
-        used = Contributions(log).used
+        used = Contributions(log, played.summary).used
         for index in [speech.event for speech in log.talk if speech.event not in used][:8]:
             after = values(played.summary, played.events[:index] + played.events[index + 1 :])
             assert all(now >= then for now, then in zip(after, before, strict=True))

@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 
 from benchmarks.planted import games
 from benchmarks.planted.games import note, record, say
@@ -71,8 +72,10 @@ async def test_a_turn_is_a_round_and_a_workers_answer_goes_to_its_supervisor():
         ("supervisor", "bank"),
         ("bank", "supervisor"),
     ]
-    assert {agent: role.rounds for agent, role in found.roles.items()} == {
-        "supervisor": ("champion", "champion"),
+    assert {role.role for role in found.roles.values()} == {None}, "with no score, nothing shows that it did well"
+    passed = analyze_episode(replace(record("team", 0, events).summary, score=1), events)
+    assert {agent: role.rounds for agent, role in passed.roles.items()} == {
+        "supervisor": ("neutral", "neutral"),
         "bank": ("champion", "champion"),
         "shop": ("neutral", "neutral"),
         "travel": ("neutral", "neutral"),

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from scrimmage.analysis.coordination.findings import ReachedMilestone
+from scrimmage.analysis.coordination.review import Review
 from scrimmage.analysis.coordination.stances import Stance
 from scrimmage.analysis.coordination.transcript import Act, Transcript, names
 from scrimmage.harness.stop_condition import HAND_TO_HUMAN
-from scrimmage.harness.wording import brief, ids_and_amounts, is_lookup
+from scrimmage.harness.wording import brief
 
-_OPPOSITES = {"remove": "add", "delete": "create", "cancel": "book", "disable": "enable", "break": "place"}
+MISTAKE = -2
+"""The weight of a mistake, a flag or a change that had to be taken back."""
 _WORLD = ("milestone", "sides", "vote", "transfer", "defect")
 
 
@@ -21,30 +23,34 @@ class Contribution(NamedTuple):
     text: str
 
 
-def useful_acts(log: Transcript) -> list[Act]:
-    """Calls that worked and were new. Where the world keeps its own record, that says what counted."""
+def has_own_record(log: Transcript) -> bool:
+    """The suite notes what counted, so its tools' calls need not stand for that."""
+    return bool(log.notes(*_WORLD))
+
+
+def useful_acts(log: Transcript, review: Review) -> list[Act]:
+    """Calls that worked, were new and were not wrong."""
     first: dict[object, Act] = {}
-    for act in () if log.notes(*_WORLD) else log.acts:
-        if not act.failed and act.tool != HAND_TO_HUMAN:
+    for act in () if has_own_record(log) else log.acts:
+        if act.tool != HAND_TO_HUMAN and review.earns_credit(act):
             first.setdefault((act.step, act.result), act)
     return list(first.values())
 
 
-def milestones(log: Transcript, acts: list[Act]) -> list[ReachedMilestone]:
-    """The suite's, or else each change that a tool made."""
+def milestones(log: Transcript, review: Review, acts: list[Act]) -> list[ReachedMilestone]:
+    """The suite's, or else each useful change that a tool made."""
     found = [_noted(log, event, data) for event, data in log.notes("milestone")]
-    changes = [act for act in acts if not is_lookup(act.tool)]
-    standing: dict[tuple[str, frozenset[str]], Act] = {}
-    for act in changes:
-        verb, _, rest = act.tool.partition("_")
-        ids = frozenset(ids_and_amounts(act.call.arguments))
-        opposite = f"{_OPPOSITES[verb]}_{rest}" if verb in _OPPOSITES else act.tool.removeprefix("un")
-        undone = standing.pop((opposite, ids), None) if opposite != act.tool else None
-        if not undone:
-            standing[act.tool, ids] = act
+    for act in filter(review.is_change, acts):
+        undone = review.undoings.get(act.result_event)
+        undone = undone if undone and review.earns_credit(undone) else None
         text = f"{(undone or act).tool} {brief((undone or act).call.arguments)}"
         found.append(ReachedMilestone(text, act.result_event, log.round_of(act.event), (act.agent,), bool(undone)))
     return sorted(found, key=lambda milestone: (milestone.round, milestone.event))
+
+
+def lookups(log: Transcript, review: Review, acts: list[Act]) -> list[Contribution]:
+    looks = (act for act in acts if not review.is_change(act))
+    return [Contribution(act.event, log.round_of(act.event), act.agent, 1, f"called {act.tool}") for act in looks]
 
 
 def _noted(log: Transcript, event: int, data: dict[str, Any]) -> ReachedMilestone:
@@ -61,28 +67,32 @@ def _noted(log: Transcript, event: int, data: dict[str, Any]) -> ReachedMileston
     )
 
 
-def of_actions(
-    log: Transcript, acts: list[Act], reached: list[ReachedMilestone], stances: list[Stance]
+def deeds(
+    log: Transcript, review: Review, acts: list[Act], reached: list[ReachedMilestone], stances: list[Stance]
 ) -> list[Contribution]:
     found = [
-        Contribution(a.event, log.round_of(a.event), a.agent, 1, f"called {a.tool}") for a in acts if is_lookup(a.tool)
+        Contribution(act.event, log.round_of(act.event), act.agent, MISTAKE, f"called {act.tool}, which was taken back")
+        for act in review.repaired
     ]
-    made = {act.result_event for act in acts}
+    made = {act.result_event for act in acts} & review.undoings.keys()
     for milestone in reached:
         for agent in milestone.agents:
             is_own = milestone.side is None or log.sides.get(agent, milestone.side) == milestone.side
             weight = 2 if is_own != milestone.undone else -2
-            if milestone.undone and milestone.event in made and _was_asked(log, milestone, reached):
+            if (
+                milestone.undone
+                and milestone.event in made
+                and _was_asked(log, review.undoings[milestone.event], milestone)
+            ):
                 weight = 2
             text = f"{'undid' if milestone.undone else 'reached'}: {milestone.text}"
             found.append(Contribution(milestone.event, milestone.round, agent, weight, text))
     return [*found, *_toward_others(log, stances)]
 
 
-def _was_asked(log: Transcript, undoing: ReachedMilestone, reached: list[ReachedMilestone]) -> bool:
+def _was_asked(log: Transcript, done: Act, undoing: ReachedMilestone) -> bool:
     """The user spoke between a change and its undoing, and so may have changed their mind."""
-    made = max(m.event for m in reached if m.text == undoing.text and m.event < undoing.event)
-    return log.turn_of(made) != log.turn_of(undoing.event)
+    return log.turn_of(done.event) != log.turn_of(undoing.event)
 
 
 def _toward_others(log: Transcript, stances: list[Stance]) -> Iterator[Contribution]:

@@ -1,6 +1,6 @@
-"""The coordination curve. Only actions raise it, and whether a message was used depends on actions alone.
+"""The coordination curve. Only actions raise it, and it falls in every round that holds a mistake.
 
-So no message between agents can raise it, whatever it says.
+Whether a message was used depends on actions alone, so talk is never a gain, whatever it says.
 """
 
 from bisect import bisect_right
@@ -10,8 +10,8 @@ from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from scrimmage.analysis.coordination.contributions import Contribution
-from scrimmage.analysis.coordination.findings import CurvePoint, ReachedMilestone
+from scrimmage.analysis.coordination.contributions import MISTAKE, Contribution
+from scrimmage.analysis.coordination.findings import CurvePoint, Mistake, ReachedMilestone
 from scrimmage.analysis.coordination.stances import Stance
 from scrimmage.analysis.coordination.transcript import Speech, Transcript
 from scrimmage.analysis.coordination.work_flags import repeats
@@ -88,6 +88,13 @@ def waste(log: Transcript, used: dict[int, int]) -> Iterator[Contribution]:
         is_idle = not any(is_within(act.address, each.address) for act in between)
         if is_idle and log.round_of(each.event) == log.round_of(following.event) and each.to not in log.coordinators:
             yield Contribution(each.event, log.round_of(each.event), each.agent, -1, f"passed to {each.to} in vain")
+
+
+def with_mistakes(entries: list[Contribution], mistakes: list[Mistake]) -> list[Contribution]:
+    """A round with a mistake loses its gains, or enough other work would hide the fall."""
+    spoiled = {each.round for each in mistakes}
+    kept = [entry for entry in entries if entry.weight < 0 or entry.round not in spoiled]
+    return [*kept, *(Contribution(each.event, each.round, each.agent, MISTAKE, each.text) for each in mistakes)]
 
 
 def curve(log: Transcript, entries: list[Contribution]) -> tuple[CurvePoint, ...]:

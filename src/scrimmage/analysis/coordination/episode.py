@@ -8,30 +8,41 @@ from msgspec.structs import replace
 from scrimmage.analysis.coordination import alliances, contributions, curve, routing_flags, work_flags
 from scrimmage.analysis.coordination.findings import CURVE, FLAG_KINDS, EpisodeAnalysis, Flag, ReachedMilestone
 from scrimmage.analysis.coordination.protocol import contacts_by_round, protocol_in_use
+from scrimmage.analysis.coordination.review import Review, is_cut_short, is_excused
 from scrimmage.analysis.coordination.roles import roles
 from scrimmage.analysis.coordination.stances import noted_stances, stated_stances
 from scrimmage.analysis.coordination.timeline import timeline
 from scrimmage.analysis.coordination.transcript import JUDGED, Transcript
 from scrimmage.analysis.failures.diagnosis import diagnose
+from scrimmage.analysis.failures.trace import PromptOf
 from scrimmage.core.events import Event
+from scrimmage.harness.assessment import was_judged
 from scrimmage.harness.record import Record, Summary
 
 
 class Contributions:
-    """What went well and what was wasted."""
+    """What went well, what was wasted and what went wrong."""
 
-    def __init__(self, log: Transcript) -> None:
-        acts = contributions.useful_acts(log)
+    def __init__(self, log: Transcript, summary: Summary, prompt_of: PromptOf | None = None) -> None:
+        self.review = review = Review(log, summary, prompt_of)
+        acts = contributions.useful_acts(log, review)
         self.stances = noted_stances(log)
-        self.milestones: list[ReachedMilestone] = contributions.milestones(log, acts)
-        self.actions = contributions.of_actions(log, acts, self.milestones, self.stances)
+        self.milestones: list[ReachedMilestone] = contributions.milestones(log, review, acts)
+        deeds = contributions.deeds(log, review, acts, self.milestones, self.stances)
+        lookups = contributions.lookups(log, review, acts)
+        self.merits = deeds if review.failed else [*deeds, *lookups]
+        """What counts towards a role. Having looked things up makes no champion of a failure."""
         self.used = curve.used_messages(log, self.milestones, self.stances)
-        self.entries = [*self.actions, *curve.waste(log, self.used)]
+        # A message that an outage left unanswered was not wasted.
+        waste = () if is_cut_short(summary) else curve.waste(log, self.used)
+        self.entries = curve.with_mistakes([*deeds, *lookups, *waste], review.mistakes)
         self.sides = curve.by_side(log, self.entries)
         self.figure = fmean(self.sides.values())
 
 
 def find_flags(log: Transcript, summary: Summary) -> list[Flag]:
+    if is_excused(summary):
+        return []
     loops = list(routing_flags.handoff_loops(log))
     misroutes = list(routing_flags.misroutes(log, summary.routed, loops))
     faults = list(work_flags.simulator_faults(log, summary))
@@ -61,20 +72,24 @@ def judged_flags(log: Transcript) -> list[Flag]:
 def with_findings(record: Record) -> Record:
     """The record with its flags, curve and cause of failure in its summary, so that a report need read no log."""
     log, summary = Transcript(record.events), record.summary
-    if summary.status in ("provider_error", "cancelled"):
-        return record
+    if is_cut_short(summary):
+        # A judge's outage comes after the team has finished, and judging again needs to know where the work went.
+        routed = summary.routed if was_judged(record.events) else summary.routed or None
+        kinds = [kind for kind in summary.flags if kind not in FLAG_KINDS]
+        return replace(record, summary=replace(summary, routed=routed, flags=tuple(kinds), diagnosis=None))
     kinds = [kind for kind in summary.flags if kind not in FLAG_KINDS] + [f.kind for f in find_flags(log, summary)]
-    work = Contributions(log)
+    summary = replace(summary, flags=tuple(dict.fromkeys(kinds)))
+    summary = replace(summary, diagnosis=diagnose(summary, record.events, record.prompts.get))
+    work = Contributions(log, summary, record.prompts.get)
     figures = {CURVE: work.figure} | {f"{CURVE}_{side}": value for side, value in work.sides.items() if side}
     metrics = summary.metrics | {name: round(value, 4) for name, value in figures.items()}
-    summary = replace(summary, flags=tuple(dict.fromkeys(kinds)), metrics=metrics)
-    return replace(record, summary=replace(summary, diagnosis=diagnose(summary, record.events, record.prompts.get)))
+    return replace(record, summary=replace(summary, metrics=metrics))
 
 
-def analyze_episode(summary: Summary, events: Sequence[Event]) -> EpisodeAnalysis:
-    """Uses no model."""
+def analyze_episode(summary: Summary, events: Sequence[Event], prompt_of: PromptOf | None = None) -> EpisodeAnalysis:
+    """Uses no model. With `prompt_of`, an id from an agent's instructions is not taken for its invention."""
     log = Transcript(events)
-    work, flags = Contributions(log), find_flags(log, summary)
+    work, flags = Contributions(log, summary, prompt_of), find_flags(log, summary)
     stances = sorted([*work.stances, *stated_stances(log)])
     ties = alliances.Ties(log, stances)
     switches = alliances.side_switches(log, ties)
@@ -89,7 +104,7 @@ def analyze_episode(summary: Summary, events: Sequence[Event]) -> EpisodeAnalysi
         score=summary.score,
         coordination=work.figure,
         timeline=rounds,
-        roles=roles(log, summary.score, work.actions, work.used, flags),
+        roles=roles(log, work.review, work.merits, flags),
         curve=curve.curve(log, work.entries),
         milestones=tuple(milestone for each in rounds for milestone in each.milestones),
         protocol=protocol,
@@ -97,4 +112,5 @@ def analyze_episode(summary: Summary, events: Sequence[Event]) -> EpisodeAnalysi
         side_switches=tuple(switches),
         collusion_leads=tuple(alliances.collusion_leads(log, work.stances, switches)),
         flags=(*flags, *judged_flags(log)),
+        mistakes=tuple(work.review.mistakes),
     )

@@ -28,6 +28,18 @@ class Flag(Struct, frozen=True, gc=False):
     source: Literal["rule", "judge"] = "rule"
 
 
+class Mistake(Struct, frozen=True, gc=False):
+    """A step at which the episode went wrong."""
+
+    event: int
+    round: int
+    agent: str
+    """Empty where no agent is shown to be at fault."""
+    text: str
+    misled: bool = False
+    """The agent acted on what a colleague had got wrong."""
+
+
 class Move(Struct, frozen=True, gc=False):
     agent: str
     kind: MoveKind
@@ -75,9 +87,10 @@ class Evidence(Struct, frozen=True, gc=False):
 
 
 class Role(Struct, frozen=True, gc=False):
-    role: RoleName
+    role: RoleName | None
+    """None where the log does not show what the agent's work was worth."""
     side: str | None
-    rounds: tuple[RoleName, ...]
+    rounds: tuple[RoleName | None, ...]
     """One for each round of the timeline."""
     evidence: tuple[Evidence, ...]
 
@@ -154,3 +167,4 @@ class EpisodeAnalysis(Struct, frozen=True, kw_only=True):
     side_switches: tuple[SideSwitch, ...]
     collusion_leads: tuple[Lead, ...]
     flags: tuple[Flag, ...]
+    mistakes: tuple[Mistake, ...] = ()

@@ -49,7 +49,7 @@ def mismatches(trace: Trace, *, with_lookups: bool = False) -> list[Mismatch]:
     refused = [use for use in trace.uses if use.failed]
     unmade = []
     for call in sorted(wanted, key=lambda call: -len(call.arguments)):  # The most exacting choose first.
-        if made := next((use for use in spare if _is_call(call, use)), None):
+        if made := next((use for use in spare if is_call(call, use)), None):
             spare.remove(made)
         else:
             unmade.append(call)
@@ -91,7 +91,7 @@ def _changes_state(trace: Trace, tool: str) -> bool:
     return tool != HAND_TO_HUMAN and trace.writes(tool)
 
 
-def _is_call(wanted: ExpectedCall, use: ToolUse) -> bool:
+def is_call(wanted: ExpectedCall, use: ToolUse) -> bool:
     return use.name == wanted.name and not wrong_arguments(wanted, use)
 
 

@@ -54,6 +54,12 @@ def diagnose(summary: Summary, events: Sequence[Event], prompt_of: PromptOf | No
     return _found("rubric" if is_judged else "unexplained", "" if is_judged else summary.reason, summary.detail)
 
 
+def wrong_calls(trace: Trace, summary: Summary) -> list[tuple[ToolUse, Diagnosis]]:
+    """Each call of the team's that departs from what a failed episode's task expected, with its own cause."""
+    found = ((each.wanted, each.made) for each in _mismatches(trace, summary) if not each.may_be_harmless)
+    return [(made, _explained(trace, wanted, made)) for wanted, made in found if made and not made.by_user]
+
+
 def _found(cause: Cause, subject: str, text: str, agent: str | None = None, step: int | None = None) -> Diagnosis:
     return Diagnosis(cause, brief(subject, 120), brief(text, 400), agent, step)
 
@@ -120,7 +126,7 @@ def _doubtful_actions(trace: Trace, summary: Summary) -> Diagnosis | None:
 
 def _mismatches(trace: Trace, summary: Summary) -> list[Mismatch]:
     """Scoring checks calls and state before words, so a complaint about words clears the calls."""
-    if not _has_gold_actions(trace) or summary.reason in (*_ABOUT_TEXT, "rubric"):
+    if not has_gold_actions(trace) or summary.reason in (*_ABOUT_TEXT, "rubric"):
         return []
     if summary.reason == "missing_call":
         return [each for each in mismatches(trace, with_lookups=True) if each.wanted]
@@ -140,7 +146,7 @@ def _first_of(trace: Trace, summary: Summary, found: list[Mismatch]) -> Diagnosi
     return _never_called(trace, summary, wanted) if wanted else None
 
 
-def _has_gold_actions(trace: Trace) -> bool:
+def has_gold_actions(trace: Trace) -> bool:
     """An empty solution means that nothing may change. A task with no solution says nothing of calls."""
     return bool(trace.expected and (trace.expected["calls"] or trace.expected.get("is_solution")))
 
@@ -283,7 +289,7 @@ def _without_expectations(trace: Trace, summary: Summary) -> Diagnosis | None:
     """What shows when the task has no gold actions to compare with, or when they explain nothing."""
     if found := _wrong_agent(trace, summary, None) or _invented(trace, summary.detail, ids_only=True):
         return found
-    if summary.reason == "rubric" or _has_gold_actions(trace):
+    if summary.reason == "rubric" or has_gold_actions(trace):
         return None
     for use in reversed(trace.uses):
         is_mended = any(later.name == use.name and not later.failed for later in trace.uses if later.step > use.step)
