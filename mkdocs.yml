@@ -74,6 +74,7 @@ nav:
       - comparing/log-formats.md
       - comparing/checks.md
       - comparing/verdict.md
+      - comparing/search.md
       - comparing/gate.md
       - comparing/forecast.md
       - comparing/results.md
