@@ -90,6 +90,7 @@ nav:
       - suites/commons.md
   - Finding out why:
       - failures/why.md
+      - failures/improve.md
       - failures/coordination.md
       - failures/what-if.md
       - failures/calibrate.md
