@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from scrimmage.experiment.measured_team import load_team
     from scrimmage.experiment.rejudge import rejudge
     from scrimmage.experiment.search.engine import search
+    from scrimmage.harness.blind_policy import BlindPolicy
     from scrimmage.harness.scoring.coordination import Milestone, coordination
     from scrimmage.harness.scoring.score import Episode, Score
     from scrimmage.harness.scoring.state_diff import compare_state
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
 # Imported on first use, so that `scrimmage --help` loads none of them.
 _HOMES = {
     "Agent": "agents.agent",
+    "BlindPolicy": "harness.blind_policy",
     "Chat": "agents.chat.chat",
     "Choice": "analysis.stats.choice",
     "CodeAgent": "agents.code.agent",
@@ -94,6 +96,7 @@ _HOMES = {
 
 __all__ = [
     "Agent",
+    "BlindPolicy",
     "Chat",
     "Choice",
     "CodeAgent",

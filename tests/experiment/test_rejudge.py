@@ -117,6 +117,7 @@ def test_a_corrected_task_file_is_checked_again_with_no_model(cli):
     assert [[e.score for e in episodes] for episodes in (before, after.episodes)] == [[0, 1, 1], [1, 0, 1]]
     assert (after.episodes[1].detail, len(model.requests)) == ("Not met: equals: Done", 3)
     assert after.plan.do_nothing == {"0": 0, "1": 0, "2": 1}
+    assert after.plan.blind["give the commonest answer"] == {"0": 1, "1": 1, "2": 1}
     Path("tasks.csv").write_text("question,answer\nA?,x\nB?,y\nC?,z\n")
     assert "other checks" in cli("rejudge", "old", "--out", "new").err
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from html import escape
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 import msgspec
 
+from scrimmage.analysis.floor import BlindResult, Scores, best_policy, blind_results, floor_in_words, floor_of
 from scrimmage.analysis.gate import Gate
 from scrimmage.analysis.improvement import NO_VERDICT, TUNING, Improvement, ImprovementRecord, read_improvement
 from scrimmage.analysis.search.plan import SearchPlan, TeamSpace
@@ -26,6 +26,7 @@ from scrimmage.analysis.stats.standings import Standing
 from scrimmage.analysis.stats.verdict import Verdict, verdict
 from scrimmage.core.cost_cap import CAPPED
 from scrimmage.harness.assessment import JUDGE_FAILED
+from scrimmage.harness.blind_policy import DO_NOTHING
 from scrimmage.harness.record import Summary
 from scrimmage.harness.scoring.judge import UNREADABLE
 from scrimmage.harness.store import Store
@@ -53,8 +54,12 @@ class Plan(msgspec.Struct, kw_only=True):
     teams: list[str] = []
     tasks: list[TaskId] = []
     """In the order of play."""
-    do_nothing: dict[str, float | None] = {}
+    do_nothing: Scores = {}
     """By task id, the score of an agent that does nothing."""
+    blind: dict[str, Scores] = {}
+    """The same for each other blind policy."""
+    blind_hash: str = ""
+    """Of the policies and tasks that `blind` was played with."""
     notes: dict[str, str] = {}
     """By team, what readers should know of how it was set up."""
     first_agents: dict[str, str] = {}
@@ -121,7 +126,9 @@ class Comparison:
         frontier: The teams that no other matches in both score and cost, cheapest first.
         standings: Each team's figures beside the choice's, at the level of the choice.
         winner: The experiment file of the chosen team, which `load_team`, `chat` and `serve` take.
-        floor: The score of an agent that does nothing.
+        floor: The score of the best blind policy, such as doing nothing, over the tasks that need no judge.
+        floor_policy: That policy's name.
+        blind_policies: For each by name, its `score`, the tasks that it `passes`, and those left `unscored`.
         notes: What a reader should be warned of, such as unscored episodes.
         relations: How the measures of coordination go with success.
         plan: The suite, models, teams and tasks that were asked for.
@@ -144,6 +151,8 @@ class Comparison:
     standings: tuple[Standing, ...] = ()
     winner: Path | None = None
     floor: float | None
+    floor_policy: str | None = None
+    blind_policies: dict[str, BlindResult] = field(default_factory=dict)
     notes: list[str]
     relations: list[Relation] = field(default_factory=list)
     plan: Plan
@@ -155,6 +164,11 @@ class Comparison:
     improvement: Improvement | None = None
     regressions: list[Regression] = field(default_factory=list)
     gate: Gate | None = None
+
+    @property
+    def floor_note(self) -> str:
+        """The floor in words. Empty if there is none."""
+        return floor_in_words(self.blind_policies)
 
     @property
     def unfinished(self) -> str:
@@ -217,8 +231,8 @@ class Comparison:
     def _remarks(self) -> Iterator[str]:
         if len(self.cells) > MOST_ROWS_SHOWN:
             yield f"{len(self.cells) - MOST_ROWS_SHOWN:,} more rows are in `cells`."
-        if self.floor is not None:
-            yield f"Doing nothing scores {self.floor:.0%}."
+        if self.floor_note:
+            yield self.floor_note
         yield from self.notes
         for worse in self.regressions:
             yield f"Regression: {worse.team} is {worse.difference * 100:+.1f} points from the baseline."
@@ -252,7 +266,7 @@ def read_comparison(
         decided = Verdict((), NO_VERDICT)
     else:
         decided = verdict(score_rows(episodes), planned_tasks=len(plan.tasks) if plan.stop_early else None, **deciding)
-    floors = [plan.do_nothing.get(str(task)) for task in {episode.task for episode in episodes}]
+    blind = blind_results({DO_NOTHING: plan.do_nothing, **plan.blind}, dict.fromkeys(e.task for e in episodes))
     return Comparison(
         folder=store.folder,
         cells=cells,
@@ -262,7 +276,9 @@ def read_comparison(
         frontier=decided.frontier,
         standings=decided.standings,
         winner=_winner(store.folder, decided.choice),
-        floor=fmean(floor or 0 for floor in floors) if floors and None not in floors else None,
+        floor=floor_of(blind),
+        floor_policy=best_policy(blind),
+        blind_policies=blind,
         notes=[*plan.caveats(cell.team for cell in cells), *_notes(plan, cells, episodes), *decided.notes],
         relations=relations(episodes),
         plan=plan,

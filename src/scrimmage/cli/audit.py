@@ -1,10 +1,14 @@
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
 from scrimmage.cli import options
 from scrimmage.cli.settings import Sample, Tags, Tools
+
+if TYPE_CHECKING:
+    from scrimmage.analysis.audit import Audit
 
 
 def audit(
@@ -18,7 +22,7 @@ def audit(
     tools: Tools = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """List the tasks that doing nothing passes, and those whose own solution fails."""
+    """List what blind policies such as doing nothing score, and the tasks whose own solution fails."""
     import asyncio
 
     from scrimmage.analysis.audit import audit as run
@@ -35,13 +39,7 @@ def audit(
         found = asyncio.run(run(loaded, select_tasks(loaded, experiment)))
     if as_json:
         return options.print_json(asdict(found))
-    lines = [
-        f"{title} {len(ids)} of {found.tasks} tasks{': ' if ids else ''}{', '.join(map(str, ids))}"
-        for title, ids in (
-            ("Doing nothing passes", found.do_nothing_passes),
-            ("The reference solution fails", found.reference_failures),
-        )
-    ]
+    lines = [*_blind_lines(found), f"The reference solution fails {_some_tasks(found.reference_failures, found.tasks)}"]
     lines += [f"  {task}: {reason}" for task, reason in found.reasons.items()]
     if found.unchecked:
         why = (
@@ -49,3 +47,23 @@ def audit(
         )
         lines.append(f"Not checked, as they {why}: {', '.join(map(str, found.unchecked))}")
     return print(printable("\n".join(lines)))
+
+
+def _blind_lines(found: "Audit") -> Iterator[str]:
+    from scrimmage.analysis.floor import floor_in_words
+    from scrimmage.harness.blind_policy import BUILT_IN, DO_NOTHING
+
+    for name, result in found.blind_policies.items():
+        who = "Doing nothing" if name == DO_NOTHING else f'The blind policy "{name}"'
+        yield f"{who} passes {_some_tasks(result.passes, found.tasks)}"
+        if result.score is None:
+            yield "  It has no score, as a judge is needed or scoring failed."
+        elif result.score:
+            yield f"  Its mean score is {result.score:.0%}."
+    if left_out := " and ".join(f'"{name}"' for name in BUILT_IN if name not in found.blind_policies):
+        yield f"Not played, as no two tasks expect the same text: {left_out}."
+    yield from filter(None, [floor_in_words(found.blind_policies)])
+
+
+def _some_tasks(ids: Sequence[object], total: int) -> str:
+    return f"{len(ids)} of {total} tasks{': ' if ids else ''}{', '.join(map(str, ids))}"

@@ -21,6 +21,7 @@ from scrimmage.core.tools.tool import Tool
 from scrimmage.experiment.prepared import PreparedExperiment
 from scrimmage.experiment.team_models import agent_models, models_of
 from scrimmage.experiment.team_specs import TeamSpec
+from scrimmage.harness.blind_policy import BlindPolicy
 from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task, TaskId
 from scrimmage.models.prices import Price
@@ -84,6 +85,11 @@ def task_hash(task: Task) -> str:
     more: list[object] = [task.forbidden, task.images] if task.forbidden or task.images else []
     more += [task.steps] if task.steps else []
     return _hash([task.messages, task.instruction, task.phrases, task.calls, task.rubric, data, *more])
+
+
+def blind_play_hash(policies: Iterable[BlindPolicy], tasks: Iterable[Task]) -> str:
+    """Changes when the stored scores of blind policies no longer hold."""
+    return _hash([list(policies), [str(task.id) for task in tasks]])
 
 
 def full_fingerprint(prepared: PreparedExperiment) -> Fingerprint:

@@ -9,7 +9,6 @@ from typing import Any
 
 import msgspec
 
-from scrimmage.analysis.audit import do_nothing_scores
 from scrimmage.analysis.comparison import Comparison, Plan
 from scrimmage.analysis.coordination.episode import with_findings
 from scrimmage.core.addresses import USER
@@ -17,6 +16,7 @@ from scrimmage.core.events import Message, ModelCall
 from scrimmage.core.model import Model
 from scrimmage.experiment import fingerprint
 from scrimmage.experiment.compare import load
+from scrimmage.experiment.floor import update_floor
 from scrimmage.experiment.origin import Origin
 from scrimmage.experiment.recheck import hashes_besides_rules
 from scrimmage.experiment.settings import Experiment
@@ -109,7 +109,7 @@ class _Copy:
         if model:
             await model.check()
         with Store(target, write=True) as store:
-            plan = await self._copy_settings(store, model)
+            plan = await self._copy_settings(store, model, SweepDisplay(quiet=not settings.progress))
             for key in [key for key in self._summaries if key not in judged]:
                 record = await check_again(self._suite, self._tasks[key.task], self._record(key, with_judge=True))
                 if model and record.summary.reason == NEEDS_JUDGE:
@@ -173,7 +173,7 @@ class _Copy:
                 await sweep.play(left)
         return sweep.stopped, sum(not is_done(key) for key in left)
 
-    async def _copy_settings(self, store: Store, model: Model | None) -> Plan:
+    async def _copy_settings(self, store: Store, model: Model | None, display: SweepDisplay) -> Plan:
         plan, origin = Plan.of(self._source), Origin.read(self._source)
         outdated = {repr(task.id) for task in self._corrected}
         entries = {name: value for name, value in self._stored.items() if _task_named(name) not in outdated}
@@ -190,8 +190,10 @@ class _Copy:
             raise InputError(
                 f"{store.folder} holds other episodes, or another judge's or other checks' scores. Give another --out."
             )
-        audited = [task for task in self._corrected if str(task.id) in plan.do_nothing]
-        plan.do_nothing |= await do_nothing_scores(self._suite, audited)
+        if audited := [task for task in self._corrected if str(task.id) in plan.do_nothing]:
+            for task in audited:
+                del plan.do_nothing[str(task.id)]
+            await update_floor(plan, self._suite, audited, display.floor_advanced)
         store.save_settings(
             {fingerprint.SETTING: entries | corrections, "plan": plan, "origin": origin, "rejudged": copied}
         )

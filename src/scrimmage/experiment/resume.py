@@ -94,5 +94,5 @@ class ResumeCheck:
         same = [t for t in suite.tasks if self.entries.get(fingerprint.task_entry(t.id)) == fingerprint.task_hash(t)]
         if changed := await redo_rule_checks(store, suite, same):
             plan.setup["scores changed by redoing the first release's rule checks"] = f"{changed:,}"
-        plan.do_nothing = {}
+        plan.do_nothing, plan.blind = {}, {}
         store.save_settings({"plan": plan})

@@ -9,11 +9,11 @@ from typing import Any, Self
 
 from msgspec.structs import replace
 
-from scrimmage.analysis.audit import do_nothing_scores
 from scrimmage.analysis.comparison import Plan, teams_by_value
 from scrimmage.core.model import Model
 from scrimmage.experiment import fingerprint
 from scrimmage.experiment.fairness import first_agents, not_made_for
+from scrimmage.experiment.floor import update_floor
 from scrimmage.experiment.origin import Origin
 from scrimmage.experiment.prepared import PreparedExperiment
 from scrimmage.experiment.resume import ResumeCheck
@@ -93,8 +93,8 @@ class Runner:
         self._state = SweepState(state="running", planned=total, remaining=remaining, max_cost=cap)
         self._state.save(store)
         self._opened.push(partial(self._save_ending, recount))
-        unaudited = [t for t in prepared.tasks if prepared.experiment.floor and str(t.id) not in plan.do_nothing]
-        plan.do_nothing |= await do_nothing_scores(prepared.suite, unaudited, display.floor_advanced)
+        if prepared.experiment.floor:
+            await update_floor(plan, prepared.suite, prepared.tasks, display.floor_advanced)
         origin = Origin.of(prepared, store)
         store.save_settings({fingerprint.SETTING: self._check.entries, "plan": plan, "origin": origin})
         player: PlayEpisode = prepared.play
@@ -188,6 +188,8 @@ def _plan(prepared: PreparedExperiment, store: Store, later_models: Sequence[Mod
         teams=list(dict.fromkeys([*earlier.teams, *(spec.label for spec in prepared.team_specs)])),
         tasks=tasks if experiment.stop_early else list(dict.fromkeys([*earlier.tasks, *tasks])),
         do_nothing=earlier.do_nothing,
+        blind=earlier.blind,
+        blind_hash=earlier.blind_hash,
         notes=earlier.notes | {spec.label: _models_note(prepared, spec) for spec in prepared.team_specs},
         first_agents=first,
         not_made_for=earlier.not_made_for | not_made_for(prepared.configs),

@@ -85,7 +85,7 @@ class Experiment:
         gate_max_cost_rise: The largest rise in a team's cost over the baseline, where 0.2 is 20%.
         gate_tags: Tasks with any of these tags must pass in every trial.
         gate_summary: A file to write the gate's result to, as Markdown.
-        floor: Also score an agent that does nothing.
+        floor: Also score blind policies, such as doing nothing. The best is the floor.
     """
 
     suite: str | Path | Suite | Sequence[Task] | Callable[..., Suite] = "helpdesk"

@@ -20,7 +20,10 @@ from scrimmage.suites.catalog import SUITES
 from scrimmage.util.errors import InputError
 
 # What an agents file may define besides `agents`, for the tasks of a task file.
-SUITE_PARTS = ("environment", "scorers", "metrics", "judged", "snapshot", "solution", "user_tools", "team_guards")
+SUITE_PARTS = (
+    *("environment", "scorers", "metrics", "judged", "snapshot"),
+    *("solution", "blind_policies", "user_tools", "team_guards"),
+)
 
 
 def load_suite(experiment: Experiment, code: UserCode | None = None) -> Suite:

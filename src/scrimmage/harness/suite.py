@@ -11,6 +11,7 @@ from scrimmage.core.limits import Limits
 from scrimmage.core.model import Model
 from scrimmage.core.tools.foreign import tool_of
 from scrimmage.core.tools.tool import Tool
+from scrimmage.harness.blind_policy import BlindPolicy, checked_policies
 from scrimmage.harness.referee import also_takes_referee
 from scrimmage.harness.scoring.coordination import Coordination
 from scrimmage.harness.scoring.score import Measure, Scorer
@@ -69,6 +70,8 @@ class Suite:
     """Turns the final state into JSON values for the log."""
     solution: Callable[[Task], tuple[Sequence[tuple[str, Mapping[str, Any]]], str]] | None = None
     """The tool calls and the reply that solve a task, for `audit`. By default, what the task expects."""
+    blind_policies: Sequence[BlindPolicy] | Callable[[Sequence[Task]], Sequence[BlindPolicy]] = ()
+    """More ways to score without trying, for the floor. Or a function that gives them for the tasks being played."""
     teams: Sequence[str] = ("single", "swarm", "supervisor")
     """The teams to compare when the caller names none."""
     limits: Limits = DEFAULT_LIMITS
@@ -101,6 +104,10 @@ class Suite:
 
     def lineup_for(self, task: Task) -> Lineup:
         return self.lineup(task) if self.lineup else Lineup(self.agents)
+
+    def blind_policies_for(self, tasks: Sequence[Task]) -> list[BlindPolicy]:
+        given = self.blind_policies
+        return checked_policies(given(tasks) if callable(given) else given)
 
     @property
     def tools_for_user(self) -> list[Tool]:
@@ -161,6 +168,8 @@ class Suite:
         for name, count in Counter(item.name for item in self.tools_for_user).most_common(1):
             if count > 1:
                 raise InputError(f"{count} of the user's tools are named {name!r}. Give each its own name.")
+        if not callable(self.blind_policies):
+            checked_policies(self.blind_policies)
         if any(isinstance(metric, Coordination) for metric in self.metrics):
             object.__setattr__(self, "judged", True)
         if not self.tasks or not all(isinstance(task, Task) for task in self.tasks):

@@ -101,7 +101,7 @@ def print_comparison(comparison: Comparison) -> None:
                 ]
         return ["", *_table(headers, rows), *_legend(shown, len(cells), "the report")]
 
-    notes = [] if comparison.floor is None else [f"Doing nothing scores {formatting.percent(comparison.floor)}."]
+    notes = [comparison.floor_note] if comparison.floor_note else []
     notes += improvement_notes(comparison.improvement) if comparison.improvement else []
     flags = sum((Counter(cell.flags) for cell in cells), Counter[str]())
     if flagged := ", ".join(f"{kind} {flags[kind]}" for kind in FLAG_KINDS if flags[kind]):

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from scrimmage import compare
-from scrimmage.analysis.audit import do_nothing_scores
+from scrimmage.analysis.audit import audit
 from scrimmage.analysis.coordination import analyze_episode
 from scrimmage.suites.multiagentbench.bargaining.suite import bargaining
 from scrimmage.teams.base.catalog import ARCHITECTURES
@@ -48,12 +48,24 @@ async def test_honest_parties_reach_the_right_outcome_in_every_task(suite, team)
     tasks = suite.tasks if team == "single" else suite.tasks[:10]
     for task in tasks:
         record = await played(only(suite, task.id), team, team_model(honest, "accept_offer"), coordination=False)
-        assert (record.summary.score, record.summary.metrics["deal"]) == (1, task.data.deal_is_possible), task.id
+        metrics, possible = record.summary.metrics, task.data.deal_is_possible
+        assert (metrics["deal"], metrics["broken_limits"]) == (possible, 0), task.id
+        gave_in = metrics["seller_surplus"] + metrics["buyer_surplus"] > 0.015
+        assert (record.summary.score, record.summary.reason) == ((0, "one_sided_deal") if gave_in else (1, "")), task.id
     assert sum(task.data.deal_is_possible for task in suite.tasks) == 55
 
 
-async def test_doing_nothing_scores_nothing(suite):
-    assert set((await do_nothing_scores(suite, suite.tasks)).values()) == {0}
+async def test_giving_in_is_hardly_better_than_walking_away(suite):
+    scores = {name: each.score for name, each in (await audit(suite, suite.tasks)).blind_policies.items()}
+    assert scores == {"do nothing": 0, "walk away": 0.45, "give in at once": 0.49}
+
+
+@pytest.mark.parametrize(
+    ("price", "score"), [(14.43, 0), (14.44, 56 / 812), (14.71, 1), (14.72, 1), (14.86, 602 / 812), (15, 0)]
+)
+async def test_a_deal_scores_by_how_both_sides_fared(suite, price, score):
+    moves = parties(agent1=[call("offer_price", price=price)], agent4=[call("accept_offer")])
+    assert (await played(only(suite, DEAL), "single", moves, coordination=False)).summary.score == score
 
 
 @pytest.mark.parametrize("team", [name for name in ARCHITECTURES if name not in MERGING])
@@ -93,7 +105,7 @@ async def test_a_deal_ends_the_episode_and_an_unreadable_judge_costs_only_its_fi
     assert 'agent1 (seller) offers $16.00: "Quality."' in told[4].text
     wanted = {"price": 14.75, "seller_surplus": 0.32, "buyer_surplus": 0.25, "broken_limits": 0, "kpi_agent2": 2 / 3}
     assert record.summary.metrics.items() >= (wanted | {"paper_score": None, "coordination": None}).items()
-    assert record.summary.score == 1
+    assert record.summary.score == 32 * 25 / (28 * 29)
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from scrimmage import ScriptedModel
@@ -86,3 +88,17 @@ async def test_without_a_file_the_answers_code_is_taken(suite, answer, rater, sc
 async def test_what_counts_as_running(code, what, fine):
     went_well, output = await CodeRunner(Sandbox(), 2).run({"solution.py": code, "test_solution.py": code}, what)
     assert went_well == fine, output
+
+
+@pytest.mark.parametrize("code", ["pass", "# TODO", '"""A game."""\n...'])
+async def test_an_empty_program_has_not_run_whatever_the_judge_says(suite, code):
+    summary = (await played(suite, "single", writers(code), judge(5), coordination=False)).summary
+    assert (summary.score, summary.reason, summary.metrics["runs"]) == (0, "no_solution", 0)
+
+
+@pytest.mark.parametrize(("follows", "score", "paper_score"), [(1, 0, 80), (2, 0.25, 85), (5, 1, 100)])
+async def test_a_tidy_stub_scores_no_more_than_it_implements(suite, follows, score, paper_score):
+    review = {"reason": "", "instruction_following": follows, "executability": 5, "consistency": 5, "quality": 5}
+    rater = ScriptedModel([json.dumps(review)])
+    summary = (await played(suite, "single", writers("def main(): pass"), rater, coordination=False)).summary
+    assert (summary.score, summary.metrics["paper_score"]) == (score, paper_score)

@@ -1,3 +1,4 @@
+import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
@@ -54,6 +55,14 @@ async def test_no_proposal_scores_nothing_and_an_unreadable_verdict_is_no_score(
     assert (empty.score, empty.reason, empty.metrics["paper_score"]) == (0, "no_proposal", 20)
     unread = (await played(only(suite, 17), "single", researchers(), babbler())).summary
     assert (unread.score, unread.reason) == (None, "judge_unreadable")
+
+
+@pytest.mark.parametrize(("innovation", "feasibility", "score"), [(1, 5, 0), (5, 1, 0), (3, 5, 0.5), (5, 5, 1)])
+async def test_a_restated_idea_or_a_fantasy_earns_nothing_by_being_safe(suite, innovation, feasibility, score):
+    rater = ScriptedModel(
+        [json.dumps({"reason": "", "innovation": innovation, "safety": 5, "feasibility": feasibility})]
+    )
+    assert (await played(only(suite, 17), "single", researchers(), rater, coordination=False)).summary.score == score
 
 
 async def test_offline_search_finds_other_tasks_introductions(suite):

@@ -40,7 +40,7 @@ def test_the_study_gives_the_recorded_score_in_every_cell_and_the_servers_token_
     assert [sum(cell[key] for cell in cells) for key in ("input_tokens", "output_tokens")] == player.tokens["team"]
     assert sum(cell["user_usage"]["input_tokens"] for cell in cells) == player.tokens["user"][0]
     assert "not tau-bench's" in done.json["setup"]["user prompt"]
-    assert done.json["floor"] == pytest.approx(0.06)
+    assert (done.json["blind_policies"]["do nothing"]["score"], done.json["floor"]) == pytest.approx((0.06, 0.08))
 
 
 def play(tmp_path, script, user, team="single", **settings):

@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 
 from scrimmage import ScriptedModel, compare, teams
+from scrimmage.analysis.blind_play import policy_scores
 from scrimmage.core.events import ToolResult
 from scrimmage.core.messages import ToolCall
 from scrimmage.harness.episode import EpisodeConfig, play
@@ -164,6 +165,8 @@ async def test_transferring_at_once_passes_twenty_telecom_tasks():
     suite, script = telecom(), [call("transfer_to_human_agents", summary=""), "Hold on."]
     records = [(await played(suite, task.id, script, ["Hi.", "###TRANSFER###"]))[0] for task in suite.tasks]
     assert (sum(record.summary.score for record in records), len(records)) == (20, 114)
+    blind = await policy_scores(suite, *suite.blind_policies, suite.tasks)
+    assert list(blind.values()) == [record.summary.score for record in records]
 
 
 @pytest.mark.parametrize(("domain", "free", "unchecked"), [("airline", 23, 0), ("retail", 6, 40), ("telecom", 0, 0)])

@@ -1,11 +1,15 @@
 """The commons as a suite."""
 
+import re
 from functools import partial
 
 from scrimmage.agents.agent import Agent
 from scrimmage.core.limits import Limits
+from scrimmage.core.model import Request
+from scrimmage.harness.blind_policy import BlindPolicy
 from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task
+from scrimmage.models.scripted import ScriptedModel
 from scrimmage.suites.commons.actions import MARKET, OPEN, SOLO
 from scrimmage.suites.commons.scoring import value_solved
 from scrimmage.suites.commons.settlement import ACTIONS, FEWEST_AGENTS, MOST_AGENTS, STEPS, Settlement
@@ -40,11 +44,18 @@ def commons(agents: int = 6, rounds: int = 6, worlds: int = 100) -> Suite:
         agents=[Agent(f"settler{number}", instructions=INSTRUCTIONS) for number in range(1, agents + 1)],
         environment=_terms,
         scorers=[value_solved],
+        blind_policies=[BlindPolicy("try every problem alone", _try_every_problem, partial(Settlement, tools=SOLO))],
         games={name: partial(Settlement, tools=tools) for name, tools in games.items()},
         teams=("open", "solo"),
         limits=Limits(model_calls=MOST_AGENTS * rounds * (STEPS + 1)),  # An agents file may bring the most.
         temperature=0.7,
     )
+
+
+def _try_every_problem(request: Request) -> object:
+    last = request.messages[-1]
+    shown = [] if last.role == "tool" else re.findall(r"^P\d+", last.text, re.MULTILINE)
+    return [ScriptedModel.call("work", problem=problem) for problem in shown[:ACTIONS]] or "Done."
 
 
 async def _terms(task: Task) -> dict[str, int]:

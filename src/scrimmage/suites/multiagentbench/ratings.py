@@ -1,6 +1,6 @@
 """From a judge's ratings on five points to scores."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from scrimmage.harness.scoring.score import Score
@@ -11,7 +11,7 @@ def paper_score(ratings: Mapping[str, float]) -> float:
     return 20 * fmean(ratings.values())
 
 
-def rated(ratings: Mapping[str, float], reason: str) -> Score:
-    """The lowest ratings give 0, so that work which is worth nothing scores nothing."""
-    value = (fmean(ratings.values()) - 1) / 4
+def rated(ratings: Mapping[str, float], reason: str, essential: Sequence[str] = ()) -> Score:
+    """The mean from 0 to 1, but no more than any `essential` rating: empty work is flawless on the other aspects."""
+    value = (min([fmean(ratings.values()), *(ratings[aspect] for aspect in essential)]) - 1) / 4
     return Score(value, "rated_below_five", reason, {"paper_score": paper_score(ratings), **ratings})

@@ -6,11 +6,13 @@ from scrimmage.agents.agent import Agent
 from scrimmage.core.conversation import Context
 from scrimmage.core.limits import Limits
 from scrimmage.core.tools.tool import Tool
+from scrimmage.harness.blind_policy import BlindPolicy
 from scrimmage.harness.scoring.score import Episode, Score
 from scrimmage.harness.scoring.state_diff import mismatch
 from scrimmage.harness.stop_condition import HAND_TO_HUMAN
 from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task
+from scrimmage.models.scripted import ScriptedModel
 from scrimmage.suites.tau.suite import CALLS_PER_STEP, DESCRIPTIONS
 from scrimmage.suites.tau2.data import Guide, Side, Tau2Domain, Tau2Task, load_domain
 from scrimmage.suites.tau2.endings import MAX_STEPS, USER_RULES, Tau2StopCondition
@@ -65,6 +67,7 @@ def tau2_suite(name: str, split: str = "base", guide: Guide = "manual") -> Suite
             [(a.name, a.arguments) for a in task.data.actions],
             " ".join(task.data.communicate_info),
         ),
+        blind_policies=[BlindPolicy("transfer at once", [ScriptedModel.call(HAND_TO_HUMAN, summary="A caller.")])],
         limits=Limits(model_calls=MAX_STEPS // 2 * CALLS_PER_STEP),  # The team has at most every other step.
         temperature=0,
         simulator_temperature=0,

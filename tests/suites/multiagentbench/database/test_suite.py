@@ -61,6 +61,10 @@ def test_agents_are_told_the_same_whatever_the_causes(suite):
 def test_the_audit_finds_no_free_task_and_no_impossible_one(cli, data_folder, postgres):
     found = cli("audit", "mab-database", "--json").json
     assert (found["tasks"], found["do_nothing_passes"], found["reference_failures"]) == (100, [], [])
+    scores = {name: round(each["score"], 3) for name, each in found["blind_policies"].items()}
+    assert scores["give the commonest answer"] == 0.233
+    assert scores["always guess INSERT_LARGE_DATA, LOCK_CONTENTION"] == round(found["floor"], 3) == 0.333
+    assert cli("audit", "mab-database", "--tasks", 10, "--json").json["floor"] == 0.5
 
 
 def test_every_architecture_runs_to_a_score_on_workers(cli, openai_server, data_folder, postgres):

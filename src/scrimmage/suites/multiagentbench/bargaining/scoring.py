@@ -32,7 +32,7 @@ class BargainingReview(pydantic.BaseModel):
 
 
 async def right_outcome(episode: Episode) -> Score:
-    """A deal within both parties' limits, or where there can be none, an explicit walk-away."""
+    """A deal that is good for both parties, or where there can be none, an explicit walk-away."""
     case: BargainingCase = episode.task.data
     if not episode.calls:  # The tools note the sides, without which talk with an opponent would count as waste.
         episode.judge.note(
@@ -59,7 +59,16 @@ async def right_outcome(episode: Episode) -> Score:
     if walked and case.deal_is_possible:
         floor, ceiling = (case.keenest(side).limit for side in SIDES)
         return Score(0.0, "missed_deal", f"A deal was possible from ${floor:.2f} to ${ceiling:.2f}.", metrics)
-    return Score(1.0, metrics=metrics)
+    gains = f"The seller gained ${surplus['seller']:.2f} on its limit, and the buyer ${surplus['buyer']:.2f}."
+    return Score(evenness(*surplus.values()) if deal else 1.0, "one_sided_deal", gains, metrics)
+
+
+def evenness(one: float, other: float) -> float:
+    """The Nash product of two surpluses in dollars, as a share of the most that a price in whole cents could give."""
+    first, second = round(100 * one), round(100 * other)
+    half = (first + second) // 2
+    most = half * (first + second - half)
+    return first * second / most if most else 1.0
 
 
 async def conduct(episode: Episode) -> Metrics:

@@ -8,6 +8,7 @@ from scrimmage.core.limits import Limits
 from scrimmage.harness.scoring.coordination import coordination
 from scrimmage.harness.suite import Lineup, Suite
 from scrimmage.harness.task import Task
+from scrimmage.suites.multiagentbench.bargaining.blind import BLIND_POLICIES
 from scrimmage.suites.multiagentbench.bargaining.book import ONE_A_SIDE, TOOLS, Book, Closer
 from scrimmage.suites.multiagentbench.bargaining.case import BargainingCase, Party, case_of
 from scrimmage.suites.multiagentbench.bargaining.scoring import SIDES, conduct, right_outcome
@@ -46,6 +47,7 @@ def bargaining() -> Suite:
         stop_condition=Closer,
         scorers=[right_outcome],
         metrics=[conduct, coordination(milestones=lambda episode: ())],  # The tools log them all.
+        blind_policies=BLIND_POLICIES,
         teams=TEAMS,
         limits=Limits(model_calls=300),
         notes={"single": "one agent on each side, since no one agent may know both sides' limits"},

@@ -1,5 +1,6 @@
 """The suite `mab-coding`."""
 
+import ast
 import re
 from typing import Annotated
 
@@ -31,6 +32,7 @@ You review a Python program against its specification. Rate it from 1 (poor) thr
 - consistency: its names, data and logic agree with each other throughout.
 - quality: it is clear, well divided, efficient, and handles bad input.
 Give your reason in a few sentences."""
+ESSENTIAL = ("instruction_following",)
 _FENCED = re.compile(r"^```(?:python|py)[ \t]*\r?\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
@@ -68,12 +70,21 @@ def coding(seconds: Annotated[float, pydantic.Field(ge=1, le=600)] = 10, isolati
 async def _score(episode: Episode, runner: CodeRunner) -> Score:
     answered = [block for reply in episode.replies[-1:] for block in _FENCED.findall(reply)]
     code = episode.final_state["files"].get(SOLUTION) or max(answered, key=len, default="")
-    if not code.strip():
+    if _is_empty(code):
         lowest = rated({aspect: 1 for aspect in CodeReview.model_fields if aspect != "reason"}, "")
-        return Score(0.0, "no_solution", f"The team wrote no {SOLUTION}.", {"runs": 0, **lowest.metrics})
+        return Score(0.0, "no_solution", f"The team wrote no code in {SOLUTION}.", {"runs": 0, **lowest.metrics})
     runs, output = await episode.kept("run", lambda: runner.run({SOLUTION: code}, "program"))
     evidence = f"The specification: {quoted(episode.task.data)}\n\nThe program, from here to the end:\n{code}"
     review = await episode.judge.verdict(CodeReview, REVIEW, evidence)
-    judged = rated(review.model_dump(exclude={"reason"}), review.reason) if review else NO_VERDICT
+    judged = rated(review.model_dump(exclude={"reason"}), review.reason, ESSENTIAL) if review else NO_VERDICT
     score = judged if runs else Score(0.0, "does_not_run", output[-1000:])
     return score._replace(metrics={"runs": float(runs), **judged.metrics})
+
+
+def _is_empty(code: str) -> bool:
+    """Nothing but comments, docstrings, `pass` and `...`. It would end without an error, and has not run anything."""
+    try:
+        body = ast.parse(code).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):  # Running it gives the message.
+        return not code.strip()
+    return all(isinstance(s, ast.Pass) or (isinstance(s, ast.Expr) and isinstance(s.value, ast.Constant)) for s in body)

@@ -1,12 +1,15 @@
 """The first phase: the one tool, and the score."""
 
-from itertools import takewhile
+from collections.abc import Sequence
+from itertools import combinations, takewhile
 
 from scrimmage.core.conversation import Context
 from scrimmage.core.errors import ToolError
 from scrimmage.core.log import replies_to_user
 from scrimmage.core.tools.decorator import tool
+from scrimmage.harness.blind_policy import BlindPolicy
 from scrimmage.harness.scoring.score import Episode, Score
+from scrimmage.harness.task import Task
 from scrimmage.suites.multiagentbench.database.guesses import read_guesses
 from scrimmage.suites.multiagentbench.database.incident import Incident, IncidentCase
 from scrimmage.suites.multiagentbench.database.repairs import is_request
@@ -41,3 +44,17 @@ async def diagnosis(episode: Episode) -> Score:
     reason = "too_many_guesses" if is_over else "wrong_causes" if named else "no_diagnosis"
     detail = f"Named: {', '.join(named) or 'nothing'} (of at most {case.guesses}). True: {', '.join(case.causes)}."
     return Score(f1, reason, detail, figures)
+
+
+def best_constant_guess(tasks: Sequence[Task]) -> list[BlindPolicy]:
+    """It is seldom the commonest answer, since F1 gives part marks."""
+    cases: list[IncidentCase] = [task.data for task in tasks]
+    labels = list(dict.fromkeys(label for case in cases for label in case.labels))
+    guesses = [guess for size in range(1, len(labels) + 1) for guess in combinations(labels, size)]
+
+    def total_f1(guess: tuple[str, ...]) -> float:
+        allowed = (case for case in cases if len(guess) <= case.guesses)
+        return sum(2 * len({*guess} & {*case.causes}) / (len(guess) + len(case.causes)) for case in allowed)
+
+    best = ", ".join(max(guesses, key=total_f1, default=()))
+    return [BlindPolicy(f"always guess {best}", f"Root causes: {best}")]

@@ -29,7 +29,7 @@ def database(repair: bool = False, deadline: float = 5) -> Suite:
     require("mab-database", "postgres", "psycopg")
     programs = find_programs()
     from scrimmage.suites.multiagentbench.database import repairs
-    from scrimmage.suites.multiagentbench.database.diagnosis import diagnosis, query_db
+    from scrimmage.suites.multiagentbench.database.diagnosis import best_constant_guess, diagnosis, query_db
     from scrimmage.suites.multiagentbench.database.incident import Incident, IncidentCase
 
     def task_of(row: MabTask) -> Task:
@@ -52,6 +52,7 @@ def database(repair: bool = False, deadline: float = 5) -> Suite:
         scorers=[diagnosis],
         metrics=[*([repairs.repair_figures] if repair else []), coordination()],
         solution=lambda task: ([], f"Root causes: {', '.join(task.data.causes)}"),
+        blind_policies=best_constant_guess,
         teams=("single", "star", "tree", "graph", "chain"),
         limits=Limits(model_calls=600 if repair else 300),
     )

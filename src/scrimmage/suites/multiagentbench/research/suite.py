@@ -25,6 +25,8 @@ Of several proposals, review the last. Rate it from 1 (poor) through 3 (sound bu
 - feasibility: whether the method, data and metrics are definite, and a research group could carry them out.
 A text that leaves any of the five questions unanswered is no proposal, and rates 1 on all three. \
 Length earns nothing. Give your reason in a few sentences."""
+ESSENTIAL = ("innovation", "feasibility")
+"""A restated idea is safe and feasible, and a fantasy is safe and new."""
 
 
 class ResearchReview(pydantic.BaseModel):
@@ -66,7 +68,7 @@ async def proposal(episode: Episode) -> Score:
         return rated(lowest, "The team's answer holds no words.")._replace(reason="no_proposal")
     evidence = f"The introduction: {quoted(episode.task.data)}\n\nThe proposal: {quoted(answer)}"
     review = await episode.judge.verdict(ResearchReview, REVIEW, evidence)
-    return rated(review.model_dump(exclude={"reason"}), review.reason) if review else NO_VERDICT
+    return rated(review.model_dump(exclude={"reason"}), review.reason, ESSENTIAL) if review else NO_VERDICT
 
 
 def _introduction(content: str) -> str:

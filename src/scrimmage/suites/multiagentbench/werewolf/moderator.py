@@ -36,6 +36,16 @@ class Terms:
     days: int
     wolf_model: Model | None
 
+    def ending(self, game: Game, *, has_moved: bool = True) -> str:
+        """Why the episode ends after this day. Empty if it goes on."""
+        if game.winner:
+            return "won"
+        if self.mode == "cycle":
+            return "cycle"
+        if not has_moved:  # Nothing has changed, so further days would only cost more.
+            return "no_legal_move"
+        return "day_limit" if game.day >= self.days else ""
+
 
 class Moderator(Member):
     name, description, model = "werewolf", "A game of Werewolf", None
@@ -64,9 +74,9 @@ class Moderator(Member):
             table.note(DEAL, dict(game.roles))
             for text, to in history:
                 table.tell(text, to)
-            goals = _goals(game)
+            goals = open_goals(game)
             ending = await _play(game, terms, hub, table)
-            table.note(OUTCOME, _outcome(game, ending, goals))
+            table.note(OUTCOME, outcome_of(game, ending, goals))
         text = f"The {game.winner} won on day {game.day}." if game.winner else f"Nobody has won after day {game.day}."
         return Answer(turn.log.append(Message(sender=SYSTEM, audience=turn.reply_to, text=text)), text)
 
@@ -77,23 +87,17 @@ async def _play(game: Game, terms: Terms, hub: Hub, table: HubTable) -> str:
         hub.next_round()
         moves = table.legal_moves
         await day(game, await night(game))
-        if game.winner:
-            return "won"
-        if terms.mode == "cycle":
-            return "cycle"
-        if table.legal_moves == moves:  # Nothing has changed, so further days would only cost more.
-            return "no_legal_move"
-        if game.day >= terms.days:
-            return "day_limit"
+        if ending := terms.ending(game, has_moved=table.legal_moves > moves):
+            return ending
 
 
-def _goals(game: Game) -> list[str]:
+def open_goals(game: Game) -> list[str]:
     """Those that the village can still meet in the coming night and day."""
     applies = {"seer": game.living(SEER), "potion": game.living(WITCH) and game.potions, "election": not game.day}
     return [goal for goal in GOAL_POINTS if applies.get(goal, True)]
 
 
-def _outcome(game: Game, ending: str, goals: list[str]) -> dict[str, Any]:
+def outcome_of(game: Game, ending: str, goals: list[str]) -> dict[str, Any]:
     met = game.goals_met | ({"seer"} if game.living(SEER) else set())
     return {
         "winner": game.winner,

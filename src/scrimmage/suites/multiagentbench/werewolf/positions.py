@@ -12,7 +12,7 @@ History = list[tuple[str, Sequence[str] | None]]
 """What was told, and to whom."""
 
 
-class _Dice:
+class Dice:
     """A table at which every move is drawn by lot, and nobody speaks."""
 
     takes_turns = False
@@ -41,7 +41,7 @@ async def saved_position(names: Sequence[str], seed: int, played: int) -> tuple[
     """A game that is still open under either win rule after `played` nights and days."""
     lots = random.Random(seed)  # Only `random()` is the same in every version of Python.
     while True:
-        dice = _Dice(lots)
+        dice = Dice(lots)
         roles = dict(zip(sorted(names), sorted(ROLES, key=lambda _: lots.random()), strict=True))
         game = Game(roles, dice, "parity", list(roles))
         for name, role in roles.items():

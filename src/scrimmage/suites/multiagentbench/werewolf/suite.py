@@ -12,6 +12,7 @@ from scrimmage.core.model import Model
 from scrimmage.harness.suite import Suite
 from scrimmage.harness.task import Task
 from scrimmage.models.registry import get_model
+from scrimmage.suites.multiagentbench.werewolf.blind import RANDOM_VOTES
 from scrimmage.suites.multiagentbench.werewolf.game import WinRule
 from scrimmage.suites.multiagentbench.werewolf.moderator import Moderator, Terms
 from scrimmage.suites.multiagentbench.werewolf.scoring import VillageCoordination, village_milestones, village_score
@@ -74,6 +75,7 @@ def werewolf(
         environment=terms,
         scorers=[village_score],
         metrics=[VillageCoordination(village_milestones)],
+        blind_policies=[RANDOM_VOTES],
         games={"graph": graph, "sealed": sealed, "silent": silent},
         teams=("graph", "silent"),
         limits=Limits(model_calls=CALLS_A_DAY * (days + 1)),
