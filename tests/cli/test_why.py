@@ -52,7 +52,7 @@ def test_it_names_who_misreported_and_how_to_go_on(cli, run):
 
 def test_the_analysis_does_not_praise_the_wrong_call(cli, run):
     (episode,) = cli("analyze", "run", "--json").json["episodes"]
-    assert episode["roles"]["cards"]["role"] == "detractor"
+    assert [episode["roles"][name]["role"] for name in ("orders", "cards")] == ["detractor", "neutral"]
 
 
 def test_replay_confirms_it_and_the_folder_keeps_the_finding(cli, run):
