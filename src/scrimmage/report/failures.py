@@ -68,14 +68,14 @@ def _replays(findings: list[ReplayFinding], failed: int) -> Iterator[str]:
     if agents := Counter(finding.agent for finding in findings if finding.confirmed and finding.agent):
         yield f"Confirmed at fault: {_commonest(dict(agents.most_common()))}"
     for finding in findings[:MOST_FINDINGS]:
-        yield f"  {_episode(finding.key)}: {_outcome(finding)} {finding.note}".rstrip()
+        yield f"  {_episode(finding.key)}: {replay_line(finding)} {finding.note}".rstrip()
         if finding.correction:
-            yield f"    {_correction(finding.correction)}"
+            yield f"    {correction_line(finding.correction)}"
     if len(findings) > MOST_FINDINGS:
         yield f"  and {len(findings) - MOST_FINDINGS:,} more, which --json lists."
 
 
-def _outcome(finding: ReplayFinding) -> str:
+def replay_line(finding: ReplayFinding) -> str:
     def passed(*, in_time: bool) -> str:
         some = [each for each in finding.reruns if (finding.step is None or each.step <= finding.step) == in_time]
         return f"{sum(each.passes for each in some)} of {sum(each.runs for each in some)}"
@@ -89,7 +89,7 @@ def _outcome(finding: ReplayFinding) -> str:
     return f"{what} by {finding.agent} at step {finding.step}. {evidence}"
 
 
-def _correction(correction: Correction) -> str:
+def correction_line(correction: Correction) -> str:
     calls = (f"{name} {json.dumps(arguments, ensure_ascii=False)}" for name, arguments in correction.calls)
     tested = f"{correction.passes} of {correction.runs} reruns passed" if correction.runs else "not tried"
     verdict = "Confirmed" if correction.confirmed else "Unconfirmed"

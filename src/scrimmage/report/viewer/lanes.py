@@ -11,7 +11,8 @@ import msgspec
 
 from scrimmage.core.addresses import SYSTEM, USER, USER_TOOLS, Audience, heard_by, name_of
 from scrimmage.core.events import Event, Handoff, Message, ModelCall, Retry, ToolResult
-from scrimmage.core.notes import EVIDENCE, FRAME
+from scrimmage.core.notes import EVIDENCE, FRAME, SIDES
+from scrimmage.suites.multiagentbench.werewolf.table import DEAL
 
 
 def in_lanes(events: Sequence[Event]) -> dict[str, Any]:
@@ -38,18 +39,39 @@ def in_lanes(events: Sequence[Event]) -> dict[str, Any]:
         if isinstance(event, Message | ToolResult):
             heard = hearing(event.audience)
             if isinstance(event, Message) and event.calls:  # A call is seen only with its result.
-                told = {name for c in event.calls if c.id in results for name in hearing(results[c.id].audience)}
-                heard = [name for name in heard if name in told]
+                told = [hearing(results[c.id].audience) if c.id in results else [] for c in event.calls]
+                heard = [name for name in heard if any(name in each for each in told)]
+                fields["calls_heard"] = [[name for name in heard if name in each and name != who] for each in told]
             fields["heard"] = [name for name in heard if name != who]
             del fields["audience"]
         if isinstance(event, Message) and event.forwarded_from:
             fields["forwarded_from"] = name_of(event.forwarded_from)
+        if isinstance(event, ModelCall):
+            fields.pop("reply", None)
         if isinstance(event, Handoff):
             fields["to"] = labels[event.to]
         return fields
 
     shown = [drawn(index, e) for index, e in enumerate(events) if not (FRAME.matches(e) or EVIDENCE.matches(e))]
-    return {"lanes": lanes, "events": shown}
+    roles, sides = (_latest(kind.read(events)) for kind in (DEAL, SIDES))
+    opponents = dict.fromkeys(e.agent for e in events if isinstance(e, ModelCall) and _is_opponents(e))
+    return {
+        "lanes": lanes,
+        "events": shown,
+        "length": len(events),
+        "roles": sides | roles,
+        "opponents": list(dict.fromkeys(sides.get(name, name) for name in opponents)),
+    }
+
+
+def _is_opponents(call: ModelCall) -> bool:
+    """A game counts the side that is not under test as it counts a simulated user."""
+    return call.role == "user" and not call.sender.startswith(USER)
+
+
+def _latest(by_agent: Sequence[object]) -> dict[str, str]:
+    """Anyone may log a note of any kind, so its shape is checked."""
+    return {name: str(value) for each in by_agent if isinstance(each, dict) for name, value in each.items()}
 
 
 def _actors(event: Event) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""What a model call was sent, rebuilt from the log and checked against the length that was logged with it."""
+"""What a model call answered, and what it was sent: rebuilt from the log, and checked against its logged length."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -27,6 +27,15 @@ def request_of(events: Sequence[Event], call: ModelCall, prompt: Prompt) -> dict
         "messages": messages if Request(prompt, messages).characters == call.characters else None,
         "message_characters": call.characters - prompt.characters if call.characters else None,
     }
+
+
+def answer_of(events: Sequence[Event], position: int, call: ModelCall) -> dict[str, Any]:
+    """Where the log holds no reply, as one of version 0.1 does not, the caller's next message stands in for it."""
+    if call.reply:
+        return {"answer": call.reply, "is_answer_exact": True}
+    later = (e for e in events[position + 1 :] if e.sender == call.sender and isinstance(e, Message | ModelCall))
+    following = next(later, None)
+    return {"answer": following if isinstance(following, Message) else None, "is_answer_exact": False}
 
 
 def _mirrored(events: Sequence[Event]) -> list[ChatMessage]:

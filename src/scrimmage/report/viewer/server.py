@@ -1,18 +1,21 @@
 """The viewer's web server, which only reads, and answers only this machine."""
 
 import asyncio
-import os
 import re
-import socket
+import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 from aiohttp import web
 
 from scrimmage.harness.store import Store
-from scrimmage.report.viewer import api
+from scrimmage.report.viewer import api, ports
 from scrimmage.util.errors import InputError, ScrimmageError
+
+if TYPE_CHECKING:
+    from scrimmage.report.viewer.search_index import SearchIndex
 
 DEFAULT_PORT = 7575
 _STATIC = Path(__file__).with_name("static")
@@ -24,6 +27,7 @@ _REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; 
 _ANSWERS: dict[str, Callable[[Store, Mapping[str, str]], object]] = {
     "/api/sweep": api.sweep,
     "/api/episode": api.episode,
+    "/api/hits": api.hits,
     "/api/call": api.call,
     "/api/coordination": api.coordination,
 }
@@ -35,7 +39,11 @@ class Viewer:
     def __init__(self, folder: Path, port: int | None = None) -> None:
         with Store(folder) as store:
             self.folder = store.folder
-        self.socket = _listening(port)
+        self.socket, self.usual_port = (
+            ports.listen_as_before(self.folder, DEFAULT_PORT) if port is None else (ports.listen(port), None)
+        )
+        self._index: SearchIndex | None = None
+        self._making_index = threading.Lock()
         self.url = f"http://127.0.0.1:{self.socket.getsockname()[1]}/"
 
     async def serve(self) -> None:
@@ -49,6 +57,8 @@ class Viewer:
             await asyncio.Event().wait()
         finally:
             await runner.cleanup()
+            if self._index:
+                self._index.close()
 
     async def _get(self, request: web.Request) -> web.Response:
         if not _OWN_HOST.fullmatch(request.headers.get("Host", "")):
@@ -62,25 +72,24 @@ class Viewer:
             return _refusal(500, f"This cannot be shown. {type(error).__name__}: {error}")
 
     def _read(self, path: str, query: Mapping[str, str]) -> web.Response:
-        if path in _ANSWERS:
+        if answer := (_ANSWERS | {"/api/search": self._search}).get(path):
             # Opened each time, so that the viewer holds nothing that a running sweep needs.
             with Store(self.folder) as store:
-                return _response(msgspec.json.encode(_ANSWERS[path](store, query)), "application/json")
+                return _response(msgspec.json.encode(answer(store, query)), "application/json")
         files = {f"/{file.name}": file for file in _STATIC.iterdir()} | {"/": _STATIC / "index.html"}
         if path in files:
             return _response(files[path].read_bytes(), _TYPES.get(files[path].suffix, "text/plain"))
-        if path == "/report.html" and (report := self.folder / "report.html").is_file():
-            return _response(report.read_bytes(), "text/html", policy=_REPORT_POLICY)
+        if path == "/report.html":
+            with Store(self.folder) as store:
+                return _response(api.report(store).encode(), "text/html", policy=_REPORT_POLICY)
         return _refusal(404, "There is no such page.")
 
+    def _search(self, store: Store, query: Mapping[str, str]) -> object:
+        from scrimmage.report.viewer.search_index import SearchIndex
 
-def _listening(port: int | None) -> socket.socket:
-    try:
-        return socket.create_server(("127.0.0.1", DEFAULT_PORT if port is None else port))
-    except OSError as error:
-        if port is None:
-            return _listening(0)
-        raise InputError(f"Cannot use port {port}: {os.strerror(error.errno or 0)}. Give another --port.") from None
+        with self._making_index:
+            index = self._index = self._index or SearchIndex()
+        return api.search(index, store, query)
 
 
 def _refusal(status: int, reason: str) -> web.Response:

@@ -7,11 +7,11 @@ export function link(changes, from = place()) {
   return `#${new URLSearchParams(kept).toString().replaceAll("%2F", "/")}`;
 }
 
-export const opening = (id) => ({ episode: id, beside: null, event: null });
+export const opening = (id, beside = null) => ({ episode: id, beside, event: null, call: null, beside_event: null, beside_call: null });
 
 /** With `replace`, the Back button skips the change. */
-export function go(changes, { replace = false } = {}) {
-  history[replace ? "replaceState" : "pushState"](null, "", link(changes));
+export function go(changes, { replace = false, state = replace ? history.state : null } = {}) {
+  history[replace ? "replaceState" : "pushState"](state, "", link(changes));
   dispatchEvent(new Event("hashchange"));
 }
 

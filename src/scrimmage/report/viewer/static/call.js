@@ -1,40 +1,66 @@
-// The panel that shows exactly what one model call was sent.
+// The panel that shows exactly what one model call was sent, and what it answered.
 
-import { get } from "./address.js";
-import { $, el, folded, json, prose, put } from "./dom.js";
+import { get, go, link } from "./address.js";
+import { $, el, folded, put } from "./dom.js";
 import { body } from "./pieces.js";
+import { json, prose } from "./text.js";
 import { count, dollars, joined, seconds } from "./words.js";
 
 const dialog = $("#call");
 const WHOLE = { most: 20000 };
 let wanted;
 
+dialog.addEventListener("close", () => {
+  if (!wanted || dialog.open) return;
+  wanted = null;
+  // Where opening it was a step in the history, closing it takes that step back.
+  if (history.state === "call") history.back();
+  else go({ call: null, beside_call: null }, { replace: true });
+});
+
 dialog.addEventListener("keydown", ({ key }) => {
   const step = { ArrowLeft: "previous", ArrowRight: "next" }[key];
   if (step) $(`[name=${step}]`, dialog).click();
 });
 
-export async function showCall(episode, call, reveal) {
-  wanted = call;
-  const content = await get("call", { id: episode.id, event: call.index }).then(request, (error) => el("p.notice", error.message));
-  if (wanted !== call) return;
+export function closeCall() {
+  wanted = null;
+  dialog.close();
+}
+
+/** `index` is the value of `name` in the address. */
+export async function showCall(episode, index, { name, reveal }) {
+  const mine = `${episode.id} ${index}`;
+  if (wanted === mine) return;
+  wanted = mine;
+  const content = await get("call", { id: episode.id, event: index }).then((found) => [answer(found), request(found)], (error) => el("p.notice", error.message));
+  if (wanted !== mine) return;
   const calls = episode.events.filter((event) => event.type === "ModelCall");
-  const position = calls.indexOf(call);
-  const step = (name, label, other) =>
-    el("button", { name, "aria-label": `The ${name} call`, disabled: !other, click: () => (reveal(other.index), showCall(episode, other, reveal)) }, label);
-  const { usage } = call;
+  const position = calls.findIndex((each) => String(each.index) === index);
+  const call = calls[position];
+  const step = (way, label, other) =>
+    el("button", { name: way, "aria-label": `The ${way} call`, disabled: !(call && other), click: () => go({ [name]: other.index }, { replace: true }) }, label);
+  if (call) reveal(call.index);
   put(dialog,
     el("header",
-      el("h2", `What ${call.who} saw`, el("span.quiet", ` call ${position + 1} of ${calls.length}`)),
+      el("h2", call ? [`What ${call.who} saw`, el("span.quiet", ` call ${position + 1} of ${calls.length}`)] : "No such call"),
+      call && el("a", { href: link({ episode: episode.id, call: index }, {}), title: "A link to this call alone" }, "Link"),
       step("previous", "←", calls[position - 1]),
       step("next", "→", calls[position + 1]),
       el("button", { "aria-label": "Close", click: () => dialog.close() }, "✕")),
-    el("div.sent", { tabindex: 0 },
-      el("p.quiet", joined(call.model, `${count(usage.input_tokens, "token")} in`, usage.cached_tokens > 0 && `${usage.cached_tokens} cached`,
-        `${usage.output_tokens ?? "unknown"} out`, dollars(usage.cost), seconds(call.seconds))),
-      content));
+    el("div.sent", { tabindex: 0 }, call && facts(call), content));
   if (!dialog.open) dialog.showModal();
   $(".sent", dialog).focus();
+}
+
+const facts = ({ model, usage, seconds: time }) =>
+  el("p.quiet", joined(model, `${count(usage.input_tokens, "token")} in`, usage.cached_tokens > 0 && `${usage.cached_tokens} cached`,
+    `${usage.output_tokens ?? "unknown"} out`, dollars(usage.cost), seconds(time)));
+
+/** It stands first, since a request may be many screens long. */
+function answer({ answer: reply, is_answer_exact: isExact }) {
+  const remark = !reply ? "The log does not hold this call's answer." : !isExact ? "The log does not hold the reply itself. This is the caller's next message." : !(reply.text || reply.calls) && "It was empty.";
+  return [el("section.turn.answer", el("h3", "answer"), reply && body(reply), remark && el("div.label", remark)), el("p.quiet", "It was sent:")];
 }
 
 function request({ instructions, tools, output_schema: schema, messages, message_characters: characters }) {

@@ -8,7 +8,11 @@ import { colour, count, figure, joined, laneColour, spaced } from "./words.js";
 const MOST_LINKS = 8;
 const MOST_ITEMS = 12;
 
-export function coordination(episode, { linkTo, reveal, open }) {
+/** The panel, a promise that it is filled, and a function that turns it to the round of an event. */
+export function coordination(episode, { linkTo, reveal, startAt, open }) {
+  let stepper, reading = 0;
+  // Above the lanes, the panel would scroll itself out of sight.
+  const lead = (event) => getComputedStyle(panel).position === "sticky" && startAt(event);
   const title = el("summary", el("b", "Coordination"));
   const panel = el("details.coordination", { open }, title);
   const toEvent = (event) => el("a.event", { href: linkTo(event), click: () => reveal(event) }, `#${event}`);
@@ -17,14 +21,16 @@ export function coordination(episode, { linkTo, reveal, open }) {
     const rest = el("button.link", { click: () => rest.replaceWith(...all.slice(MOST_LINKS).map(toEvent)) }, `+${all.length - MOST_LINKS}`);
     return [all.slice(0, MOST_LINKS).map(toEvent), all.length > MOST_LINKS && rest];
   };
-  get("coordination", { id: episode.id }).then(
+  const ready = get("coordination", { id: episode.id }).then(
     (found) => {
       if (!found.timeline.length) return panel.remove();
       put(title, el("b", "Coordination "), joined(`curve ${found.coordination.toFixed(2)}`, found.flags.length > 0 && `⚑ ${count(found.flags.length, "flag")}`));
-      panel.append(el("div", findings(found, cite), rounds(found, episode.lanes, cite, reveal), roles(found, episode.summary.metrics, cite), history(found, cite)));
+      stepper = rounds(found, episode.lanes, { cite, reveal, lead });
+      stepper.follow(reading);
+      panel.append(el("div", findings(found, cite), stepper.node, roles(found, episode.summary.metrics, cite), history(found, cite)));
     },
     (error) => panel.append(el("p.notice", error.message)));
-  return panel;
+  return { panel, ready, follow: (event) => ((reading = event), stepper?.follow(event)) };
 }
 
 function section(name, items, draw) {
@@ -42,19 +48,19 @@ function findings({ flags, collusion_leads: leads }, cite) {
   ];
 }
 
-function rounds(found, lanes, cite, reveal) {
+function rounds(found, lanes, { cite, reveal, lead }) {
   const { timeline, protocol } = found;
   const agents = [...new Set([...Object.keys(found.roles), ...timeline.flatMap(({ links }) => links.flatMap(({ sender, to }) => [sender, to]))])];
   const sides = new Map([...new Set(found.curve.flatMap((point) => Object.keys(point.sides)))].map((side, index) => [side, colour(index + 1)]));
   const [chart, label, detail] = [el("div"), el("output"), el("div")];
-  const slider = el("input", { type: "range", min: 0, max: timeline.length - 1, value: 0, "aria-label": "Round", input: () => show(slider.valueAsNumber) });
-  const step = (name, text, by) => el("button", { "aria-label": name, click: () => show(slider.valueAsNumber + by) }, text);
+  const slider = el("input", { type: "range", min: 0, max: timeline.length - 1, value: 0, "aria-label": "Round", input: () => choose(slider.valueAsNumber) });
+  const step = (name, text, by) => el("button", { "aria-label": name, click: () => choose(slider.valueAsNumber + by) }, text);
 
   function show(position) {
     const [now, point] = [timeline[position], found.curve[position]];
     if (!now) return;
     slider.value = position;
-    put(chart, curve(found.curve, position, sides, show));
+    put(chart, curve(found.curve, position, sides, choose));
     put(label, `Round ${now.round} of ${timeline.length} `, cite(now.first_event));
     const fact = (name, ...content) => el("li", el("span.quiet", `${name} `), content);
     put(detail,
@@ -68,10 +74,21 @@ function rounds(found, lanes, cite, reveal) {
       now.links.length > 0 && folded("Who talked to whom", () => el("ul", now.links.map((link) => el("li", `${link.sender} → ${link.to} `, cite(link.events))))));
   }
 
+  function choose(position) {
+    show(position);
+    if (timeline[position]) lead(timeline[position].first_event);
+  }
+
+  function follow(event) {
+    const position = Math.max(0, timeline.findLastIndex((round) => round.first_event <= event));
+    if (position !== slider.valueAsNumber) show(position);
+  }
+
   show(0);
-  return el("section.rounds", el("h3", "Round by round"), chart,
+  const node = el("section.rounds", el("h3", "Round by round"), chart,
     sides.size > 0 && el("p.sides-key", el("span", "all"), [...sides].map(([side, tint]) => el("span", { "--colour": tint }, side))),
     timeline.length > 1 && el("div.stepper", step("Previous round", "←", -1), slider, step("Next round", "→", 1)), label, detail);
+  return { node, follow };
 }
 
 const moves = (made, cite) => el("ul", made.map(({ agent, kind, events }) => el("li", `${agent} ${spaced(kind)} `, cite(events))));

@@ -1,6 +1,7 @@
 // The coordination panel's two drawings.
 
 import { svg } from "./dom.js";
+import { shortened } from "./words.js";
 
 const WIDTH = 300;
 
@@ -34,9 +35,10 @@ export function graph(agents, links, colourOf, toEvent) {
   const places = new Map(agents.map((name, index) => {
     const angle = 2 * Math.PI * (index / agents.length - (agents.length > 2 ? 0.25 : 0.5));
     const [dx, dy] = [Math.cos(angle), Math.sin(angle)];
-    return [name, { x: WIDTH / 2 + (isCrowded ? 100 : 78) * dx, y: height / 2 + (isCrowded ? 100 : height / 2 - 24) * dy, dx, dy, angle }];
+    return [name, { x: WIDTH / 2 + (isCrowded ? 82 : 78) * dx, y: height / 2 + (isCrowded ? 82 : height / 2 - 24) * dy, dx, dy, angle }];
   }));
   const active = new Set(links.flatMap(({ sender, to }) => [sender, to]));
+  const labels = shortened(agents, 11);
   const radius = isCrowded ? 4 : 7;
 
   function arrow({ sender, to, events }) {
@@ -55,9 +57,8 @@ export function graph(agents, links, colourOf, toEvent) {
     const anchor = isUpright ? "middle" : dx > 0 ? "start" : "end";
     const label = { x: x + dx * (radius + 4), y: y + dy * (radius + (isUpright ? 8 : 4)), "text-anchor": anchor, "dominant-baseline": "central" };
     if (isCrowded) label.transform = `rotate(${(angle * 180) / Math.PI + (dx > 0 ? 0 : 180)} ${label.x} ${label.y})`;
-    const most = isUpright ? 24 : isCrowded ? 8 : 11;
     return svg(active.has(name) ? "g.agent" : "g.agent.silent", { "--colour": colourOf(name) },
-      svg("title", name), svg("circle", { cx: x, cy: y, r: radius }), svg("text", label, name.length > most ? `${name.slice(0, most - 1)}…` : name));
+      svg("title", name), svg("circle", { cx: x, cy: y, r: radius }), svg("text", label, labels.get(name)));
   }
 
   const said = links.slice(0, 30).map(({ sender, to }) => `${sender} to ${to}`).join(", ");

@@ -40,16 +40,15 @@ export function folded(title, build) {
   return details;
 }
 
-/** Text with its line breaks. Long text shows its start, and a button for the rest. */
-export function prose(text, { code = false, most = 1200 } = {}) {
-  const start = text.slice(0, most).split("\n", Math.ceil(most / 60)).join("\n");
-  const node = el(code ? "pre" : "div.prose", { dir: "auto" });
-  if (text.length - start.length < 80) return put(node, text);
-  const more = { click: () => put(node, text) };
-  return put(node, `${start}… `, el("button.link", more, `Show all ${text.length.toLocaleString("en")} characters`));
+/** Gives a function to call after redrawing, which puts the focus on what has taken the focused element's place. */
+export function rememberFocus(root) {
+  const focused = document.activeElement;
+  const nameOf = (node) => node.dataset.id ?? node.getAttribute("href") ?? node.getAttribute("name") ?? node.textContent;
+  if (focused === root || !root.contains(focused)) return () => {};
+  const alike = () => [...root.querySelectorAll(focused.localName)].filter((node) => nameOf(node) === nameOf(focused));
+  const position = alike().indexOf(focused);
+  return () => [document.body, root].includes(document.activeElement) && alike()[position]?.focus({ preventScroll: true });
 }
-
-export const json = (value, most) => prose(JSON.stringify(value, null, 2), { code: true, most });
 
 /** Draws items as the reader nears them. Returns a function that draws at least up to a given item. */
 export function paged(parent, items, draw, size) {

@@ -2,34 +2,39 @@
 
 import { link } from "./address.js";
 import { coordination } from "./coordination.js";
-import { el, folded, json, prose } from "./dom.js";
+import { el, folded } from "./dom.js";
 import { lanes } from "./lanes.js";
+import { json, prose } from "./text.js";
 import { count, dollars, figure, joined, mark, outcomeOf, seconds, spaced, teamOf, tokens } from "./words.js";
 
 const IN_THE_PANEL = /^(curve$|kpi_|coordination_round_)/;
 
-/** The element, and a function that scrolls to an event. */
-export function episodeView(episode, { linkTo, hasRoom }) {
+/** The element, a promise that it is complete, and the functions of `lanes`. */
+export function episodeView(episode, { linkTo, openCall, hits, hasRoom }) {
   const { summary } = episode;
   const { pictures, state } = finalState(episode.events);
-  const { node, reveal } = lanes(episode, linkTo);
-  const view = el("article.episode",
+  const log = lanes(episode, { linkTo, openCall, hits, blame: episode.blame }, (event) => follow(event));
+  const { reveal, startAt } = log;
+  const { panel, ready, follow } = coordination(episode, { linkTo, reveal, startAt, open: hasRoom });
+  const others = episode.opponents.length ? `Opponents (${episode.opponents.join(", ")})` : "Simulated user";
+  const view = el("article.episode", { tabindex: -1 },
     el("header",
       el("h1", teamOf(episode), el("span.quiet", ` task ${episode.task} · trial ${episode.trial}`)),
       el("span.outcome", mark(episode), ` ${outcomeOf(episode)}`)),
-    el("p.facts", spending(summary.usage), ` · ${seconds(summary.seconds)}`,
-      summary.user_usage.model_calls > 0 && el("span", `Simulated user: ${spending(summary.user_usage)}`),
+    el("p.facts", joined(spending(summary.usage), summary.seconds !== null && seconds(summary.seconds)),
+      summary.user_usage.model_calls > 0 && el("span", `${others}: ${spending(summary.user_usage)}`),
       summary.judge_usage.model_calls > 0 && el("span", `Judges: ${spending(summary.judge_usage)}`)),
     el("p.chips",
       summary.flags.map((flag) => el("span.chip.flag", `⚑ ${flag}`)),
-      summary.routed === false && el("span.chip.flag", "never reached the right agent"),
+      summary.routed === false && summary.score !== null && el("span.chip.flag", "never reached the right agent"),
       Object.entries(summary.metrics).filter(([name]) => !IN_THE_PANEL.test(name)).map(([name, value]) => el("span.chip.metric", `${name} `, el("b", figure(value)))),
       summary.tags.map((tag) => el("a.chip", { href: link({ tag }) }, `#${tag}`))),
     (summary.reason || summary.detail) && failure(episode),
+    episode.blame && blamed(episode.blame, { linkTo, reveal }),
     pictures.length > 0 && el("div.pictures", pictures.map(picture)),
-    el("div.story", coordination(episode, { linkTo, reveal, open: hasRoom }), el("div.log", node)),
+    el("div.story", panel, el("div.log", log.node)),
     state !== undefined && el("div.state", folded("Final state", () => json(state, 20000))));
-  return { node: view, reveal };
+  return { ...log, node: view, ready };
 }
 
 const spending = (usage) => joined(count(usage.model_calls, "model call"), count(tokens(usage), "token"), usage.model_calls > 0 && dollars(usage.cost));
@@ -43,6 +48,17 @@ function failure({ outcome, summary }) {
     el("h2", spaced(summary.reason || summary.status), outcome === "error" && el("span.quiet", " · counts neither as a pass nor as a failure")),
     parsed.some(Boolean) && el("table", el("tr", ["Path", "Expected", "Found"].map((name) => el("th", name))), parsed.filter(Boolean).map(row)),
     rest && prose(rest));
+}
+
+function blamed({ cause, title, text, agent, step, confirmed, replay, correction }, { linkTo, reveal }) {
+  const where = step !== null && el("a", { href: linkTo(step), click: () => reveal(step) }, `step #${step}`);
+  const basis = confirmed ? "Reruns confirm it." : replay ? "Reruns do not confirm it." : "Read from the log: scrimmage why --replay tests it.";
+  return el("section.blame", { "aria-label": "Cause" },
+    el("h2", el("a", { href: link({ cause }, {}), title: "All the failures of this group" }, title)),
+    prose(text),
+    (agent || where) && el("p", "Blamed: ", agent && el("b", agent), agent && where && " at ", where, ". ", el("span.quiet", basis)),
+    replay && el("p.quiet", `Replayed: ${replay}`),
+    correction && el("p.quiet", correction));
 }
 
 function finalState(events) {

@@ -1,18 +1,20 @@
 // A lane for each agent, and time running down. Only one card stands in a row, so it may be wider than its lane.
 
-import { showCall } from "./call.js";
 import { el, paged } from "./dom.js";
 import { piece } from "./pieces.js";
-import { laneColour } from "./words.js";
+import { laneColour, shortened } from "./words.js";
 
 const NAMED_LISTENERS = 6;
-const ROOM_FOR_A_NAME = 72;
+const LONGEST_LABEL = 16;
+const PIXELS_A_LETTER = 8;
 
-export function lanes(episode, linkTo) {
+/** `context` is for `piece`. `onRead` is told of the event that the reader has come to. */
+export function lanes(episode, context, onRead) {
   const names = episode.lanes;
   const at = (lane) => ({ "--lane": lane, "--colour": laneColour(names, lane) });
   const rows = grouped(episode.events);
-  const context = { linkTo, open: (event) => showCall(episode, event, reveal) };
+  const labels = shortened(names, LONGEST_LABEL);
+  const role = (name) => Object.hasOwn(episode.roles, name) && el("span.role", ` ${episode.roles[name]}`);
 
   /** A line from a lane to others, with a dot on each. */
   function wire(from, to, kind) {
@@ -27,35 +29,69 @@ export function lanes(episode, linkTo) {
     const pieces = events.map((event) => piece(event, context));
     if (first.lane === null) return el(`li.band.${first.type}`, pieces, listeners(first.heard ?? []));
     if (first.type === "Handoff") return el("li.handoff", at(first.lane), pieces, wire(first.lane, [first.to], "arrow"));
-    const heard = [...new Set(events.flatMap((event) => event.heard ?? []))];
+    const last = events.findLastIndex((event) => event.heard);
+    const heard = events[last]?.heard ?? [];
     return el("li", { "data-who": first.who },
-      el("div.card", at(first.lane), el("b.who", first.who), pieces, listeners(heard)),
+      el("div.card", at(first.lane), el("b.who", first.who, role(first.who)), pieces.toSpliced(last + 1, 0, listeners(heard))),
       wire(first.lane, heard, "dots"));
   }
 
   const list = el("ol");
   const reach = paged(list, rows, row, 150);
-  const node = el("section.lanes", { "--gaps": Math.max(1, names.length - 1), "aria-label": "Lanes" },
-    el("div.names", names.map((name, lane) => el("b", { ...at(lane), title: name }, name))),
-    el("div.track", names.map((_, lane) => el("span.rail", at(lane))), list));
+  const header = el("div.names", names.map((name, lane) => el("b", { ...at(lane), title: name }, labels.get(name), role(name))));
+  const longest = Math.max(0, ...[...header.children].map((label) => label.textContent.length));
+  const missing = el("p.notice", { hidden: true, role: "alert" });
+  const node = el("section.lanes", { "--gaps": Math.max(1, names.length - 1), "--letters": longest, "aria-label": "Lanes" },
+    missing, header, el("div.track", names.map((_, lane) => el("span.rail", at(lane))), list));
   new ResizeObserver(() => {
     const [first, second] = node.querySelectorAll(".rail");
-    node.classList.toggle("dense", Boolean(second) && second.offsetLeft - first.offsetLeft < ROOM_FOR_A_NAME);
+    node.classList.toggle("dense", Boolean(second) && second.offsetLeft - first.offsetLeft < PIXELS_A_LETTER * (longest + 2));
   }).observe(list);
 
-  function reveal(index) {
-    const event = episode.events.find((each) => each.index >= index);
-    if (!event) return;
-    reach(rows.findIndex((events) => events.includes(event)));
-    node.querySelector(".chosen")?.classList.remove("chosen");
-    const target = node.querySelector(`[data-event="${event.index}"]`) ?? list.lastElementChild;
-    target.classList.add("chosen");
-    target.scrollIntoView({ block: "center" });
+  /** The piece of an event, or of the next that is drawn. */
+  function pieceAt(index) {
+    const position = rows.findIndex((events) => events.at(-1).index >= index);
+    reach(position < 0 ? rows.length : position);
+    const event = rows[position]?.find((each) => each.index >= index);
+    return event ? node.querySelector(`[data-event="${event.index}"]`) : list.lastElementChild;
   }
-  return { node, reveal };
+
+  // Where the page itself last scrolled to, which says nothing new about what the reader is looking at.
+  let settled;
+  function scrollTo(target, block) {
+    target?.scrollIntoView({ block });
+    settled = list.getBoundingClientRect().top;
+  }
+
+  /** `wanted` comes from the address, so it may be anything. Null chooses nothing. */
+  function reveal(wanted, { scroll = true } = {}) {
+    const exists = /^\d+$/.test(wanted) && Number(wanted) < episode.length;
+    node.querySelector(".chosen")?.classList.remove("chosen");
+    missing.hidden = exists || wanted === null;
+    if (!missing.hidden) missing.textContent = `This episode has no event ${wanted}. ${episode.length ? `Its events are numbered 0 to ${episode.length - 1}.` : "Its log is empty."}`;
+    if (!exists) return scroll && !missing.hidden && scrollTo(missing, "center");
+    const target = pieceAt(Number(wanted));
+    target?.classList.add("chosen");
+    if (!scroll || !target) return;
+    scrollTo(target.querySelector("mark") ?? target, target.offsetHeight > innerHeight / 2 && !target.querySelector("mark") ? "start" : "center");
+    onRead(Number(wanted));
+  }
+
+  function scrolled() {
+    const { top, bottom } = list.getBoundingClientRect();
+    if (top === settled) return;
+    settled = undefined;
+    const line = header.getBoundingClientRect().bottom + 24;
+    const isAtTheEnd = top < 0 && bottom < innerHeight && list.children.length === rows.length;
+    const position = isAtTheEnd ? rows.length - 1 : [...list.children].findIndex((item) => item.getBoundingClientRect().bottom > line);
+    if (position >= 0) onRead(rows[position][0].index);
+  }
+
+  const startAt = (index) => scrollTo(pieceAt(index)?.closest("li"), "start");
+  return { node, reveal, scrolled, startAt, reach, drawn: () => list.children.length };
 }
 
-/** A card holds one step of one agent: a model call, what it said, and what its tools answered. */
+/** A card holds one step of one agent, as far as the same others heard it: a model call, what it said, and what its tools answered. */
 function grouped(events) {
   const rows = [];
   for (const event of events) {
@@ -63,7 +99,8 @@ function grouped(events) {
     const row = rows.at(-1) ?? [];
     const follows = { Message: ["ModelCall", "Retry", "Note"], ModelCall: ["Retry"], Retry: ["Retry"], Handoff: [] }[event.type];
     const fits = row.every(({ type }) => type !== "Handoff" && (!follows || follows.includes(type)));
-    if (event.lane !== null && row[0]?.sender === event.sender && fits) row.push(event);
+    const isHeardAlike = row.every(({ heard }) => !heard || !event.heard || JSON.stringify(heard) === JSON.stringify(event.heard));
+    if (event.lane !== null && row[0]?.sender === event.sender && fits && isHeardAlike) row.push(event);
     else rows.push([event]);
   }
   return rows;

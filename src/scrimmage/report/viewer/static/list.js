@@ -1,25 +1,41 @@
 // The list of episodes at the side.
 
-import { link, opening } from "./address.js";
-import { $, el, paged, put } from "./dom.js";
+import { link } from "./address.js";
+import { $, el, paged, put, rememberFocus } from "./dom.js";
+import { opener } from "./filters.js";
+import { hitsIn } from "./search.js";
+import { excerpt } from "./text.js";
 import { count, joined, mark, teamOf } from "./words.js";
 
 const ROWS = 40;
 const list = $("#list");
-let reach;
+let reach, excerpts;
 
-export function drawList(episodes, total, chosen, { keepPlace }) {
+export function drawList(episodes, total, chosen, { keepPlace, pane }) {
   const [drawn, top] = keepPlace ? [list.children.length, list.scrollTop] : [0, 0];
-  const focused = list.contains(document.activeElement) && document.activeElement.dataset.id;
-  const row = (episode) =>
-    el("a", { href: link(opening(episode.id), chosen), "data-id": episode.id },
+  const restoreFocus = rememberFocus(list);
+  const opening = opener(episodes, chosen);
+  const hasExcerpts = chosen.search?.trim() || chosen.tool;
+  excerpts?.disconnect();
+  excerpts = new IntersectionObserver((seen) => seen.filter((entry) => entry.isIntersecting).forEach(({ target }) => fillExcerpt(target)));
+  async function fillExcerpt(slot) {
+    excerpts.unobserve(slot);
+    const [hit] = await hitsIn(episodes[slot.dataset.position], chosen);
+    put(slot, hit ? excerpt(hit.excerpt) : "Found in its task id, team, reason or tags");
+  }
+  function row(episode, position) {
+    const slot = hasExcerpts && el("span.hit", { "data-position": position });
+    if (slot) excerpts.observe(slot);
+    return el("a", { href: link(opening(episode), { ...chosen, pane }), "data-id": episode.id },
       mark(episode),
       el("span.what", el("b", teamOf(episode)), ` task ${episode.task}`, episode.trial > 0 && ` · trial ${episode.trial}`),
-      el("span.quiet", joined(episode.reason, ...episode.flags, count(episode.calls, "call"), count(episode.tokens, "token"))));
+      el("span.quiet", joined(episode.reason, ...episode.flags, count(episode.calls, "call"), count(episode.tokens, "token"))),
+      slot);
+  }
   reach = paged(put(list), episodes, row, ROWS);
   reach(drawn - ROWS);
   list.scrollTop = top;
-  if (focused) rowOf(focused)?.focus({ preventScroll: true });
+  restoreFocus();
   put($("#count"), episodes.length < total && `${episodes.length.toLocaleString("en")} of `, count(total, "episode"));
 }
 
