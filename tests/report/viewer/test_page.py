@@ -1,61 +1,24 @@
 """The viewer in real Chromium."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from playwright.sync_api import expect
 
-from scrimmage import ScriptedModel, Suite, Task, compare
 from scrimmage.analysis.coordination.transcript import JUDGED
 from scrimmage.core.events import FinalState, Message, ModelCall, Note, Retry, Round, RunEnded, ToolResult
 from scrimmage.core.messages import Image, Private, ToolCall
 from scrimmage.core.prompt import Prompt, ToolSchema
 from scrimmage.core.usage import UNREPORTED
-from scrimmage.harness.record import Record, Summary
-from scrimmage.harness.scoring.state_diff import compare_state
 from scrimmage.harness.store import Store
-from tests.support.scripts import call, shop, travel
+from tests.support.viewing import save, says
 
 HOSTILE = "<script>window.ran=1</script><img src=x onerror=window.ran=1>"
-expect.set_options(timeout=15_000)
-
-
-@pytest.fixture(scope="module")
-def sweep(tmp_path_factory):
-    """Both teams pass task 0. On task 1 the swarm's shop gives a wrong answer."""
-
-    def answer(request):
-        if "order_status" not in request.tool_names:
-            return call("transfer_to_shop")
-        if not any(message.text.startswith('{"order"') for message in request.messages):
-            return call("order_status", order_id="17")
-        return "lost" if "transfer_to_travel" in request.tool_names and "1" in request.messages[0].text else "shipped"
-
-    def scorer(episode):
-        return compare_state({"order": {"status": "shipped"}}, {"order": {"status": episode.output}})
-
-    tasks = [Task(number, f"Question {number}", tags=[f"tag{number}"]) for number in (0, 1)]
-    suite = Suite("orders", tasks, [shop, travel], scorers=[scorer], metrics=[lambda _: {"patience": 0.25}])
-    out = tmp_path_factory.mktemp("sweep")
-    with ThreadPoolExecutor() as thread:  # This one's event loop may be playwright's.
-        thread.submit(compare, suite, teams="single,swarm", model=ScriptedModel(answer), out=out).result()
-    return out
-
-
-def save(folder, events=(), prompts=None, **fields):
-    summary = {"team": "team", "distractors": 0, "task": 0, "trial": 0, "status": "ok", "score": 1.0} | fields
-    with Store(folder, write=True) as store:
-        store.save(Record(Summary(**summary), list(events), prompts or {}))
-
-
-def says(name, text, *to):
-    return Message(sender=f"team/{name}", audience=tuple(f"team/{each}" for each in (name, *to)), text=text)
 
 
 def test_from_the_overview_to_a_failure_its_lanes_and_what_the_model_saw(browse, sweep):
     page = browse(sweep)
-    assert "<h2>Verdict" in page.request.get(page.get_by_role("link", name="Report").evaluate("a => a.href")).text()
+    assert "swarm" in page.request.get(page.get_by_role("link", name="Report").evaluate("a => a.href")).text()
     page.locator(".overview td .failed").click()
     expect(page.locator(".why tr").last.locator("th, td")).to_have_text(["order.status", "'shipped'", "'lost'"])
     expect(page.locator(".metric").first).to_have_text("patience 0.25")
@@ -68,11 +31,17 @@ def test_from_the_overview_to_a_failure_its_lanes_and_what_the_model_saw(browse,
     assert lefts[0] + 50 < lefts[1] < lefts[2] - 50
 
     page.locator("button.model").last.click()
-    expect(page.locator("#call h3")).to_have_text(["system", "tools", "user", *["assistant", "tool"] * 2])
+    expect(page.locator("#call h3")).to_have_text(["answer", "system", "tools", "user", *["assistant", "tool"] * 2])
     expect(page.locator("#call")).to_contain_text("You run the shop.")
     page.keyboard.press("ArrowLeft")
     expect(page.locator("#call h2")).to_have_text("What shop saw call 2 of 3")
     expect(page.locator("#call")).not_to_contain_text("shipped")
+    expect(page.locator("#call .answer")).to_contain_text(re.compile(r'order_status.*"17"'))
+    page.goto(page.locator("#call").get_by_role("link", name="Link").evaluate("a => a.href"))
+    page.reload()
+    expect(page.locator("#call h2")).to_have_text("What shop saw call 2 of 3")
+    page.keyboard.press("Escape")
+    expect(page).to_have_url(re.compile(r"#episode=swarm/0/1/0$"))
 
 
 def test_filters_keys_side_by_side_and_links(browse, sweep):

@@ -16,7 +16,7 @@ from scrimmage.analysis.failures.trace import PromptOf
 from scrimmage.core.events import Event, Message, ToolResult
 from scrimmage.harness.record import Key, Summary
 from scrimmage.harness.store import Store
-from scrimmage.report.viewer.search_text import TOKENIZER, event_text, indexable, query_terms, summary_text
+from scrimmage.report.viewer.search_text import TOKENIZER, event_texts, indexable, query_terms, summary_text
 from scrimmage.util.errors import InputError
 
 SECONDS_A_REQUEST = 0.4
@@ -72,7 +72,9 @@ class SearchIndex:
         keys = [
             key
             for key, each in episodes.items()
-            if (not typed.strip() or each.row in rows) and (not tool or tool in each.tools) and cause in ("", each.cause)
+            if (not typed.strip() or each.row in rows)
+            and (not tool or tool in each.tools)
+            and cause in ("", each.cause)
         ]
         tools = Counter(name for each in episodes.values() for name in each.tools)
         causes = Counter(each.cause for each in episodes.values() if each.cause)
@@ -100,7 +102,7 @@ class SearchIndex:
             events = store.events(summary.key)
         except InputError:
             events, entry = [], entry._replace(is_readable=False)
-        text = _BETWEEN_EVENTS.join(filter(None, [summary_text(summary), *map(event_text, events)]))
+        text = _BETWEEN_EVENTS.join(filter(None, [summary_text(summary), *event_texts(events)]))
         self._db.execute("INSERT INTO episodes (rowid, text) VALUES (?, ?)", (entry.row, indexable(text)))
         diagnosis = summary.diagnosis or diagnose(summary, events, prompt_of)
         tools = frozenset(tool for _, tool in tool_calls(events))

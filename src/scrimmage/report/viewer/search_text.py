@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from scrimmage.core.addresses import SYSTEM
 from scrimmage.core.events import Event, Message, Note, Retry, RunEnded, ToolResult
 from scrimmage.harness.record import Summary
 from scrimmage.util.errors import InputError
@@ -20,7 +21,13 @@ _JSON_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\[nrt"\\/])+')
 _TERM = re.compile(r'["“”]([^"“”]*)["“”]?|([^\s"“”]+)')
 
 
-def event_text(event: Event) -> str:
+def event_texts(events: Sequence[Event]) -> list[str]:
+    """One for each event. An imported log opens with its system prompt, which would match in every episode."""
+    first_said = next((n for n, e in enumerate(events) if isinstance(e, Message) and e.sender != SYSTEM), 0)
+    return ["" if n < first_said and isinstance(e, Message) else _text(e) for n, e in enumerate(events)]
+
+
+def _text(event: Event) -> str:
     if isinstance(event, Message):
         calls = (f"{call.name} {_unescaped(call.arguments)}" for call in event.calls)
         return "\n".join(filter(None, [event.text, *calls, event.private and event.private.reasoning]))

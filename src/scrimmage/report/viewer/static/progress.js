@@ -14,5 +14,7 @@ export function progress({ state: sweep, is_search: isSearch }) {
       spent + (sweep.max_cost === null ? "" : `, cap ${dollars(sweep.max_cost)}`)));
 }
 
-export const stopped = ({ state: sweep }) =>
-  sweep?.stopped && sweep.state !== "running" && el("p.notice", `${sweep.stopped} Run the same command to go on.`);
+export function stopped({ state: sweep }) {
+  if (!sweep || sweep.state === "running" || !(sweep.stopped || sweep.remaining)) return null;
+  return el("p.notice", sweep.stopped || `${count(sweep.remaining, "episode")} ended without a score.`, " Run the same command to go on.");
+}
