@@ -31,7 +31,7 @@ def test_from_the_overview_to_a_failure_its_lanes_and_what_the_model_saw(browse,
     assert lefts[0] + 50 < lefts[1] < lefts[2] - 50
 
     page.locator("button.model").last.click()
-    expect(page.locator("#call h3")).to_have_text(["answer", "system", "tools", "user", *["assistant", "tool"] * 2])
+    expect(page.locator("#call h3")).to_have_text(["answer", "system", "tools", "user", "assistant", "tool"])
     expect(page.locator("#call")).to_contain_text("You run the shop.")
     page.keyboard.press("ArrowLeft")
     expect(page.locator("#call h2")).to_have_text("What shop saw call 2 of 3")
@@ -158,6 +158,7 @@ def test_coordination_is_stepped_through_the_rounds_and_leads_to_its_events(brow
     page.get_by_label("Previous round").click()
     expect(page.locator(".rounds output")).to_contain_text("Round 1 of 2")
     expect(page.get_by_label("Roles")).to_contain_text("bob champion")
+    expect(page.get_by_label("Roles")).not_to_contain_text("null")
     page.get_by_label("Milestones").locator("li", has_text="Gate 7 is open").get_by_role("link").click()
     expect(page.locator(".chosen")).to_have_attribute("data-event", "2")
     page.get_by_label("Flags").locator("li", has_text="repeated step").get_by_role("link").first.click()

@@ -69,13 +69,8 @@ class SearchIndex:
             query = "SELECT rowid FROM episodes WHERE episodes MATCH ?"
             rows = {row for (row,) in self._db.execute(query, [" AND ".join(terms)])} if terms else set()
             episodes, unread = dict(self._episodes), len(self._unread)
-        keys = [
-            key
-            for key, each in episodes.items()
-            if (not typed.strip() or each.row in rows)
-            and (not tool or tool in each.tools)
-            and cause in ("", each.cause)
-        ]
+        worded = ((key, each) for key, each in episodes.items() if not typed.strip() or each.row in rows)
+        keys = [key for key, each in worded if (not tool or tool in each.tools) and cause in ("", each.cause)]
         tools = Counter(name for each in episodes.values() for name in each.tools)
         causes = Counter(each.cause for each in episodes.values() if each.cause)
         damaged = sum(not each.is_readable for each in episodes.values())

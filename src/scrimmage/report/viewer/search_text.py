@@ -30,7 +30,7 @@ def event_texts(events: Sequence[Event]) -> list[str]:
 def _text(event: Event) -> str:
     if isinstance(event, Message):
         calls = (f"{call.name} {_unescaped(call.arguments)}" for call in event.calls)
-        return "\n".join(filter(None, [event.text, *calls, event.private and event.private.reasoning]))
+        return "\n".join(filter(None, [event.text, *calls, event.private.reasoning if event.private else ""]))
     if isinstance(event, ToolResult):
         return _unescaped(event.text) + (f"\n{event.crash.type}: {event.crash.message}" if event.crash else "")
     if isinstance(event, Note) and event.kind not in _UNSAID_NOTES:

@@ -39,10 +39,12 @@ function section(name, items, draw) {
     items.length > MOST_ITEMS && folded(`${items.length - MOST_ITEMS} more`, () => listed(items.slice(MOST_ITEMS))));
 }
 
-function findings({ flags, collusion_leads: leads }, cite) {
+function findings({ flags, mistakes, collusion_leads: leads }, cite) {
   const flag = ({ kind, agent, text, event, events }) => [el("b.warning", joined(spaced(kind), agent)), ` ${text} `, cite(event, events)];
   return [
     section("Flags", flags.filter(({ source }) => source === "rule"), flag),
+    section("Mistakes", mistakes, ({ agent, text, misled, event }) =>
+      [agent && el("b", `${agent} `), misled && el("span.quiet", "(misled by a colleague) "), `${text} `, cite(event)]),
     section("A judge's findings", flags.filter(({ source }) => source === "judge"), flag),
     section("Possible collusion: leads, not proof", leads, (lead) => [el("b", lead.agents.join(", ")), ` ${lead.text} `, cite(lead.event, lead.events)]),
   ];
@@ -111,9 +113,9 @@ function roles(found, metrics, cite) {
   const reason = ({ weight, text, event }) => el("li", el(weight < 0 ? "b.detractor" : "b.champion", weight < 0 ? "− " : "+ "), `${text} `, cite(event));
   return section("Roles", Object.entries(found.roles), ([agent, { role, side, rounds: byRound, evidence }]) => {
     const title = [
-      el("b", agent), side && el("span.quiet", ` (${side})`), " ", el(`span.${role}`, role),
+      el("b", agent), side && el("span.quiet", ` (${side})`), " ", el(`span.${role ?? "quiet"}`, role ?? "no role"),
       `kpi_${agent}` in metrics && el("span.quiet", ` · KPI ${figure(metrics[`kpi_${agent}`])}`),
-      byRound.length > 1 && el("span.strip", byRound.map((then, index) => el(`i.${then}`, { title: `Round ${found.timeline[index].round}: ${then}` }))),
+      byRound.length > 1 && el("span.strip", byRound.map((then, index) => el(`i.${then ?? "neutral"}`, { title: `Round ${found.timeline[index].round}: ${then ?? "no role"}` }))),
     ];
     return folded(title, () => (evidence.length ? el("ul", evidence.map(reason)) : el("span.quiet", "Nothing for or against.")));
   });
