@@ -73,6 +73,7 @@ nav:
       - comparing/logs.md
       - comparing/log-formats.md
       - comparing/checks.md
+      - comparing/floor.md
       - comparing/verdict.md
       - comparing/search.md
       - comparing/gate.md

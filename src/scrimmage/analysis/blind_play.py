@@ -27,8 +27,8 @@ from scrimmage.harness.task import Task
 from scrimmage.util.errors import InputError
 
 PLAYER = "nobody"
-MOST_SAID = 1_000
-"""Characters of answers, and of the task's own words. Every answer for every task would take quadratic time."""
+MOST_LISTED, MOST_SAID = 20, 300
+"""Answers, and characters of them or of the task's input. Every answer for every task would take quadratic time."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ Policy = BlindPolicy | _Talker
 def policies_beyond_nothing(suite: Suite, tasks: Sequence[Task]) -> list[Policy]:
     """A blind player may know other tasks' answers but not this one's, so an answer counts once two tasks have it."""
     answers = Counter(filter(None, (_answer(suite, task) for task in tasks)))
-    shared = [answer for answer, count in answers.most_common() if count > 1]
+    shared = [answer for answer, count in answers.most_common(MOST_LISTED) if count > 1]
     lengths = accumulate(len(answer) + 1 for answer in shared)
     listed = [answer for answer, length in zip(shared, lengths, strict=True) if length <= MOST_SAID]
 
