@@ -57,7 +57,8 @@ def diagnose(summary: Summary, events: Sequence[Event], prompt_of: PromptOf | No
 def wrong_calls(trace: Trace, summary: Summary) -> list[tuple[ToolUse, Diagnosis]]:
     """Each call of the team's that departs from what a failed episode's task expected, with its own cause."""
     found = ((each.wanted, each.made) for each in _mismatches(trace, summary) if not each.may_be_harmless)
-    return [(made, _explained(trace, wanted, made)) for wanted, made in found if made and not made.by_user]
+    is_team = len({message.sender for _, message in trace.messages}) > 1  # One agent alone has no one to mislead it.
+    return [(m, _explained(trace, wanted, m, traced=is_team)) for wanted, m in found if m and not m.by_user]
 
 
 def _found(cause: Cause, subject: str, text: str, agent: str | None = None, step: int | None = None) -> Diagnosis:
@@ -157,7 +158,8 @@ def _shows_in(mismatch: Mismatch, difference: str) -> bool:
     return any(len(value) > 2 and value in difference for value in values)
 
 
-def _explained(trace: Trace, wanted: ExpectedCall | None, made: ToolUse) -> Diagnosis:
+def _explained(trace: Trace, wanted: ExpectedCall | None, made: ToolUse, *, traced: bool = True) -> Diagnosis:
+    """With `traced`, a wrong argument is followed back to where it came from, which takes longer."""
     if wanted is None:
         return _at(made, "unexpected_call", made.name, f"called {_written(made)}, which the task did not call for.")
     if wanted.name != made.name:
@@ -172,7 +174,11 @@ def _explained(trace: Trace, wanted: ExpectedCall | None, made: ToolUse) -> Diag
         what = f"called {made.name} without {name}, which should be {_json(right)}."
     wrong = [value for value in leaves(given) if value not in leaves(right)]
     lacking = [value for value in leaves(right) if value not in leaves(given)]
-    if not made.by_user and (upstream := _upstream(trace, made, wrong, lacking, f"Then {made.agent} {what}")):
+    if (
+        traced
+        and not made.by_user
+        and (upstream := _upstream(trace, made, wrong, lacking, f"Then {made.agent} {what}"))
+    ):
         return upstream
     if not (wrong or lacking) and sorted(leaves(right)) == sorted(leaves(given)):
         return _at(made, "wrong_argument", f"the order of {name} in {made.name}", what)
