@@ -20,7 +20,6 @@ from scrimmage.harness.store import Store
 from scrimmage.importers.files import read_logs
 from scrimmage.importers.who_and_when import LABEL
 
-
 EPISODES = 25
 """Under each architecture."""
 
