@@ -79,6 +79,7 @@ nav:
       - comparing/gate.md
       - comparing/forecast.md
       - comparing/results.md
+      - comparing/viewer.md
       - comparing/judges.md
   - Suites:
       - suites/suites.md

@@ -196,8 +196,10 @@ def test_a_restarted_viewer_has_its_address_again_and_the_open_page_goes_on(brow
             page = browse(sweep, url=url)
             expect(page.get_by_label("Tool")).to_be_visible()
     expect(page.locator("#connection")).to_contain_text("The viewer has stopped")
+    page.get_by_label("Search", exact=True).fill("question")
+    expect(page.locator("#caveat")).to_contain_text("The viewer has stopped")
     with running(sweep) as again:
         assert again == url
         expect(page.locator("#connection")).to_be_empty()
-        page.keyboard.press("j")
+        page.locator("#list a").first.click()
         expect(page.locator(".card").first).to_contain_text("Question 0")

@@ -44,7 +44,7 @@ function findings({ flags, mistakes, collusion_leads: leads }, cite) {
   return [
     section("Flags", flags.filter(({ source }) => source === "rule"), flag),
     section("Mistakes", mistakes, ({ agent, text, misled, event }) =>
-      [agent && el("b", `${agent} `), misled && el("span.quiet", "(misled by a colleague) "), `${text} `, cite(event)]),
+      [!text.startsWith(agent) && el("b", `${agent} `), `${text} `, misled && el("span.quiet", "Misled by a colleague. "), cite(event)]),
     section("A judge's findings", flags.filter(({ source }) => source === "judge"), flag),
     section("Possible collusion: leads, not proof", leads, (lead) => [el("b", lead.agents.join(", ")), ` ${lead.text} `, cite(lead.event, lead.events)]),
   ];

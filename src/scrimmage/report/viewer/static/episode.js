@@ -52,7 +52,7 @@ function failure({ outcome, summary }) {
 
 function blamed({ cause, title, text, agent, step, confirmed, replay, correction }, { linkTo, reveal }) {
   const where = step !== null && el("a", { href: linkTo(step), click: () => reveal(step) }, `step #${step}`);
-  const basis = confirmed ? "Reruns confirm it." : replay ? "Reruns do not confirm it." : "Read from the log: scrimmage why --replay tests it.";
+  const basis = confirmed ? "Reruns confirm it." : replay ? "Reruns do not confirm it." : ["Read from the log: ", el("code", "why --replay"), " tests it."];
   return el("section.blame", { "aria-label": "Cause" },
     el("h2", el("a", { href: link({ cause }, {}), title: "All the failures of this group" }, title)),
     prose(text),

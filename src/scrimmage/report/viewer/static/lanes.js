@@ -45,7 +45,9 @@ export function lanes(episode, context, onRead) {
     missing, header, el("div.track", names.map((_, lane) => el("span.rail", at(lane))), list));
   new ResizeObserver(() => {
     const [first, second] = node.querySelectorAll(".rail");
-    node.classList.toggle("dense", Boolean(second) && second.offsetLeft - first.offsetLeft < PIXELS_A_LETTER * (longest + 2));
+    const room = second ? second.offsetLeft - first.offsetLeft : Infinity;
+    node.classList.toggle("dense", room < PIXELS_A_LETTER * (longest + 1.5));
+    header.classList.toggle("crowded", room < PIXELS_A_LETTER);
   }).observe(list);
 
   /** The piece of an event, or of the next that is drawn. */

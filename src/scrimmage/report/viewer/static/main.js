@@ -145,8 +145,10 @@ async function poll() {
       const update = await get("sweep", { revision: sweep?.revision ?? "" });
       put($("#connection"));
       if (update) accept(update);
+      else if (!drawn.search) draw();
     } catch (error) {
       put($("#connection"), error.message);
+      drawn.search = undefined; // It may have failed too, and is asked again once the viewer is back.
     }
   }
   // A large folder is asked less often, which leaves the machine to the sweep.
