@@ -96,7 +96,7 @@ def coordination(store: Store, query: Mapping[str, str]) -> object:
     from scrimmage.analysis.coordination.folder import judged_events
 
     summary = _find(store, query)
-    return analyze_episode(summary, judged_events(store, summary.key))
+    return analyze_episode(summary, judged_events(store, summary.key), store.prompt)
 
 
 def report(store: Store) -> str:
