@@ -1,12 +1,15 @@
 """The report's charts, as Vega-Lite specifications, drawn without a browser or a network."""
 
 from collections.abc import Sequence
+from math import log10
+from textwrap import fill
 from typing import Any, Literal
 
 from scrimmage.analysis.comparison import Comparison
-from scrimmage.analysis.stats.cells import Cell, expense, is_priced
+from scrimmage.analysis.stats.standings import Standing, Unit
 from scrimmage.report.drawing import draw
-from scrimmage.report.formatting import printable
+from scrimmage.report.foremost import foremost_teams, is_chosen
+from scrimmage.report.formatting import counted, printable
 from scrimmage.util.errors import ScrimmageError
 
 Spec = dict[str, Any]
@@ -15,14 +18,28 @@ Point = tuple[str, int, float, float | None, float | None]
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, then darker ones for larger sweeps.
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255", "#999933", "#555555"]
+MOST_NAMED = 8
+"""Of more teams, the frontier's chart names only the foremost."""
+LOG_SCALE_FROM = 20
+"""The ratio of the highest price to the lowest."""
+_WIDTH = 320
+"""With its axis, a chart fits a phone."""
+_LEGEND_LINE = 52
+_LINES = {"labelExpr": "split(datum.label, '\\n')", "labelLimit": 0}
+_CENTRED = "-7 * (length(split(datum.label, '\\n')) - 1)"
 _CONFIG = {
     "font": "sans-serif",
     "view": {"stroke": None},
     "axis": {"labelFontSize": 12, "titleFontSize": 12, "titleFontWeight": "normal", "gridColor": "#ececec"},
-    "legend": {"labelFontSize": 12, "orient": "bottom", "title": None, "columns": 3},
+    "legend": {"labelFontSize": 12, "orient": "bottom", "title": None, "rowPadding": 4},
     "title": {"anchor": "start", "fontSize": 14, "offset": 12},
 }
 _SCORE = {"scale": {"domain": [0, 1]}, "axis": {"format": ".0%", "tickCount": 5}}
+# An axis's own `format` rounds by the step between ticks, which turns $0.12 into $0.1.
+_LABELS = {
+    "cost": "format(datum.value, abs(datum.value * 100 - round(datum.value * 100)) < 1e-9 ? '$,.2f' : '$,.6~r')",
+    "tokens": "format(datum.value, datum.value < 1000 ? '~f' : '~s')",
+}
 
 
 class ChartError(ScrimmageError):
@@ -37,9 +54,9 @@ def charts(comparison: Comparison) -> dict[str, Spec]:
     costs = [(c.team, c.distractors, *c.cost_per_episode) for c in cells if c.cost_per_episode]
     specs = {
         "score": scores and against_distractors("Score", scores, teams, _SCORE, floor=comparison.floor),
-        "tokens": tokens and against_distractors("Tokens per episode", tokens, teams, {"axis": {"format": "~s"}}),
-        "cost": costs and against_distractors("Cost per episode", costs, teams, {"axis": {"format": "$~r"}}),
-        "frontier": _frontier(cells, teams),
+        "tokens": tokens and against_distractors("Tokens per episode", tokens, teams, {"axis": _price_axis("tokens")}),
+        "cost": costs and against_distractors("Cost per episode", costs, teams, {"axis": _price_axis("cost")}),
+        "frontier": _frontier(comparison),
     }
     return {name: spec for name, spec in specs.items() if spec}
 
@@ -48,8 +65,11 @@ def against_distractors(
     title: str, points: Sequence[Point], teams: list[str], measure: Spec, *, floor: float | None = None
 ) -> Spec:
     """A line for each team, or with a single level of distractors, a row for each."""
-    values = [dict(zip(("team", "distractors", "value", "low", "high"), point, strict=True)) for point in points]
     several = len({point[1] for point in points}) > 1
+    labels = {team: _wrapped(team, _LEGEND_LINE if several else 22) for team in teams}
+    teams = list(labels.values())
+    fields = ("team", "distractors", "value", "low", "high")
+    values = [dict(zip(fields, (labels[team], *figures), strict=True)) for team, *figures in points]
     along = "y" if several else "x"
     place: Spec = {"color": _colour(teams, legend=several)}
     if several:
@@ -63,6 +83,7 @@ def against_distractors(
         place["xOffset"] = {"field": "team", "sort": teams}
     else:
         place["y"] = {"field": "team", "type": "nominal", "sort": teams, "title": None}
+        place["y"]["axis"] = _LINES | {"labelBaseline": "middle", "labelOffset": {"expr": _CENTRED}}
     value = {"field": "value", "type": "quantitative", "title": None, **measure}
     layers: list[Spec] = [
         {
@@ -77,52 +98,97 @@ def against_distractors(
         line = {"type": "rule", "strokeDash": [4, 4], "color": "#666"}
         layers.append({"data": {"values": [{"value": floor}]}, "mark": line, "encoding": {along: value}})
     heading = {"text": title, "subtitle": "Dashed: doing nothing"} if floor else title
-    return _chart(heading, values, layers, height=240 if several else 30 * len(teams) + 20)
+    if several:
+        return _chart(heading, values, layers, height=240)
+    row = 30 + 14 * max(team.count("\n") for team in teams)
+    return _chart(heading, values, layers, height=row * len(teams) + 20) | {"width": _WIDTH - 80}
 
 
-def _frontier(cells: list[Cell], teams: list[str]) -> Spec | None:
-    prices, priced = expense(cells), is_priced(cells)
-    level = max((cell.distractors for cell in cells), default=0)
-    values = [
-        {"team": cell.team, "score": cell.score, "price": prices[cell.team, level], "frontier": cell.frontier}
-        for cell in cells
-        if cell.distractors == level and cell.score is not None and prices[cell.team, level] is not None
-    ]
-    if len(values) < 2:
+def _frontier(comparison: Comparison) -> Spec | None:
+    """Drawn from the standings, so that it shows the very figures by which the choice was made."""
+    scored = [each for each in comparison.standings if each.score is not None]
+    unit: Unit = "tokens" if sum(s.tokens is None for s in scored) < sum(s.cost is None for s in scored) else "cost"
+    shown = [each for each in scored if each.price(unit) is not None]
+    if len(shown) < 2:
         return None
-    unit = "Cost" if priced else "Tokens"
-    axis = {"format": "$~r" if priced else "~s", "tickCount": 5}
+    plotted = {each.team for each in shown}
+    chosen = {each.team: " (choice)" for each in shown if is_chosen(each, comparison.choice)}
+    named = foremost_teams(comparison, MOST_NAMED)
+    labels = {team: _wrapped(team + chosen.get(team, ""), _LEGEND_LINE) for team in named}
+    values = [
+        {"team": labels.get(each.team), "score": each.score, "price": each.price(unit), "frontier": each.frontier}
+        | {"chosen": each.team in chosen, "shape": "cross" if each.ruled_out else "circle"}
+        for each in sorted(shown, key=lambda each: each.team in chosen)  # The last is drawn on top.
+    ]
     place = {
-        "x": {"field": "price", "type": "quantitative", "title": f"{unit} per episode", "axis": axis},
+        "x": _price(unit, [each.price(unit) or 0 for each in shown]),
         "y": {"field": "score", "type": "quantitative", "title": None, **_SCORE},
     }
-    best = [{"filter": "datum.frontier"}]
+    colour = _colour(list(labels.values()), legend=True)
+    colour["legend"]["values"] = [label for team, label in labels.items() if team in plotted]
+    shape = {"shape": {"field": "shape", "type": "nominal", "scale": None}}
+    point = {"type": "point", "filled": True, "angle": 45}
+
+    def layer(test: str, mark: Spec, **more: Spec) -> Spec:
+        return {"transform": [{"filter": test}], "mark": mark, "encoding": place | more}
+
     layers = [
-        {"transform": best, "mark": {"type": "line", "color": "#999", "interpolate": "step-after"}, "encoding": place},
-        {
-            "transform": best,
-            "mark": {"type": "point", "size": 300, "color": "#333", "strokeWidth": 1},
-            "encoding": place,
-        },
-        {
-            "mark": {"type": "point", "filled": True, "size": 90, "opacity": 0.9},
-            "encoding": place | {"color": _colour(teams, legend=True)},
-        },
+        layer("datum.frontier", {"type": "line", "color": "#888", "interpolate": "step-after"}),
+        layer("datum.team == null", point | {"size": 36, "color": "#aaa", "opacity": 0.7}, **shape),
+        layer("datum.frontier", {"type": "point", "size": 190, "color": "#555", "strokeWidth": 1}),
+        layer("datum.team != null", point | {"size": 90, "opacity": 0.9}, color=colour, **shape),
+        layer("datum.chosen", {"type": "point", "size": 380, "color": "#111", "strokeWidth": 2, "opacity": 1}),
+        layer("datum.chosen", {"type": "text", "fontWeight": "bold", "fontSize": 12, "dy": -20}, text={"value": "Choice"}),
     ]
-    title = {"text": f"Score against {unit.lower()}", "subtitle": f"{level} distractors. Ringed: on the frontier"}
-    return _chart(title, values, layers, height=240)
+    title = f"{'Corrected score' if comparison.search else 'Score'} against {unit}"
+    key = _frontier_key(comparison, shown, unnamed=len(plotted - labels.keys()))
+    return _chart({"text": title, "subtitle": key}, values, layers, height=220)
+
+
+def _frontier_key(comparison: Comparison, shown: Sequence[Standing], *, unnamed: int) -> list[str]:
+    level, unplotted = shown[0].distractors, len(comparison.standings) - len(shown)
+    parts = [
+        f"With {counted(level, 'distractor')}." * bool(level),
+        "Ringed, on the line: the frontier.",
+        f"Grey: {counted(unnamed, 'other team')}." * bool(unnamed),
+        "Crosses: ruled out." * any(each.ruled_out for each in shown),
+        f"Left out for lack of a figure: {counted(unplotted, 'team')}." * bool(unplotted),
+    ]
+    return fill(" ".join(filter(None, parts)), 58).splitlines()
+
+
+def _price(unit: Unit, prices: Sequence[float]) -> Spec:
+    title, lowest, highest = f"{unit.capitalize()} per episode", min(prices), max(prices)
+    place = {"field": "price", "type": "quantitative"}
+    if not lowest or highest / lowest < LOG_SCALE_FROM:
+        return place | {"title": title, "axis": _price_axis(unit), "scale": {"domain": [0, highest * 1.1 or 1]}}
+    ends, steps = (lowest / 1.5, highest * 1.5), (1, 3) if highest / lowest < 300 else (1,)
+    ticks = [step * 10.0**power for power in range(int(log10(lowest)) - 1, int(log10(highest)) + 2) for step in steps]
+    axis = _price_axis(unit) | {"values": [tick for tick in ticks if ends[0] <= tick <= ends[1]], "tickCount": 20}
+    return place | {"title": f"{title} (log scale)", "axis": axis, "scale": {"type": "log", "domain": list(ends)}}
+
+
+def _price_axis(unit: Unit) -> Spec:
+    return {"labelExpr": _LABELS[unit], "tickCount": 5, "labelSeparation": 6}
+
+
+def _wrapped(name: str, width: int) -> str:
+    """Never cut short: long names often differ only at the end."""
+    return fill(name, width, break_on_hyphens=False)
 
 
 def _colour(teams: list[str], *, legend: bool) -> Spec:
     colours = [COLOURS[index % len(COLOURS)] for index in range(len(teams))]
-    colour = {"field": "team", "type": "nominal", "scale": {"domain": teams, "range": colours}}
-    return colour | ({"legend": {"symbolOpacity": 1, "symbolType": "circle"}} if legend else {"legend": None})
+    colour: Spec = {"field": "team", "type": "nominal", "scale": {"domain": teams, "range": colours}}
+    columns = max(1, min(3, _LEGEND_LINE // (4 + max(map(len, teams), default=0))))
+    key = {"symbolOpacity": 1, "symbolType": "circle", "columns": columns, **_LINES}
+    return colour | {"legend": key if legend else None}
 
 
 def _chart(title: object, values: Sequence[Any], layers: Sequence[Any], *, height: int) -> Spec:
     return {
         "title": title,
-        "width": 380,
+        "width": _WIDTH,
         "height": height,
         "data": {"values": values},
         "layer": layers,

@@ -1,36 +1,47 @@
 """report.html: one file with no scripts, which can be mailed or attached."""
 
-from dataclasses import dataclass
+from collections import Counter
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from statistics import fmean, pvariance
+from typing import TYPE_CHECKING
 
 from scrimmage.analysis.comparison import Comparison
 from scrimmage.analysis.coordination.findings import FLAG_KINDS
-from scrimmage.analysis.stats.cells import is_error
-from scrimmage.harness.record import Summary
-from scrimmage.harness.scoring.pass_k import PASS
-from scrimmage.harness.task import TaskId
+from scrimmage.analysis.failures.causes import TITLES
+from scrimmage.analysis.failures.groups import FailureGroup, failed_episodes, group_failures
+from scrimmage.analysis.search.results import SearchResults
+from scrimmage.analysis.stats.cells import Cell
+from scrimmage.analysis.stats.pairs import Pair
+from scrimmage.harness.store import Store
 from scrimmage.report import formatting
-from scrimmage.report.charts import ChartError, charts, svg
+from scrimmage.report.charts import MOST_NAMED, ChartError, charts, svg
+from scrimmage.report.foremost import foremost_teams
+from scrimmage.report.improvement import improvement_notes
+from scrimmage.report.next_commands import next_commands
+from scrimmage.report.pairs import leader_first, sentence
+from scrimmage.report.task_grid import task_grid
 from scrimmage.util.atomic import replacing
 from scrimmage.util.errors import ScrimmageError
 
-MAX_GRID_ROWS = 1000
-MAX_PASS_K = 8
+if TYPE_CHECKING:
+    import jinja2
 
+FILE_NAME = "report.html"
+MOST_GRID_ROWS = 1000
+MOST_GRID_TEAMS = 16
+MOST_PAIRS = 30
+MOST_PASS_K = 8
+SEARCH_PERIODS = 20
 
-@dataclass(frozen=True)
-class Square:
-    """One task under one team."""
-
-    score: float | None
-    text: str
-    reasons: str
+_OUT_OF_DATE = (
+    b'<body><p class="alert">This report is out of date. A later run began in its folder, and is still going or was '
+    b"stopped. <code>scrimmage report</code> on the folder shows how far it got.</p>"
+)
 
 
 def write_report(comparison: Comparison) -> Path:
-    page = render_report(comparison)
-    path = comparison.folder / "report.html"
+    page, path = render_report(comparison), comparison.folder / FILE_NAME
     try:
         with replacing(path) as partial:
             partial.write_text(page, encoding="utf-8")
@@ -39,7 +50,39 @@ def write_report(comparison: Comparison) -> Path:
     return path
 
 
+def mark_out_of_date(folder: Path) -> None:
+    """For the start of a sweep: one that is killed cannot rewrite the report that an earlier one left."""
+    with suppress(OSError):
+        page = (folder / FILE_NAME).read_bytes()
+        if _OUT_OF_DATE not in page:
+            with replacing(folder / FILE_NAME) as partial:
+                partial.write_bytes(page.replace(b"<body>", _OUT_OF_DATE, 1))
+
+
 def render_report(comparison: Comparison) -> str:
+    drawn, gridded = _drawn(comparison), _foremost_cells(comparison, MOST_GRID_TEAMS)
+    grid = task_grid(comparison.episodes, gridded)
+    trials = max(Counter((e.team, e.distractors, e.task) for e in comparison.episodes).values(), default=1)
+    template = _templates().get_template("report.html")
+    return template.render(
+        comparison=comparison,
+        headline=_headline(comparison),
+        commands=next_commands(comparison),
+        charts=drawn,
+        most_charted=MOST_NAMED,
+        groups=_failure_groups(comparison),
+        pairs=_pairs(comparison),
+        periods=_spending_by_period(comparison.search) if comparison.search else {},
+        cells=_in_table_order(comparison),
+        ks=[str(k + 1) for k in range(min(trials, MOST_PASS_K))],
+        tags=sorted({tag for cell in comparison.cells for tag in cell.score_by_tag}),
+        gridded=gridded,
+        grid=grid[:MOST_GRID_ROWS],
+        task_count=len(grid),
+    )
+
+
+def _templates() -> "jinja2.Environment":
     import jinja2
 
     environment = jinja2.Environment(
@@ -49,42 +92,71 @@ def render_report(comparison: Comparison) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    grid = _grid(comparison)
+    environment.globals |= {"formatting": formatting, "flag_kinds": FLAG_KINDS, "cause_titles": TITLES}
+    environment.globals |= {"sentence": sentence, "improvement_notes": improvement_notes}
+    return environment
+
+
+def _headline(comparison: Comparison) -> str:
+    choice, improvement = comparison.choice, comparison.improvement
+    if comparison.gate and not comparison.gate.met:
+        return "The gate fails"
+    if improvement and not improvement.is_finished:
+        return "No verdict yet"
+    if not choice:
+        return "No team is chosen"
+    if improvement:
+        return f"Ship the rewrite of {improvement.record.team}" if improvement.adopted else f"Keep {choice.team} as it is"
+    return f"Ship {choice.team}" if choice.proven else f"Best bet: {choice.team}"
+
+
+def _drawn(comparison: Comparison) -> dict[str, str]:
+    specs = charts(replace(comparison, cells=_foremost_cells(comparison, MOST_NAMED)))
+    if comparison.search:  # The others show plain means, which flatter a search's leaders.
+        specs = {name: spec for name, spec in specs.items() if name == "frontier"}
     try:
-        drawn = {name: svg(spec) for name, spec in charts(comparison).items()}
+        return {name: svg(spec) for name, spec in specs.items()}
     except ChartError as error:
-        drawn = {}
         comparison.notes.append(f"The report has no charts. {error} Lift it, and run `scrimmage report`.")
-    return environment.get_template("report.html").render(
-        comparison=comparison,
-        cells=comparison.cells,
-        formatting=formatting,
-        charts=drawn,
-        ks=sorted({k for cell in comparison.cells for k in cell.pass_k}, key=int)[:MAX_PASS_K],
-        tags=sorted({tag for cell in comparison.cells for tag in cell.score_by_tag}),
-        flag_kinds=FLAG_KINDS,
-        grid=grid[:MAX_GRID_ROWS],
-        task_count=len(grid),
-    )
+        return {}
 
 
-def _grid(comparison: Comparison) -> list[tuple[TaskId, list[Square]]]:
-    """The tasks on which teams differ most come first."""
-    tasks: dict[TaskId, dict[tuple[str, int], list[Summary]]] = {}
-    for episode in comparison.episodes:
-        tasks.setdefault(episode.task, {}).setdefault((episode.team, episode.distractors), []).append(episode)
-    rows = [
-        (task, [_square(played.get((cell.team, cell.distractors), [])) for cell in comparison.cells])
-        for task, played in tasks.items()
-    ]
-    return sorted(rows, key=lambda row: -pvariance([s.score for s in row[1] if s.score is not None] or [0.0]))
+def _foremost_cells(comparison: Comparison, most: int) -> list[Cell]:
+    teams = foremost_teams(comparison, most)
+    return sorted((cell for cell in comparison.cells if cell.team in teams), key=lambda c: teams.index(c.team))
 
 
-def _square(episodes: list[Summary]) -> Square:
-    scores = [episode.score for episode in episodes if episode.score is not None]
-    reasons = ", ".join(dict.fromkeys(episode.reason for episode in episodes if episode.reason))
-    if not scores:
-        return Square(None, "error" if any(map(is_error, episodes)) else "not scored" if episodes else "", reasons)
-    if any(0 < score < PASS for score in scores):
-        return Square(fmean(scores), f"{fmean(scores):.2f}", reasons)
-    return Square(fmean(scores), f"{sum(score >= PASS for score in scores)}/{len(scores)}", reasons)
+def _in_table_order(comparison: Comparison) -> list[Cell]:
+    """By level, the choice first and then the best score."""
+    chosen = comparison.choice and comparison.choice.team
+    return sorted(comparison.cells, key=lambda c: (c.distractors, c.team != chosen, c.score is None, -(c.score or 0)))
+
+
+def _failure_groups(comparison: Comparison) -> list[FailureGroup]:
+    with Store(comparison.folder) as store:
+        return group_failures(failed_episodes(store, comparison.episodes))
+
+
+def _pairs(comparison: Comparison) -> list[Pair]:
+    """The choice's come first, with its closest rivals at the top. Of many pairs, there are no others."""
+    pairs, choice = comparison.pairs, comparison.choice
+    if not choice:
+        return [leader_first(pair) for pair in pairs[:MOST_PAIRS]]
+    own = [pair for pair in pairs if choice.team in (pair.a, pair.b)]
+    own.sort(key=lambda p: (p.distractors != choice.distractors, p.distractors, p.low if p.a == choice.team else -p.high))
+    others = [pair for pair in pairs if choice.team not in (pair.a, pair.b)] if len(pairs) <= MOST_PAIRS else []
+    return [leader_first(pair) for pair in own + others]
+
+
+def _spending_by_period(search: SearchResults) -> dict[str, list[float]]:
+    """For each team, its share of each equal part of the money, in the order in which it was spent."""
+    shares = {each.team: [0.0] * SEARCH_PERIODS for each in search.tried}
+    if not search.steps or not (size := search.steps[-1].spent / SEARCH_PERIODS):
+        return shares
+    start = 0.0
+    for step in search.steps:
+        end = step.spent / size
+        for period in range(int(start), min(int(end) + 1, SEARCH_PERIODS)):
+            shares[step.team][period] += min(end, period + 1) - max(start, period)
+        start = end
+    return shares

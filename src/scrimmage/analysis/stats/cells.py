@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from statistics import fmean, median
 from typing import Any
@@ -12,7 +12,7 @@ from scrimmage.analysis.stats.intervals import Interval, mean_interval, score_in
 from scrimmage.analysis.stats.standings import on_frontier
 from scrimmage.core.usage import Usage, total
 from scrimmage.harness.record import Split, Summary
-from scrimmage.harness.scoring.pass_k import PASS, pass_k
+from scrimmage.harness.scoring.pass_k import PASS, chance_all_pass
 from scrimmage.harness.task import TaskId
 from scrimmage.harness.tool_crashes import total_crashes
 
@@ -41,6 +41,8 @@ class Cell:
     low: float | None
     high: float | None
     pass_k: dict[str, float]
+    pass_k_tasks: dict[str, int] = field(default_factory=dict)
+    """For each k, how many tasks have that many scored trials. The others are left out of its pass^k."""
     model_calls: int
     input_tokens: int | None
     cached_tokens: int
@@ -125,6 +127,7 @@ def _cell(episodes: list[Summary]) -> Cell:
     routed = [episode.routed for episode in scored if episode.routed is not None]
     measures = dict.fromkeys(name for episode in episodes for name in episode.metrics)
     errors = [episode for episode in episodes if is_error(episode)]
+    chances = _pass_chances(scores)
     return Cell(
         team=episodes[0].team,
         distractors=episodes[0].distractors,
@@ -134,7 +137,8 @@ def _cell(episodes: list[Summary]) -> Cell:
         score=score,
         low=low,
         high=high,
-        pass_k=pass_k((sum(value >= PASS for value in trials), len(trials)) for trials in scores),
+        pass_k={k: fmean(each) for k, each in chances.items()},
+        pass_k_tasks={k: len(each) for k, each in chances.items()},
         model_calls=usage.model_calls,
         input_tokens=usage.input_tokens,
         cached_tokens=usage.cached_tokens,
@@ -157,6 +161,16 @@ def _cell(episodes: list[Summary]) -> Cell:
         metrics={name: metric(episodes, name) for name in measures if name != CURVE},
         curve=metric(episodes, CURVE),
     )
+
+
+def _pass_chances(scores: list[list[float]]) -> dict[str, list[float]]:
+    """By k, the pass^k of each task that has k scored trials, so that one outage costs a task and not the figure."""
+    chances: dict[str, list[float]] = {}
+    for trials in scores:
+        successes = sum(value >= PASS for value in trials)
+        for k in range(1, len(trials) + 1):
+            chances.setdefault(str(k), []).append(chance_all_pass(k, successes, len(trials)))
+    return chances
 
 
 def _by_task(episodes: list[Summary], value_of: Callable[[Summary], float | None]) -> list[list[float]]:

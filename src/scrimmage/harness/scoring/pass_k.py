@@ -12,6 +12,8 @@ def pass_k(successes_and_trials: Iterable[tuple[int, int]]) -> dict[str, float]:
     """Takes a pair per task. Keyed "1" to "n", where n is the fewest trials that any task has."""
     tasks = list(successes_and_trials)
     fewest = min((trials for _, trials in tasks), default=0)
-    return {
-        str(k): fmean(comb(successes, k) / comb(trials, k) for successes, trials in tasks) for k in range(1, fewest + 1)
-    }
+    return {str(k): fmean(chance_all_pass(k, *task) for task in tasks) for k in range(1, fewest + 1)}
+
+
+def chance_all_pass(k: int, successes: int, trials: int) -> float:
+    return comb(successes, k) / comb(trials, k)
