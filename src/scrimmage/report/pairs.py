@@ -14,11 +14,11 @@ def leader_first(pair: Pair) -> Pair:
     return replace(pair, a=pair.b, b=pair.a, difference=-pair.difference, low=-pair.high, high=-pair.low, verdict=verdict)
 
 
-def sentence(pair: Pair, name: Callable[[str], str] = str) -> str:
+def sentence(pair: Pair, name: Callable[[str], str] = str, *, has_levels: bool = False) -> str:
     """The team that is ahead is named first, and the interval is that of its lead."""
     pair = leader_first(pair)
     a, b = name(pair.a), name(pair.b)
-    level = f"With {counted(pair.distractors, 'distractor')}, " if pair.distractors else ""
+    level = f"With {counted(pair.distractors, 'distractor')}, " if has_levels or pair.distractors else ""
     if pair.difference is None:
         return f"{level}{a} and {b} have no scored task in common."
     gap = f"{pair.difference * 100:z.1f}"
