@@ -93,7 +93,9 @@ def test_it_opens_with_the_choice_beside_the_frontier_and_then_the_failures(read
 
 
 def test_81_teams_with_long_names_fit_a_phone(read, tmp_path):
-    names = [f"planner={'Long' * 12}-{a} + solver=A rather long model's name {b}" for a, b in product(range(9), repeat=2)]
+    names = [
+        f"planner={'Long' * 12}-{a} + solver=A rather long model's name {b}" for a, b in product(range(9), repeat=2)
+    ]
     episodes = [
         episode(team, task, float(task < place % 5), cost=0.0002 * 1.07**place)
         for (place, team), task in product(enumerate(names), range(4))
@@ -168,7 +170,9 @@ def test_a_search_shows_where_its_money_went(read, search):  # noqa: F811
     page = read("out", width=360)
     rows = page.locator("#search tr:has(td)")
     assert rows.locator("td:first-of-type").all_inner_texts() == [f"${each['spent']:.4f}" for each in tried]
-    shades = rows.evaluate_all("rows => rows.map(r => [...r.querySelectorAll('.periods i')].map(i => +i.style.opacity))")
+    shades = rows.evaluate_all(
+        "rows => rows.map(r => [...r.querySelectorAll('.periods i')].map(i => +i.style.opacity))"
+    )
     assert [sum(shade**2 for shade in period) for period in zip(*shades, strict=True)] == pytest.approx([1] * 20, 0.03)
     assert "writer: large" in page.inner_text("#search") and page.locator("#pairs").count() == 0
 

@@ -138,7 +138,9 @@ def _frontier(comparison: Comparison) -> Spec | None:
         layer("datum.frontier", {"type": "point", "size": 190, "color": "#555", "strokeWidth": 1}),
         layer("datum.team != null", point | {"size": 90, "opacity": 0.9}, color=colour, **shape),
         layer("datum.chosen", {"type": "point", "size": 380, "color": "#111", "strokeWidth": 2, "opacity": 1}),
-        layer("datum.chosen", {"type": "text", "fontWeight": "bold", "fontSize": 12, "dy": -20}, text={"value": "Choice"}),
+        layer(
+            "datum.chosen", {"type": "text", "fontWeight": "bold", "fontSize": 12, "dy": -20}, text={"value": "Choice"}
+        ),
     ]
     title = f"{'Corrected score' if comparison.search else 'Score'} against {unit}"
     key = _frontier_key(comparison, shown, unnamed=len(plotted - labels.keys()))

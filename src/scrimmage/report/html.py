@@ -106,7 +106,9 @@ def _headline(comparison: Comparison) -> str:
     if not choice:
         return "No team is chosen"
     if improvement:
-        return f"Ship the rewrite of {improvement.record.team}" if improvement.adopted else f"Keep {choice.team} as it is"
+        return (
+            f"Ship the rewrite of {improvement.record.team}" if improvement.adopted else f"Keep {choice.team} as it is"
+        )
     return f"Ship {choice.team}" if choice.proven else f"Best bet: {choice.team}"
 
 
@@ -143,7 +145,9 @@ def _pairs(comparison: Comparison) -> list[Pair]:
     if not choice:
         return [leader_first(pair) for pair in pairs[:MOST_PAIRS]]
     own = [pair for pair in pairs if choice.team in (pair.a, pair.b)]
-    own.sort(key=lambda p: (p.distractors != choice.distractors, p.distractors, p.low if p.a == choice.team else -p.high))
+    own.sort(
+        key=lambda p: (p.distractors != choice.distractors, p.distractors, p.low if p.a == choice.team else -p.high)
+    )
     others = [pair for pair in pairs if choice.team not in (pair.a, pair.b)] if len(pairs) <= MOST_PAIRS else []
     return [leader_first(pair) for pair in own + others]
 

@@ -11,7 +11,9 @@ def leader_first(pair: Pair) -> Pair:
     if pair.difference is None or pair.difference >= 0:
         return pair
     verdict = "better" if pair.verdict == "worse" else pair.verdict
-    return replace(pair, a=pair.b, b=pair.a, difference=-pair.difference, low=-pair.high, high=-pair.low, verdict=verdict)
+    return replace(
+        pair, a=pair.b, b=pair.a, difference=-pair.difference, low=-pair.high, high=-pair.low, verdict=verdict
+    )
 
 
 def sentence(pair: Pair, name: Callable[[str], str] = str, *, has_levels: bool = False) -> str:
