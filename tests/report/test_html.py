@@ -22,7 +22,7 @@ def test_the_report_stands_alone_and_text_stays_text(tmp_path, cli):
     assert not any(tag in ("script", "link", "img") or {"src", "href"} & set(attributes) for tag, attributes in tags)
     assert [attributes["id"] for tag, attributes in tags if tag == "figure"] == ["frontier", "score", "tokens", "cost"]
     assert re.search(r"<h1>[^<]*(ship|best bet)", page, re.IGNORECASE)
-    assert "does nothing scores 50%" in page
+    assert "Doing nothing scores 50%" in page
     shown = cli("report", "out").out
     assert "[bold]" in shown and "\x1b" not in shown
 

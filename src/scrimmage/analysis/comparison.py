@@ -183,6 +183,12 @@ class Comparison:
         )
         return f"{self.stopped} Episodes left: {self.remaining:,}{of}.{then}".strip()
 
+    def with_gate(self, gate: Gate | None) -> "Comparison":
+        if not gate:
+            return self
+        notes = [*self.notes, *gate.remarks(), gate.summary]
+        return replace(self, gate=gate, regressions=gate.regressions, notes=notes)
+
     def to_json(self) -> dict[str, Any]:
         """What `scrimmage compare --json` prints, as plain values."""
         shown = {name: value for name, value in vars(self).items() if name not in ("plan", "episodes", "cells")}
@@ -288,7 +294,7 @@ def read_comparison(
         sweep=sweep,
         search=search,
         improvement=improvement,
-    )
+    ).with_gate(Gate.read(store))
 
 
 def _winner(folder: Path, choice: Choice | None) -> Path | None:

@@ -5,13 +5,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
+import msgspec
+
 from scrimmage.analysis.stats.gate import Regression, ScoreChange, score_change
 from scrimmage.analysis.stats.pairs import alpha_per_comparison
 from scrimmage.analysis.stats.score_table import TaskScores, mean_score
 from scrimmage.analysis.stats.standings import ROUNDING
 from scrimmage.harness.record import Summary
+from scrimmage.harness.store import Store
 from scrimmage.util.text import counted, in_points, named
 
+SETTING = "gate"
 ALPHA = 0.05
 MOST_NAMED = 8
 
@@ -64,6 +68,19 @@ class Gate:
     failures: tuple[str, ...]
     """Why it is not met."""
     teams: tuple[GatedTeam, ...]
+
+    @classmethod
+    def read(cls, store: Store) -> "Gate | None":
+        """That of the folder's latest run, if it had one."""
+        stored = store.setting(SETTING)
+        return msgspec.convert(stored, cls) if stored else None
+
+    def save(self, store: Store) -> None:
+        store.save_settings({SETTING: self})
+
+    @staticmethod
+    def forget(store: Store) -> None:
+        store.save_settings({SETTING: None})
 
     @property
     def regressions(self) -> list[Regression]:

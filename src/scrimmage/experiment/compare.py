@@ -1,7 +1,6 @@
 """`compare`, `acompare` and `load`. Settings are prepared, their episodes played and stored, and the results read."""
 
 import asyncio
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -89,14 +88,17 @@ async def _play(runner: Runner) -> None:
 
 def _results(runner: Runner, baseline: Baseline | None) -> Comparison:
     prepared = runner.prepared
-    asked = whole = load(runner.folder)
-    write_report(whole)
-    if not all(prepared.includes(episode.key) for episode in whole.episodes):
+    asked = load(runner.folder)
+    is_whole = all(prepared.includes(episode.key) for episode in asked.episodes)
+    if not is_whole:
         with Store(runner.folder) as store:
             asked = read_comparison(store, only=lambda episode: prepared.includes(episode.key))
         asked.notes.insert(0, f"{runner.folder} holds more episodes than these. report.html shows them all.")
     asked = with_winner(asked, prepared)
-    if not baseline:
-        return asked
-    gate = baseline.judge(asked)
-    return replace(asked, gate=gate, regressions=gate.regressions, notes=[*asked.notes, *gate.remarks(), gate.summary])
+    if baseline:
+        gate = baseline.judge(asked)
+        with Store(runner.folder, write=True) as store:
+            gate.save(store)
+        asked = asked.with_gate(gate)
+    write_report(asked if is_whole else load(runner.folder))
+    return asked

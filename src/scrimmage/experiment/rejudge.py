@@ -69,10 +69,10 @@ def rejudge(
         copy = _Copy(source, load_suite(Origin.read(source).experiment(suite, agents)))
         model = UserCode().model(judge_model) if judge_model else None
         stopped, remaining = run_to_end(copy.write(target, model, settings))
-    comparison = load(target)
+    comparison = replace(load(target), stopped=stopped, remaining=remaining)
     comparison.notes[:0] = copy.notes(comparison.episodes)
     write_report(comparison)
-    return replace(comparison, stopped=stopped, remaining=remaining)
+    return comparison
 
 
 class _Copy:

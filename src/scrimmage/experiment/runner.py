@@ -10,6 +10,7 @@ from typing import Any, Self
 from msgspec.structs import replace
 
 from scrimmage.analysis.comparison import Plan, teams_by_value
+from scrimmage.analysis.gate import Gate
 from scrimmage.core.model import Model
 from scrimmage.experiment import fingerprint
 from scrimmage.experiment.fairness import first_agents, not_made_for
@@ -24,6 +25,7 @@ from scrimmage.harness.sweep import PlayEpisode, Sweep
 from scrimmage.harness.sweep_state import State, SweepState
 from scrimmage.models.custom import with_policy
 from scrimmage.models.policy import POLICY
+from scrimmage.report.html import mark_out_of_date
 from scrimmage.report.progress import SweepDisplay
 from scrimmage.util.errors import InputError, ScrimmageError
 from scrimmage.util.event_loop import interrupted_by_sigterm
@@ -92,6 +94,8 @@ class Runner:
         display.announce(plan, self.folder, total=total, remaining=remaining, tasks=tasks)
         self._state = SweepState(state="running", planned=total, remaining=remaining, max_cost=cap)
         self._state.save(store)
+        Gate.forget(store)
+        mark_out_of_date(self.folder)
         self._opened.push(partial(self._save_ending, recount))
         if prepared.experiment.floor:
             await update_floor(plan, prepared.suite, prepared.tasks, display.floor_advanced)

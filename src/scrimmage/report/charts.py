@@ -97,7 +97,7 @@ def against_distractors(
     if floor:
         line = {"type": "rule", "strokeDash": [4, 4], "color": "#666"}
         layers.append({"data": {"values": [{"value": floor}]}, "mark": line, "encoding": {along: value}})
-    heading = {"text": title, "subtitle": "Dashed: doing nothing"} if floor else title
+    heading = {"text": title, "subtitle": "Dashed: the floor"} if floor else title
     if several:
         return _chart(heading, values, layers, height=240)
     row = 30 + 14 * max(team.count("\n") for team in teams)

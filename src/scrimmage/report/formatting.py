@@ -14,7 +14,6 @@ from scrimmage.util.text import printable as printable
 if TYPE_CHECKING:  # They bring scipy, which `chat` and `serve` can start without.
     from scrimmage.analysis.judging import Judging
     from scrimmage.analysis.stats.cells import Cell, Metric
-    from scrimmage.analysis.stats.pairs import Pair
 
 UNKNOWN = "unknown"
 NONE = "-"
@@ -62,10 +61,6 @@ def measures(cells: Sequence[Cell]) -> tuple[list[str], list[str]]:
 
 def points(difference: float | None) -> str:
     return NONE if difference is None else f"{difference * 100:+z.1f}"
-
-
-def outcome(pair: Pair) -> str:
-    return pair.verdict + (f": about {pair.more_tasks:,} more tasks" if pair.more_tasks else "")
 
 
 def judging(judge: Judging, things: str) -> str:

@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from shlex import quote
+from textwrap import wrap
 from typing import Any
 
 from rich import box
@@ -20,7 +21,10 @@ from scrimmage.analysis.stats.pairs import Pair
 from scrimmage.analysis.stats.standings import Standing
 from scrimmage.analysis.stats.verdict import Verdict
 from scrimmage.report import formatting
+from scrimmage.report.foremost import foremost, is_chosen, rivals
 from scrimmage.report.improvement import diff_lines, improvement_notes
+from scrimmage.report.next_commands import next_commands
+from scrimmage.report.pairs import sentence
 
 PIPED_WIDTH = 160
 MOST_LINES = 54
@@ -55,7 +59,7 @@ def _console() -> Console:
 
 def print_verdict(verdict: Verdict) -> None:
     def teams(most: int) -> list[str]:
-        shown = _foremost(verdict.standings, verdict.choice, most)
+        shown = foremost(verdict.standings, verdict.choice, most)
         columns: dict[str, Callable[[Any], str]] = {
             "cost": formatting.dollars,
             "tokens": formatting.whole,
@@ -69,7 +73,7 @@ def print_verdict(verdict: Verdict) -> None:
                 formatting.NONE if each.score is None else f"{each.score:.1%}",
                 each.tasks,
                 *(show(getattr(each, name)) for name, show in known.items()),
-                "ruled out" if each.ruled_out else "chosen" if _is_chosen(each, verdict.choice) else "",
+                "ruled out" if each.ruled_out else "chosen" if is_chosen(each, verdict.choice) else "",
             ]
             for each in shown
         )
@@ -89,7 +93,7 @@ def print_comparison(comparison: Comparison) -> None:
         shown = cells
         if len(cells) > most:
             by_key = {(cell.team, cell.distractors): cell for cell in cells}
-            shown = [by_key[each.team, each.distractors] for each in _foremost(comparison.standings, choice, most)]
+            shown = [by_key[each.team, each.distractors] for each in foremost(comparison.standings, choice, most)]
         headers = ["team", "distr.", "score", "95% interval", "scored", "errors", "tokens\neach", "median\ntime"]
         rows = [_row(comparison.plan.marked(cell.team), cell) for cell in shown]
         if any(cell.cost is not None for cell in shown):
@@ -113,25 +117,16 @@ def print_comparison(comparison: Comparison) -> None:
     _print_fitted(teams, extras, [*notes, *comparison.notes], [*ending, "", comparison.summary])
     if cells:  # Apart from the results, whose last line is the choice.
         sys.stdout.flush()
-        print(formatting.printable(f"\nNext: {_next_commands(comparison)}"), file=sys.stderr)
-
-
-def _next_commands(comparison: Comparison) -> str:
-    folder, choice = quote(str(comparison.folder)), comparison.choice
-    if comparison.gate and not comparison.gate.met:
-        return f"scrimmage view {folder} opens the episodes that failed the gate."
-    steps = [f"scrimmage analyze {folder} shows what goes wrong"] if choice and choice.score < 1 else []
-    if comparison.winner:
-        steps.append(f"scrimmage serve {quote(str(comparison.winner))} serves the chosen team")
-    return (", and ".join(steps) or f"scrimmage view {folder} opens every episode") + "."
+        steps = ", and ".join(f"{each.line} {each.purpose}" for each in next_commands(comparison))
+        print(formatting.printable(f"\nNext: {steps}."), file=sys.stderr)
 
 
 def _tried(comparison: Comparison, search: SearchResults, most: int) -> list[str]:
     """The choice, the frontier, and the teams that the search spent most on."""
     standings = {each.team: each for each in comparison.standings}
     frontier, chosen = {each.team for each in comparison.frontier}, comparison.choice and comparison.choice.team
-    foremost = sorted(search.tried, key=lambda each: (each.team != chosen, each.team not in frontier, -each.spent))
-    shown = [each for each in search.tried if each in foremost[:most]]
+    ranked = sorted(search.tried, key=lambda each: (each.team != chosen, each.team not in frontier, -each.spent))
+    shown = [each for each in search.tried if each in ranked[:most]]
     rows = (
         [
             comparison.plan.marked(each.team) + (" *" if each.team in frontier else ""),
@@ -167,24 +162,6 @@ def _print_fitted(
     print(*lines, *notes, *ending, sep="\n")
 
 
-def _is_chosen(standing: Standing, choice: Choice | None) -> bool:
-    return choice is not None and standing.team == choice.team
-
-
-def _rivals(standings: Sequence[Standing], choice: Choice | None) -> list[Standing]:
-    """Those that could lead the choice by most come first."""
-    others = (each for each in standings if not _is_chosen(each, choice))
-    return sorted(others, key=lambda each: (each.most_lead is None, -(each.most_lead or 0), -(each.score or 0)))
-
-
-def _foremost(standings: Sequence[Standing], choice: Choice | None, most: int) -> list[Standing]:
-    """The choice, the frontier and the closest rivals, by score."""
-    rivals = _rivals(standings, choice)
-    frontier = sorted((each for each in standings if each.frontier), key=lambda each: -(each.score or 0))
-    wanted = [*(each for each in standings if _is_chosen(each, choice)), *rivals[: most // 4], *frontier, *rivals]
-    return sorted(list(dict.fromkeys(wanted))[:most], key=lambda each: (each.score is None, -(each.score or 0)))
-
-
 def _legend(shown: Sequence[Cell | Standing], total: int, rest: str) -> list[str]:
     lines = ["* On the frontier: no other team scores as well for less."] if any(s.frontier for s in shown) else []
     if len(shown) < total:
@@ -195,22 +172,14 @@ def _legend(shown: Sequence[Cell | Standing], total: int, rest: str) -> list[str
 def _pairs(pairs: Sequence[Pair], standings: Sequence[Standing], choice: Choice | None) -> list[str]:
     """All of a few pairs. Of many, how the closest rivals stand against the choice."""
     if len(pairs) > MOST_PAIRS:
-        closest = [each for each in _rivals(standings, choice) if each.most_lead is not None][:MOST_RIVALS]
+        closest = [each for each in rivals(standings, choice) if each.most_lead is not None][:MOST_RIVALS]
         leads = [(each.team, formatting.points(each.lead), formatting.points(each.most_lead)) for each in closest]
         return _table(("closest rivals", "points above the choice", "at most"), leads) if leads else []
-    rows = [
-        (
-            p.a,
-            p.b,
-            p.distractors,
-            p.tasks,
-            formatting.points(p.difference),
-            f"{formatting.points(p.low)} to {formatting.points(p.high)}",
-            formatting.outcome(p),
-        )
-        for p in pairs
-    ]
-    return _table(("a", "b", "distr.", "tasks", "a less b", "interval", "a is"), rows, left=(0, 1, 6)) if rows else []
+    width = _console().width
+    has_levels = any(pair.distractors for pair in pairs)
+    sentences = (formatting.printable(sentence(pair, has_levels=has_levels)) for pair in pairs)
+    lines = [line for each in sentences for line in wrap(each, width, subsequent_indent="  ", break_on_hyphens=False)]
+    return [*lines, ""] if lines else []
 
 
 def _measures(cells: Sequence[Cell]) -> list[str]:
