@@ -91,7 +91,7 @@ def test_compare_takes_the_winner_as_the_same_set_up(project, monkeypatch):
 
 
 def test_chat_takes_the_winner_and_model_replaces_all_its_models(cli, project, monkeypatch):
-    ending = "Next: scrimmage serve a/winner.toml serves the chosen team.\n"
+    ending = "Next: scrimmage why a shows what goes wrong, and scrimmage serve a/winner.toml serves the chosen team.\n"
     assert cli("compare", "experiment.toml", "--out", "a").err.endswith(ending)
     for flags, answer in (((), "small SMILE 0.5"), (("--model", "agents.py:big"), "big SMILE 0.5")):
         monkeypatch.setattr("sys.stdin", io.StringIO("My order?\n"))

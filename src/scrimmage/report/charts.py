@@ -151,7 +151,7 @@ def _frontier_key(comparison: Comparison, shown: Sequence[Standing], *, unnamed:
     level, unplotted = shown[0].distractors, len(comparison.standings) - len(shown)
     parts = [
         f"With {counted(level, 'distractor')}." * bool(level),
-        "Ringed, on the line: the frontier.",
+        "Ringed: on the frontier.",
         f"Grey: {counted(unnamed, 'other team')}." * bool(unnamed),
         "Crosses: ruled out." * any(each.ruled_out for each in shown),
         f"Left out for lack of a figure: {counted(unplotted, 'team')}." * bool(unplotted),
