@@ -143,12 +143,13 @@ async function poll() {
   if (!(document.hidden && sweep)) {
     try {
       const update = await get("sweep", { revision: sweep?.revision ?? "" });
+      // A search may have failed while the viewer was away.
+      if ($("#connection").textContent) drawn.search = undefined;
       put($("#connection"));
       if (update) accept(update);
       else if (!drawn.search) draw();
     } catch (error) {
       put($("#connection"), error.message);
-      drawn.search = undefined; // It may have failed too, and is asked again once the viewer is back.
     }
   }
   // A large folder is asked less often, which leaves the machine to the sweep.

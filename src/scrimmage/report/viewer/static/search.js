@@ -17,6 +17,8 @@ export async function search(chosen, then) {
   found = { ...found, isPending: true };
   if (isBusy) return;
   isBusy = true;
+  // Reading the logs would slow the first page, which needs none of them.
+  if (!found.number && !isSearching(chosen)) await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve, 200)));
   for (let asked; asked !== wanted || found.unread; ) {
     asked = wanted;
     const answer = await get("search", asked).catch(({ message }) => ({ ids: [], unread: 0, problem: message }));
