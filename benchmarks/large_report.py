@@ -22,7 +22,7 @@ from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 
 from scrimmage import Agent, ScriptedModel, Task, compare
-from scrimmage.harness.record import Record
+from scrimmage.harness.record import Diagnosis, Record
 from scrimmage.harness.store import Store
 
 TARGETS = {"report": 10, "view, from the command to the first page": 2}
@@ -54,7 +54,8 @@ def fill(folder: Path, episodes: int) -> None:
         ):
             score = float(lots.random() < 0.6)
             changes = {"task": task_id, "trial": trial, "distractors": level, "reason": "" if score else "wrong_state"}
-            store.save(Record(replace(summary, score=score, **changes), log, {}))
+            diagnosis = None if score else Diagnosis("missing_call", "order_status", "It was never called.", "shop")
+            store.save(Record(replace(summary, score=score, diagnosis=diagnosis, **changes), log, {}))
 
 
 def clocks() -> tuple[float, float]:
