@@ -52,7 +52,7 @@ def test_the_tutorial_works(source, tmp_path, openai_server):
     there = {"cwd": work, "env": os.environ | {"PATH": f"{tmp_path}/env/bin:{os.environ['PATH']}", "PYTHONPATH": ""}}
 
     blocks = re.findall(r"^```sh\n(.*?)^```", (ROOT / "docs/start/tutorial.md").read_text(), re.DOTALL | re.MULTILINE)
-    script = re.sub(r"scrimmage (compare|chat) .*", r"\g<0> --model openai:gpt-4o-mini", "".join(blocks))
+    script = re.sub(r"scrimmage compare .*", r"\g<0> --model openai:gpt-4o-mini", "".join(blocks))
     output = run("sh", "-ec", script, **there)
     assert "Best bet is" in output
     assert "Leeds" in output
@@ -61,7 +61,7 @@ def test_the_tutorial_works(source, tmp_path, openai_server):
     lacking = subprocess.run(["scrimmage", "export", "first", "--out", "a.parquet"], capture_output=True, **there)
     assert (lacking.returncode, b"pip install 'scrimmage[parquet]'" in lacking.stderr) == (2, True)
 
-    command = ["scrimmage", "serve", "first/winner.toml", "--port", "0", "--model", "openai:gpt-4o-mini"]
+    command = ["scrimmage", "serve", "first/winner.toml", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **there) as server:
         try:
             url = next(found[0] for line in server.stdout if (found := re.search(r"http://127.0.0.1:\d+", line)))
