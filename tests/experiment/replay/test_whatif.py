@@ -125,6 +125,16 @@ def test_muting_an_agent_that_shares_its_team_s_name_leaves_the_others_their_mod
     assert (result.changed.score, result.changed.model_calls, result.unchanged.model_calls) == (1, 1, 2)
 
 
+def test_a_rerun_is_priced_by_the_model_that_answers(tmp_path):
+    cheap, dear = (ScriptedModel(lambda _: "Aye", name=name) for name in ("cheap", "dear"))
+    prices = {"cheap": (1, 1), "dear": (100, 100)}
+    team = teams.sequential([Agent("crew", model=cheap), Agent("mate")])
+    settings = {"teams": [team], "model": dear, "keep_models": True, "prices": prices}
+    episode, rerun = stored(tmp_path, suite=[Task(0, "Report", expected="aye")], **settings)
+    result = rerun(step=step_of(tmp_path, "crew"), trials=1)
+    assert 0 < episode.usage.cost == pytest.approx(result.unchanged.cost)
+
+
 def test_a_muted_code_agent_ends_its_turn(tmp_path):
     _, rerun = stored(
         tmp_path, suite=[Task(0, "Hi", expected="…")], agents=stand_in_agents(), teams="code", model=StandIn()

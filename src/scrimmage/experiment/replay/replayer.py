@@ -22,7 +22,7 @@ from scrimmage.experiment.suite_choice import load_suite
 from scrimmage.harness.episode import EpisodeConfig, play
 from scrimmage.harness.record import Key, Record
 from scrimmage.harness.task import Task
-from scrimmage.models.custom import with_policy
+from scrimmage.models.custom import CustomModel, with_policy
 from scrimmage.models.policy import POLICY
 from scrimmage.models.registry import get_model
 from scrimmage.util.errors import InputError
@@ -81,12 +81,12 @@ class _Rerun:
 _RERUN: ContextVar[_Rerun] = ContextVar("rerun")
 
 
-class _Replaying(Model):
-    def __init__(self, live: Model, team: EpisodeConfig | None = None) -> None:
-        self.name, self._live, self._team = live.name, live, team
+class _Replaying(CustomModel):
+    """Adds no price or retry of its own, since the model that answers has both."""
 
-    async def is_priced(self) -> bool:
-        return await with_policy(self._live).is_priced()
+    def __init__(self, live: Model, team: EpisodeConfig | None = None) -> None:
+        super().__init__(live)
+        self._live, self._team = live, team
 
     async def complete(self, request: Request) -> Reply:
         assert isinstance(request.watcher, CallRecorder), "only its recorder knows whose request it is"
