@@ -4,11 +4,11 @@ A new model's quirk takes a row in `KNOWN`. A refusal that reveals one takes a r
 """
 
 import re
-from enum import Enum, auto
+from enum import StrEnum, auto
 from typing import NamedTuple
 
 
-class Quirk(Enum):
+class Quirk(StrEnum):
     SHORT_CALL_IDS = auto()
     NO_USER_AFTER_TOOL = auto()
     NO_SYSTEM_ROLE = auto()

@@ -95,7 +95,7 @@ class SearchDisplay(SweepDisplay):
 
     def __init__(self, teams: int, budget: float, spent: float | None, *, quiet: bool) -> None:
         super().__init__(quiet=quiet)
-        self._bar.columns = (BarColumn(), TimeRemainingColumn(), TextColumn("{task.description}"))
+        self._bar.columns = (BarColumn(), TextColumn("{task.description}"))
         self._teams, self._budget, self._spent = teams, budget, spent
 
     def _begin(self, total: int, remaining: int) -> tuple[str, str]:

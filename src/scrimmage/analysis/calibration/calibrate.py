@@ -59,7 +59,7 @@ class Agreement:
 
 
 @dataclass(frozen=True)
-class Baseline:
+class BlindBaseline:
     """How often a rule that reads nothing gives a rater's label."""
 
     name: str
@@ -75,7 +75,7 @@ class Aspect:
     alpha: Figure
     """Of all the raters together."""
     pairs: list[Agreement]
-    baselines: list[Baseline]
+    baselines: list[BlindBaseline]
 
 
 @dataclass(frozen=True)
@@ -154,7 +154,7 @@ def _aspect(labels: Labels, name: str, references: list[str]) -> Aspect:
         pairs.append(Agreement(a, b, items=items, verdict=verdict, baseline=baseline, over_baseline=lead, **figures))
     overall = pairs[0].alpha if len(pairs) == 1 else _figure(estimate(statistics["alpha"], ratings, groups))
     shares = ((rule, rater, _mean(chances, groups)) for rater in hits for rule, chances in hits[rater].items())
-    baselines = [Baseline(rule, rater, share.episodes, _figure(share)) for rule, rater, share in shares]
+    baselines = [BlindBaseline(rule, rater, share.episodes, _figure(share)) for rule, rater, share in shares]
     return Aspect(name, level, overall, pairs, baselines)
 
 

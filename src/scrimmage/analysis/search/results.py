@@ -27,7 +27,7 @@ class TriedTeam(Tried):
     models: dict[str, str]
 
 
-class Step(NamedTuple):
+class SearchStep(NamedTuple):
     """An episode of a search, and the dollars spent by its end."""
 
     team: str
@@ -49,7 +49,7 @@ class SearchResults:
     budget: float
     teams: int
     tried: tuple[TriedTeam, ...]
-    steps: tuple[Step, ...]
+    steps: tuple[SearchStep, ...]
 
     def to_json(self) -> dict[str, Any]:
         tried = [{name: value for name, value in vars(each).items() if name != "config"} for each in self.tried]
@@ -68,7 +68,7 @@ def read_search(space: TeamSpace, episodes: Sequence[Summary], spent: float | No
         by_team[episode.team].append(episode)
     tried = tuple(_as_team(space, each) for each in found.tried)
     totals = accumulate(episode.spent or 0 for _, episode in within)
-    steps = tuple(Step(each.team, each.score, total) for (_, each), total in zip(within, totals, strict=True))
+    steps = tuple(SearchStep(each.team, each.score, total) for (_, each), total in zip(within, totals, strict=True))
     results = SearchResults(budget=space.plan.budget, teams=space.goal.space.size, tried=tried, steps=steps)
 
     standings = [_standing(each, by_team[each.team], len(space.plan.tasks)) for each in tried]
