@@ -50,6 +50,7 @@ nav:
   - Home: index.md
   - Starting:
       - Tutorial: start/tutorial.md
+      - A whole application: examples/bookshop/README.md
       - Coming from another library: start/coming-from.md
   - Agents:
       - agents/agents.md
@@ -113,4 +114,5 @@ nav:
       - scrimmage.toolkit: api/toolkit.md
   - The project:
       - project/measurements.md
+      - project/upgrading.md
       - project/contributing.md

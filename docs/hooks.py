@@ -15,8 +15,8 @@ MODULE_DIRECTIVE = re.compile(r"^::: ([a-z_.]+)$((?:\n .*)*)", re.MULTILINE)
 def on_files(files: Files, config: MkDocsConfig) -> Files:
     readme = (ROOT / "README.md").read_text("utf-8")
     files.append(File.generated(config, "index.md", content=readme.replace("](docs/", "](")))
-    for example in (ROOT / "examples").glob("*.*"):
-        files.append(File.generated(config, f"examples/{example.name}", abs_src_path=str(example)))
+    for example in [*ROOT.glob("examples/*.*"), *ROOT.glob("examples/*/README.md")]:
+        files.append(File.generated(config, example.relative_to(ROOT).as_posix(), abs_src_path=str(example)))
     return files
 
 
