@@ -9,6 +9,7 @@ from scrimmage.analysis.audit import audit
 from scrimmage.analysis.blind_play import MOST_SAID, policies_beyond_nothing
 from scrimmage.analysis.comparison import Plan
 from scrimmage.experiment.floor import update_floor
+from scrimmage.report.terminal import print_comparison
 from scrimmage.suites.commons.suite import commons
 from scrimmage.suites.multiagentbench.werewolf.suite import werewolf
 from tests.support.judging import judge
@@ -151,3 +152,30 @@ async def test_settlers_who_never_talk_earn_a_little():
     suite = commons(worlds=5)
     found = await audit(suite, suite.tasks)
     assert found.floor_policy == "try every problem alone" and 0 < found.floor < 0.3
+
+
+@pytest.mark.parametrize(("reply", "score"), [("Paris", "25%"), ("Rome", "50%")])
+def test_a_choice_that_does_not_beat_the_floor_has_a_warning_beside_it(run, capsys, reply, score):
+    result = run(quiz("equals: "), model=ScriptedModel(lambda _: reply))
+    assert f"single scores no more than the floor: {score}, against 50%" in result.to_json()["floor_warning"]
+    print_comparison(result)
+    assert f"{result.floor_warning}\n{result.summary}" in capsys.readouterr().out
+    assert '<p class="alert">Warning: single scores no more' in (result.folder / "report.html").read_text()
+    assert result.floor_warning in repr(result)
+
+
+def test_there_is_no_warning_above_the_floor_without_one_or_where_saying_everything_passes(run, tmp_path):
+    answers = ScriptedModel(lambda request: request.messages[-1].text[::-1])
+    tasks = [Task(n, city[::-1], expected=f"equals: {city}") for n, city in enumerate(CITIES)]
+    above = run(Suite("quiz", tasks, [Agent("a")]), model=answers)
+    unknown = run(quiz(), out=tmp_path / "b", floor=False)
+    shared = [Task(n, "Which city?", expected=city) for n, city in enumerate(["Rome", "Oslo"] * 2)]
+    lax = run(Suite("quiz", shared, [Agent("a")]), out=tmp_path / "c")
+    assert (above.choice.score, above.floor, unknown.floor, lax.floor_policy) == (1, 0.5, None, "say everything")
+    assert above.floor_warning == unknown.floor_warning == lax.floor_warning == ""
+
+
+def test_the_warning_compares_only_the_tasks_that_both_have_a_score_for(run):
+    tasks = [Task(0, "Which?", expected="Oslo"), *(Task(n, "Well?", rubric="Kind.") for n in (1, 2))]
+    result = run(Suite("mixed", tasks, [Agent("a")]))
+    assert "on the 1 task that both have a score for: 0%, against 0%" in result.floor_warning

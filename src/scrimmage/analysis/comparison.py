@@ -12,7 +12,15 @@ from typing import Any
 
 import msgspec
 
-from scrimmage.analysis.floor import BlindResult, Scores, best_policy, blind_results, floor_in_words, floor_of
+from scrimmage.analysis.floor import (
+    BlindResult,
+    Scores,
+    best_policy,
+    blind_results,
+    floor_in_words,
+    floor_of,
+    floor_warning,
+)
 from scrimmage.analysis.gate import Gate
 from scrimmage.analysis.improvement import NO_VERDICT, TUNING, Improvement, ImprovementRecord, read_improvement
 from scrimmage.analysis.search.plan import SearchPlan, TeamSpace
@@ -128,6 +136,7 @@ class Comparison:
         winner: The experiment file of the chosen team, which `load_team`, `chat` and `serve` take.
         floor: The score of the best blind policy, such as doing nothing, over the tasks that need no judge.
         floor_policy: That policy's name.
+        floor_warning: Says so if the choice scores no more than the floor. Otherwise empty.
         blind_policies: For each by name, its `score`, the tasks that it `passes`, and those left `unscored`.
         notes: What a reader should be warned of, such as unscored episodes.
         relations: How the measures of coordination go with success.
@@ -152,6 +161,7 @@ class Comparison:
     winner: Path | None = None
     floor: float | None
     floor_policy: str | None = None
+    floor_warning: str = ""
     blind_policies: dict[str, BlindResult] = field(default_factory=dict)
     notes: list[str]
     relations: list[Relation] = field(default_factory=list)
@@ -237,8 +247,7 @@ class Comparison:
     def _remarks(self) -> Iterator[str]:
         if len(self.cells) > MOST_ROWS_SHOWN:
             yield f"{len(self.cells) - MOST_ROWS_SHOWN:,} more rows are in `cells`."
-        if self.floor_note:
-            yield self.floor_note
+        yield from filter(None, [self.floor_warning, self.floor_note])
         yield from self.notes
         for worse in self.regressions:
             yield f"Regression: {worse.team} is {worse.difference * 100:+.1f} points from the baseline."
@@ -272,7 +281,8 @@ def read_comparison(
         decided = Verdict((), NO_VERDICT)
     else:
         decided = verdict(score_rows(episodes), planned_tasks=len(plan.tasks) if plan.stop_early else None, **deciding)
-    blind = blind_results({DO_NOTHING: plan.do_nothing, **plan.blind}, dict.fromkeys(e.task for e in episodes))
+    blind_scores = {DO_NOTHING: plan.do_nothing, **plan.blind}
+    blind = blind_results(blind_scores, dict.fromkeys(e.task for e in episodes))
     return Comparison(
         folder=store.folder,
         cells=cells,
@@ -284,6 +294,7 @@ def read_comparison(
         winner=_winner(store.folder, decided.choice),
         floor=floor_of(blind),
         floor_policy=best_policy(blind),
+        floor_warning=floor_warning(decided.choice, episodes, blind_scores),
         blind_policies=blind,
         notes=[*plan.caveats(cell.team for cell in cells), *_notes(plan, cells, episodes), *decided.notes],
         relations=relations(episodes),

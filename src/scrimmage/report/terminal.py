@@ -113,8 +113,9 @@ def print_comparison(comparison: Comparison) -> None:
     notes += [f"Regression: {r.team} is {formatting.points(r.difference)} points." for r in comparison.regressions]
     ending = [f"Report: {comparison.folder / 'report.html'}"]
     ending += [f"The chosen team: {comparison.winner}"] if comparison.winner else []
+    ending += ["", *filter(None, [comparison.floor_warning]), comparison.summary]
     extras = [_pairs(comparison.pairs, comparison.standings, choice), _measures(cells)]
-    _print_fitted(teams, extras, [*notes, *comparison.notes], [*ending, "", comparison.summary])
+    _print_fitted(teams, extras, [*notes, *comparison.notes], ending)
     if cells:  # Apart from the results, whose last line is the choice.
         sys.stdout.flush()
         steps = ", and ".join(f"{each.line} {each.purpose}" for each in next_commands(comparison))
