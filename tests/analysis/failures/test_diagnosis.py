@@ -98,6 +98,15 @@ def test_in_a_team_the_agent_that_began_it_is_named(tmp_path, task, script, caus
     assert (found.cause, found.agent, shown(events[found.step])) == (cause, agent, at)
 
 
+@pytest.mark.parametrize(
+    ("reply", "cause", "subject"),
+    [("It is there.", "missing_text", "412.50"), ("It was C955.", "invented_value", "C955")],
+)
+def test_the_subject_is_the_text_at_fault_and_not_the_agent(tmp_path, reply, cause, subject):
+    found, _ = played(tmp_path, PRICE, [call("get_order", order_id="W157"), reply])
+    assert (found.cause, found.subject) == (cause, subject)
+
+
 def test_a_limit_names_the_loop_behind_it(tmp_path):
     found, events = played(tmp_path, REFUND, lambda _: call("get_order", order_id="W157"), max_episode_calls=4)
     assert (found.cause, found.subject) == ("limit", f"{found.agent} called get_order again and again")

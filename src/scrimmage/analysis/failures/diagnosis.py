@@ -191,7 +191,7 @@ def _upstream(trace: Trace, made: ToolUse, wrong: list[str], lacking: list[str],
     for each in unsupported_values(trace) if wrong and stated else ():
         if each.step in stated and any(mentions(value, each.value) for value in wrong):
             text = f"{each.agent} stated {each.value}, which was in nothing it received. {then}"
-            return _found("invented_value", f"by {each.agent}", text, each.agent, each.step)
+            return _found("invented_value", each.value, text, each.agent, each.step)
     for value in lacking:
         if lost := lost_in_relay(trace, value, made.address, made.step):
             step, agent = lost[0], lost[1].agent
@@ -261,12 +261,13 @@ def _unsaid(trace: Trace, summary: Summary) -> Diagnosis | None:
         return astray
     if invented := _invented(trace, unsaid, ids_only=False):
         return invented
+    subject = phrase or summary.detail.partition("\n")[0].removeprefix("Never said: ")
     if not trace.statements:
-        return _found("missing_text", "", unsaid)
+        return _found("missing_text", subject, unsaid)
     # Whoever had the answer from a tool and kept it, or else whoever spoke last.
     knew = [(s, m) for s, m in trace.statements if phrase and has_received(trace, m.sender, phrase, s)]
     step, message = knew[0] if knew else trace.statements[-1]
-    return _found("missing_text", f"by {message.agent}", unsaid, message.agent, step)
+    return _found("missing_text", subject, unsaid, message.agent, step)
 
 
 def _not_relayed(trace: Trace, phrase: str) -> Diagnosis | None:
@@ -287,7 +288,7 @@ def _invented(trace: Trace, then: str, *, ids_only: bool) -> Diagnosis | None:
     for each in unsupported_values(trace):
         if (each.is_id and each.value in then) or not ids_only:
             text = f"{each.agent} wrote {each.value}, which was in nothing it received. {then}"
-            return _found("invented_value", f"by {each.agent}", text, each.agent, each.step)
+            return _found("invented_value", each.value, text, each.agent, each.step)
     return None
 
 
