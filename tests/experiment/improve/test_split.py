@@ -5,7 +5,7 @@ from scrimmage.experiment.improve.split import LEAST_HELD_OUT, TaskSplit
 
 
 def tasks(*splits):
-    return [Task(number, "Hello", split=split) for number, split in enumerate(splits)]
+    return [Task(number, f"Hello {number}", split=split) for number, split in enumerate(splits)]
 
 
 def test_the_least_held_out_is_the_least_that_can_prove_a_gain():
@@ -41,3 +41,24 @@ def test_any_accepted_budget_pays_for_a_rewrite_and_its_verdict(trials):
         shares = split.shares(episodes)
         assert shares.compared >= LEAST_HELD_OUT and shares.tuning_episodes >= 3 * shares.tuning_tasks >= 9
         assert 2 * shares.compared * trials + shares.tuning_episodes == episodes
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_tasks_with_the_same_input_stay_on_one_side(seed, caplog):
+    given = [Task(n, f"Order {n % 12}" if n < 20 else f" order  {n % 12}") for n in range(36)]
+    split = TaskSplit.of([*given, *(Task(n, "Hello") for n in range(100, 130))], seed, 1)
+    assert not {task.id % 12 for task in split.tuning if task.id < 100} & {task.id % 12 for task in split.held_out}
+    assert (len(split.held_out), len(split.tuning), caplog.text) == (24, 42, "")
+
+
+def test_a_duplicate_across_the_files_own_split_is_left_out_of_tuning_and_named(caplog):
+    split = TaskSplit.of([*tasks(*["test"] * 6, *["train"] * 3), Task("copy", "Hello 0", split="train")], 0, 1)
+    assert sorted(task.id for task in split.tuning) == [6, 7, 8] and len(split.held_out) == 6
+    assert "same input on both sides" in caplog.text and "1 task (copy)" in caplog.text
+
+
+def test_tasks_of_one_input_are_told_apart_by_their_data_or_refused(caplog):
+    assert len(TaskSplit.of([Task(n, "Help.", data=[n]) for n in range(30)], 0, 1).held_out) == 10
+    assert "told apart by their data" in caplog.text
+    with pytest.raises(InputError, match="same input as a held-out task"):
+        TaskSplit.of([Task(n, "Help.") for n in range(30)], 0, 1)
