@@ -13,6 +13,7 @@ from scrimmage.analysis.comparison import Plan, teams_by_value
 from scrimmage.analysis.gate import Gate
 from scrimmage.core.model import Model
 from scrimmage.experiment import fingerprint
+from scrimmage.experiment.capping import require_price
 from scrimmage.experiment.fairness import first_agents, not_made_for
 from scrimmage.experiment.floor import update_floor
 from scrimmage.experiment.origin import Origin
@@ -23,7 +24,6 @@ from scrimmage.experiment.team_specs import TeamSpec
 from scrimmage.harness.store import Store
 from scrimmage.harness.sweep import PlayEpisode, Sweep
 from scrimmage.harness.sweep_state import State, SweepState
-from scrimmage.models.custom import with_policy
 from scrimmage.models.policy import POLICY
 from scrimmage.report.html import mark_out_of_date
 from scrimmage.report.progress import SweepDisplay
@@ -159,11 +159,8 @@ class Runner:
                 raise InputError(f"A price is given for {name}, which is not in use: {', '.join(names)}.")
         unchecked = [model for model in models if model not in self._checked]
         for model in unchecked:
-            if experiment.max_cost is not None and not await with_policy(model).is_priced():
-                raise InputError(
-                    f"--max-cost cannot be kept, as the price of {model.name} is unknown. "
-                    f"Give it in dollars per million tokens: --price {model.name}=INPUT,OUTPUT"
-                )
+            if experiment.max_cost is not None:
+                await require_price(model)
             if (experiment.workers or experiment.cluster) and model.name.partition(":")[0] == "local":
                 raise InputError("The embedded model already uses every core. Leave out --workers and --cluster.")
         for model in unchecked:
