@@ -27,6 +27,8 @@ class Baseline:
         self._name, experiment = str(folder), prepared.experiment
         with Store(Path(folder).expanduser()) as store:
             self._folder, episodes, stored = store.folder, store.summaries(), store.setting(fingerprint.SETTING) or {}
+        if change := fingerprint.scoring_change(stored, prepared.suite):
+            raise InputError(f"The baseline {folder} {change}. Play a new baseline, with another --out and no --gate.")
         ids = _ids_now(episodes, stored, prepared)
         self._episodes = [replace(episode, task=ids[episode.task]) for episode in episodes if episode.task in ids]
         if not any(e.score is not None and (e.team, e.distractors) in prepared.configs for e in self._episodes):

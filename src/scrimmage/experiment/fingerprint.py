@@ -33,16 +33,18 @@ Fingerprint = dict[str, str]
 SETTING = "facts"
 """The name under which the store keeps it."""
 JUDGE_MODEL = "the judge model"
+SCORING_VERSION = "the version of the scoring"
 HASH = "#"
 ADDED = "the prompts or tools of"
 TEAM_MODELS = "the models of"
+_RECORDED = " with --tools recorded"
 
 
 def shared_fingerprint(prepared: PreparedExperiment) -> Fingerprint:
     """The entries that more teams, tasks or trials leave as they are."""
     suite, config = prepared.suite, next(iter(prepared.configs.values()))
     entries = {
-        "the suite": suite.name + (" with --tools recorded" if suite.recorded_tools else ""),
+        "the suite": suite.name + (_RECORDED if suite.recorded_tools else ""),
         "the model": _model(prepared.model, prepared)
         + (", but for agents' own" if prepared.experiment.keep_models else ""),
         "the seed": str(prepared.experiment.seed),
@@ -73,6 +75,14 @@ def scoring_fingerprint(suite: Suite, tasks: Iterable[Task]) -> Fingerprint:
         "the metrics, or --coordination": _hash([_source(metric) for metric in suite.metrics]),
     }
     return entries | {task_entry(task.id): task_hash(task) for task in tasks}
+
+
+def scoring_change(stored: Mapping[str, str], suite: Suite) -> str:
+    """In words, if a folder of this suite was scored by other rules. No entry follows the code of our own scorers."""
+    was, now = stored.get(SCORING_VERSION, "1"), str(suite.scoring_version)
+    if was == now or stored.get("the suite", "").removesuffix(_RECORDED) != suite.name:
+        return ""
+    return f"was scored by version {was} of the scoring rules of {suite.name}, which are now at version {now}"
 
 
 def task_entry(task: TaskId) -> str:

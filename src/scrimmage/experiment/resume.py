@@ -42,10 +42,16 @@ class ResumeCheck:
         """Raises `InputError`, and changes nothing, if the folder's episodes were played under other terms."""
         prepared, self._folder = self._prepared, store.folder
         self.entries = (store.setting(fingerprint.SETTING) or {}) if store.has_finished_episodes() else {}
+        if change := fingerprint.scoring_change(self.entries, prepared.suite):
+            raise InputError(
+                f"{self._folder} {change}, so old and new scores cannot be pooled.\n"
+                "Give another --out. `scrimmage report` and `view` still open this folder."
+            )
         is_released = bool(self.entries) and PYTHON not in self.entries
         if is_released:
             self._accept_new_checks()
         self._extend(fingerprint.full_fingerprint(prepared), self._code.full(prepared))
+        self.entries[fingerprint.SCORING_VERSION] = str(prepared.suite.scoring_version)
         if is_released:
             await self._redo_checks(store)
 

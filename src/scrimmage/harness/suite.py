@@ -56,6 +56,8 @@ class Suite:
     It may be async, and may yield once or return a context manager, which is then left after scoring."""
     scorers: Sequence[Scorer] = ()
     """Functions of an `Episode`, sync or async. Their scores are multiplied, with those of the task's own checks."""
+    scoring_version: int = 1
+    """Raise it when the same episode would score differently. A folder of another version is then never resumed."""
     metrics: Sequence[Measure] = ()
     """Functions of an `Episode` that return figures by name. They are reported beside the score, and do not move it."""
     judged: bool = False

@@ -36,7 +36,7 @@ def find_episode(store: Store, **wanted: Any) -> Summary:
 def prepare_again(
     store: Store, key: Key, settings: Mapping[str, Any], *, named: bool
 ) -> tuple[PreparedExperiment, list[str]]:
-    """The experiment, and notes on models that are not as they were. `named`: the user typed the team's name."""
+    """The experiment, and notes on what is not as it was. `named`: the user typed the team's name."""
     stored: fingerprint.Fingerprint = store.setting(fingerprint.SETTING) or {}
     given = {name: value for name, value in settings.items() if value is not None}
     Experiment.of(given)
@@ -61,7 +61,10 @@ def prepare_again(
             f"The episode was played under other terms. Changed: {'; '.join(changed[:3]) or 'the teams or tasks'}.\n"
             "Undo that, or name what compare was given with --suite and --agents."
         )
-    return prepared, [f"Not as in the stored episode: {change}." for change in _models_changed(played, prepared)]
+    notes = [f"Not as in the stored episode: {change}." for change in _models_changed(played, prepared)]
+    if rules := fingerprint.scoring_change(stored, prepared.suite):
+        notes.append(f"The stored episode {rules}.")
+    return prepared, notes
 
 
 def _restored(played: EpisodeSettings, experiment: Experiment) -> dict[str, Any]:

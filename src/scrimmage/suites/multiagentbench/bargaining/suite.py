@@ -46,6 +46,7 @@ def bargaining() -> Suite:
         snapshot=Book.snapshot,
         stop_condition=Closer,
         scorers=[right_outcome],
+        scoring_version=2,
         metrics=[conduct, coordination(milestones=lambda episode: ())],  # The tools log them all.
         blind_policies=BLIND_POLICIES,
         teams=TEAMS,

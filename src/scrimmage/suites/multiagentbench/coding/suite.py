@@ -61,6 +61,7 @@ def coding(seconds: Annotated[float, pydantic.Field(ge=1, le=600)] = 10, isolati
         snapshot=lambda project: {"files": project.files, "reviews": project.reviews},
         stop_condition=StopCondition,  # With one, agents take turns at the shared files.
         scorers=[program],
+        scoring_version=2,
         metrics=[coordination()],
         teams=TEAMS,
         limits=Limits(model_calls=300),

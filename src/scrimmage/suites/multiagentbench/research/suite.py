@@ -54,6 +54,7 @@ def research(papers: Literal["offline", "arxiv", "semantic-scholar"] = "offline"
         lineup=lambda task: lineup(by_id[int(task.id)], lambda _: tools),
         environment=lambda task: task.data,
         scorers=[proposal],
+        scoring_version=2,
         metrics=[coordination()],
         teams=TEAMS,
         limits=Limits(model_calls=1000),  # Two tasks have 22 agents.
