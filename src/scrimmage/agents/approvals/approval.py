@@ -2,7 +2,7 @@
 
 import json
 import secrets
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -115,3 +115,19 @@ async def _unattended(turn: TurnContext, tool: Tool, work: Callable[[], Awaitabl
         notes.APPROVAL.note(turn.address, {"id": "", "tool": tool.name, "approved": tool.unattended == "run"})
     )
     return await work() if tool.unattended == "run" else CompletedCall(REFUSED, failed=True)
+
+
+Approved = bool | Iterable[Approval | str]
+
+
+def refusals(approvals: Iterable[Approval], approve: Approved, reason: str) -> dict[str, str | None]:
+    """By the id of each call that waits, the reason if it is refused, or None."""
+    waiting = [approval.id for approval in approvals]
+    if not waiting:
+        raise InputError("This chat is not paused, so there is nothing to resume. Send it a message.")
+    if isinstance(approve, str | Mapping) or not isinstance(approve, bool | Iterable):
+        raise InputError(f"resume takes True, False or a list of the approvals to grant, not {approve!r:.80}.")
+    chosen = waiting * approve if isinstance(approve, bool) else [getattr(item, "id", item) for item in approve]
+    for key in (key for key in chosen if key not in waiting):
+        raise InputError.unknown("approval", str(key), waiting)
+    return {key: None if key in chosen else reason for key in waiting}

@@ -2,7 +2,7 @@
 
 import asyncio
 import dataclasses
-from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable, Iterator, Mapping
+from collections.abc import AsyncGenerator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
@@ -12,19 +12,20 @@ from typing_extensions import TypeVar
 
 from scrimmage.agents import workspace as code_workspace
 from scrimmage.agents.approvals import approval as approvals
-from scrimmage.agents.approvals.approval import Approval
+from scrimmage.agents.approvals.approval import Approval, Approved
 from scrimmage.agents.approvals.journal import Diverged, Journal, Replay
 from scrimmage.agents.approvals.resumed_log import ResumedLog
+from scrimmage.agents.chat.recovery import SandboxRecovery, uses_code
 from scrimmage.agents.chat.run import give_up_pause, run
-from scrimmage.agents.chat.saved import Files, Saved, plain_part, within_room
+from scrimmage.agents.chat.saved import Saved, plain_part, within_room
+from scrimmage.agents.chat.stream import Listener, streamed
 from scrimmage.agents.messaging import tell
 from scrimmage.agents.turn import TurnTaker
 from scrimmage.agents.workspace import Variables
-from scrimmage.core import notes
 from scrimmage.core.addresses import USER, address_of, name_of
 from scrimmage.core.conversation import Conversation, TurnContext
 from scrimmage.core.errors import Status
-from scrimmage.core.events import Event, Message, ToolResult
+from scrimmage.core.events import Event, Message
 from scrimmage.core.limits import Budget, Limits, Meter
 from scrimmage.core.log import Log, team_usage, usage_by_agent
 from scrimmage.core.messages import Image, encodable
@@ -36,8 +37,6 @@ from scrimmage.util.event_loop import run_to_end
 
 Output = TypeVar("Output", default=Any, covariant=True)
 Images = Iterable[bytes | str | Path]
-Approved = bool | Iterable[Approval | str]
-Listener = Callable[[Event], None] | None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -108,12 +107,11 @@ class Chat(Generic[Output]):
             conversation.state = context
         self._lock = asyncio.Lock()
         self._closed = False
-        self._files: Files | None = None
-        """The work folder of a sandbox that has yet to be rebuilt."""
         self.result: Result[Output] | None = None
         """How the latest message ended, which is how to get at that after `stream`."""
         self.lost: list[str] = []
         """What could not be brought back, in words. The sandbox is rebuilt, and adds to this, with the next run."""
+        self._recovery = SandboxRecovery(member, self._turn, self.lost)
 
     @classmethod
     def restored(cls, member: TurnTaker, saved: Saved, conversation: Conversation, context: Any = None) -> Self:
@@ -122,15 +120,9 @@ class Chat(Generic[Output]):
         conversation.log, conversation.state = Log(saved.events, saved.prompts), saved.state
         chat = cls(member, conversation, context=context)
         chat._budget = saved.budget
-        if saved.files or _uses_code(saved.events):
-            chat._files = saved.files
-        present = {inner.name for inner in member.walk()}
-        chat.lost += [f"{name} is no longer in the team." for name in saved.members if name not in present]
-        chat.lost += [f"{name} keeps what was said, but not its library's own state." for name in saved.opaque]
-        if context is None:
-            chat.lost += [f"Context.state[{key!r}] was not saved, as it is not JSON." for key in saved.state_left_out]
-            if saved.context_type:
-                chat.lost.append(f"The context, a {saved.context_type}, is never saved. Give it again with context=.")
+        if saved.files or uses_code(saved.events):
+            chat._recovery.files = saved.files
+        chat.lost += saved.losses({inner.name for inner in member.walk()}, has_context=context is not None)
         return chat
 
     async def __aenter__(self) -> Self:
@@ -180,7 +172,7 @@ class Chat(Generic[Output]):
         self, text: str, *, images: Images = (), variables: Variables = None, limits: Limits | None = None
     ) -> AsyncGenerator[Event]:
         """Like `send`, yielding each event as it is logged, and pieces of text as they are written."""
-        return _streamed(partial(self._send, self._from_user(text, images), variables, limits))
+        return streamed(partial(self._send, self._from_user(text, images), variables, limits))
 
     async def resume(self, approve: Approved, *, reason: str = "", limits: Limits | None = None) -> Result[Output]:
         """Go on from a pause.
@@ -190,7 +182,7 @@ class Chat(Generic[Output]):
             reason: What the agents whose calls are refused are told.
             limits: What the rest of this run may use.
         """
-        return await self._resume(self._refusals(approve, reason), limits, None)
+        return await self._resume(approvals.refusals(self.approvals, approve, reason), limits, None)
 
     def resume_sync(self, approve: Approved, *, reason: str = "", limits: Limits | None = None) -> Result[Output]:
         """`resume`, for code that is not async."""
@@ -200,7 +192,7 @@ class Chat(Generic[Output]):
         self, approve: Approved, *, reason: str = "", limits: Limits | None = None
     ) -> AsyncGenerator[Event]:
         """Like `resume`, yielding events as `stream` does."""
-        return _streamed(partial(self._resume, self._refusals(approve, reason), limits))
+        return streamed(partial(self._resume, approvals.refusals(self.approvals, approve, reason), limits))
 
     def save(self, path: str | Path | None = None) -> bytes:
         """The chat as JSON for `team.restore`, which is also written to the path if one is given."""
@@ -246,7 +238,7 @@ class Chat(Generic[Output]):
             state=state,
             state_left_out=left_out,
             context_type="" if self._context is None else type(self._context).__name__,
-            files=within_room(self._work_folder()),
+            files=within_room(self._recovery.work_folder()),
         )
 
     def _from_user(self, text: str, images: Images) -> Message:
@@ -254,17 +246,6 @@ class Chat(Generic[Output]):
             raise InputError(f"A message must be text, not {type(text).__name__}.")
         pictures = tuple(map(Image.of, [images] if isinstance(images, bytes | str | Path) else images))
         return Message(sender=USER, audience=(self._turn.address,), text=encodable(text), images=pictures)
-
-    def _refusals(self, approve: Approved, reason: str) -> dict[str, str | None]:
-        waiting = [approval.id for approval in self.approvals]
-        if not waiting:
-            raise InputError("This chat is not paused, so there is nothing to resume. Send it a message.")
-        if isinstance(approve, str | Mapping) or not isinstance(approve, bool | Iterable):
-            raise InputError(f"resume takes True, False or a list of the approvals to grant, not {approve!r:.80}.")
-        chosen = waiting * approve if isinstance(approve, bool) else [getattr(item, "id", item) for item in approve]
-        for key in (key for key in chosen if key not in waiting):
-            raise InputError.unknown("approval", str(key), waiting)
-        return {key: None if key in chosen else reason for key in waiting}
 
     async def _send(
         self, message: Message, variables: Variables, limits: Limits | None, listener: Listener
@@ -276,9 +257,9 @@ class Chat(Generic[Output]):
                 start, self.result = len(turn.log.events), None
                 if approvals.waiting(turn.log.events):
                     await give_up_pause(turn)
-                if self._files is not None:
-                    await self._rebuild(self._files, turn.log.events)
-                    self._check_files()
+                if self._recovery.files is not None:
+                    await self._recovery.rebuild(self._recovery.files, turn.log.events)
+                    self._recovery.check_files()
                 notice = "" if variables is None else self._give(variables)
                 turn.log.append(message)
                 if notice:
@@ -295,14 +276,14 @@ class Chat(Generic[Output]):
             if refusals.keys() != {approval.id for approval in self.approvals}:
                 raise InputError("These calls have been decided in the meantime. See chat.approvals.")
             paused, log = conversation.log, ResumedLog(conversation.log)
-            replay = Replay(log.pause.steps, refusals, self._check_files)
-            if _uses_code(paused.events[log.pause.start :]):
-                self._files = self._work_folder()
-            conversation.log, self.result, files = log, None, self._files
+            replay = Replay(log.pause.steps, refusals, self._recovery.check_files)
+            if uses_code(paused.events[log.pause.start :]):
+                self._recovery.files = self._recovery.work_folder()
+            conversation.log, self.result, files = log, None, self._recovery.files
             try:
                 with observed(conversation, self._turn.address, listener):
                     if files is not None:
-                        await self._rebuild(files, paused.events)
+                        await self._recovery.rebuild(files, paused.events)
                     return await self._run(Journal(log.pause.steps, replay), limits, log.pause.start)
             except Diverged as error:
                 raise InputError(
@@ -312,7 +293,7 @@ class Chat(Generic[Output]):
             finally:
                 stays_paused = bool(replay.left or replay.problem)
                 conversation.log = paused if stays_paused else Log(log.events, log.prompts)
-                self._files = files if stays_paused else None
+                self._recovery.files = files if stays_paused else None
 
     async def _run(self, journal: Journal | None, limits: Limits | None, start: int) -> Result[Output]:
         budgets = [self._budget] if self._budget else []
@@ -336,43 +317,3 @@ class Chat(Generic[Output]):
         if not self._member.takes_variables():
             raise InputError(f"Variables are for code agents, and {self._member.name!r} is none. Try context= instead.")
         return code_workspace.give(self._conversation, self._turn.address, variables)
-
-    def _work_folder(self) -> Files:
-        workspace = code_workspace.existing(self._conversation)
-        return self._files if self._files is not None else {**workspace.folder.files()} if workspace else {}
-
-    async def _rebuild(self, files: Files, events: list[Event]) -> None:
-        from scrimmage.agents.chat.restore import rebuild
-
-        # Code writes its files again, and would append twice to one that was there. Commands are not run again.
-        by_code = _uses_code(events) and not any(isinstance(e, ToolResult) and e.tool == "shell" for e in events)
-        self._lose(await rebuild(self._member, self._conversation, {} if by_code else files))
-
-    def _check_files(self) -> None:
-        if self._files is not None:
-            from scrimmage.agents.chat.restore import changed_files
-
-            self._lose(changed_files(self._conversation, self._files))
-            self._files = None
-
-    def _lose(self, losses: list[str]) -> None:
-        for loss in (loss for loss in losses if loss not in self.lost):
-            self.lost.append(loss)
-            self._turn.log.append(notes.LOST.note(self._turn.address, loss))
-
-
-def _uses_code(events: Iterable[Event]) -> bool:
-    return any(notes.SNIPPET.matches(event) or notes.VARIABLES.matches(event) for event in events)
-
-
-async def _streamed(exchange: Callable[[Listener], Coroutine[Any, Any, Result]]) -> AsyncGenerator[Event]:
-    queue: asyncio.Queue[Event | None] = asyncio.Queue()
-    task = asyncio.create_task(exchange(queue.put_nowait))
-    task.add_done_callback(lambda _: queue.put_nowait(None))
-    try:
-        while (event := await queue.get()) is not None:
-            yield event
-        await task
-    finally:
-        task.cancel()
-        await asyncio.gather(task, return_exceptions=True)

@@ -1,6 +1,7 @@
 """A chat as one JSON document: its log, and the little that the log does not hold."""
 
 import json
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +42,16 @@ class Saved(msgspec.Struct, kw_only=True):
 
     def encode(self) -> bytes:
         return msgspec.json.encode(self, enc_hook=str)
+
+    def losses(self, present: Collection[str], *, has_context: bool) -> list[str]:
+        """In words, what does not come back when it is restored with members of these names."""
+        lost = [f"{name} is no longer in the team." for name in self.members if name not in present]
+        lost += [f"{name} keeps what was said, but not its library's own state." for name in self.opaque]
+        if not has_context:
+            lost += [f"Context.state[{key!r}] was not saved, as it is not JSON." for key in self.state_left_out]
+            if self.context_type:
+                lost.append(f"The context, a {self.context_type}, is never saved. Give it again with context=.")
+        return lost
 
 
 class _Head(msgspec.Struct):
