@@ -11,11 +11,12 @@ from scrimmage.teams.base.attempts import best_of
 from scrimmage.teams.base.decisions import decide, named, one_of
 from scrimmage.teams.base.handoffs import answer_handoffs, handoff_tool
 from scrimmage.teams.base.keywords import matching
+from scrimmage.teams.base.lead import coordinator
+from scrimmage.teams.base.members import check_count, find, free_name, listed, refuse_foreign, roster
 from scrimmage.teams.base.merging import flatten, loading_team, merged_team
 from scrimmage.teams.base.parallel import together
 from scrimmage.teams.base.planners import Manager
 from scrimmage.teams.base.router import Router
-from scrimmage.teams.base.team import check_count, coordinator, find, free_name, listed, refuse_foreign, roster
 from scrimmage.teams.base.turns import addresses, conclude, passed_on, reply_of, say, teammates, try_turn, turn_for
 
 __all__ = [

@@ -8,7 +8,8 @@ from scrimmage.agents.member import Member
 from scrimmage.core import notes
 from scrimmage.core.addresses import SYSTEM
 from scrimmage.core.conversation import TurnContext
-from scrimmage.teams.base.team import MAX_DEPTH, find
+from scrimmage.teams.base.members import find
+from scrimmage.teams.base.team import MAX_DEPTH
 from scrimmage.teams.base.turns import addresses, say
 from scrimmage.util.errors import InputError
 

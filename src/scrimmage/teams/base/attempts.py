@@ -18,8 +18,8 @@ from scrimmage.core.conversation import TurnContext
 from scrimmage.core.errors import Finished
 from scrimmage.core.notes import ATTEMPTS
 from scrimmage.core.tools.tool import Tool, awaited
+from scrimmage.teams.base.members import check_count
 from scrimmage.teams.base.parallel import together
-from scrimmage.teams.base.team import check_count
 from scrimmage.teams.base.turns import passed_on, try_turn
 from scrimmage.util.errors import InputError
 

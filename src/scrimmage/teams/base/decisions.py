@@ -14,7 +14,7 @@ from scrimmage.core.conversation import TurnContext
 from scrimmage.core.errors import ToolError
 from scrimmage.core.prompt import Prompt
 from scrimmage.core.tools.tool import legal_name
-from scrimmage.teams.base.team import refuse_foreign
+from scrimmage.teams.base.members import refuse_foreign
 from scrimmage.util.errors import InputError
 from scrimmage.util.json_reply import json_object
 

@@ -24,8 +24,8 @@ from scrimmage.models.registry import get_model
 from scrimmage.teams.base.attempts import Scorer, best_of
 from scrimmage.teams.base.handoffs import handoff_tool
 from scrimmage.teams.base.hub_state import HubState
+from scrimmage.teams.base.members import check_count, find, refuse_foreign, roster
 from scrimmage.teams.base.parallel import together
-from scrimmage.teams.base.team import check_count, find, refuse_foreign, roster
 from scrimmage.teams.base.turns import addresses, passed_on, reply_of, say, turn_for
 from scrimmage.util.errors import InputError
 

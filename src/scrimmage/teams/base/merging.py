@@ -13,7 +13,8 @@ from scrimmage.core.conversation import Context, TurnContext
 from scrimmage.core.model import Model
 from scrimmage.core.tools.handoff import HandoffRequest, HandoffTool
 from scrimmage.core.tools.tool import Tool
-from scrimmage.teams.base.team import Team, refuse_foreign, roster
+from scrimmage.teams.base.members import refuse_foreign, roster
+from scrimmage.teams.base.team import Team
 from scrimmage.teams.base.turns import turn_for
 from scrimmage.util.errors import InputError
 

@@ -11,8 +11,8 @@ from scrimmage.core.conversation import TurnContext
 from scrimmage.core.errors import ToolError
 from scrimmage.core.events import Round
 from scrimmage.teams.base.decisions import FLAG, TEXT, Json, consult, decide, named, one_of, record
+from scrimmage.teams.base.members import refuse_foreign
 from scrimmage.teams.base.parallel import together
-from scrimmage.teams.base.team import refuse_foreign
 from scrimmage.teams.base.turns import Answers, addresses, say, try_turn, turn_for
 from scrimmage.util.errors import InputError
 

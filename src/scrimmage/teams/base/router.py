@@ -16,7 +16,7 @@ from scrimmage.core.model import Model
 from scrimmage.core.tools.tool import call_function
 from scrimmage.teams.base.decisions import decide, named, one_of
 from scrimmage.teams.base.keywords import keywords, matching
-from scrimmage.teams.base.team import check_count, find, free_name, listed
+from scrimmage.teams.base.members import check_count, find, free_name, listed
 from scrimmage.teams.base.turns import turn_for
 from scrimmage.util.errors import InputError
 

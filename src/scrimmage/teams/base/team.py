@@ -1,4 +1,4 @@
-"""The team, and the checks on its members and options when it is built."""
+"""The team: its members, its turn, and copies of it with changed agents or guards."""
 
 import copy
 import dataclasses
@@ -8,24 +8,19 @@ from typing import Any, Self, TypeVar, cast
 
 from msgspec.structs import replace
 
-from scrimmage.agents.agent import Agent, Tools
+from scrimmage.agents.agent import Agent
 from scrimmage.agents.delegation import Delegation
 from scrimmage.agents.guards import Guard, Guards
 from scrimmage.agents.member import Member
 from scrimmage.agents.turn import Outcome
 from scrimmage.core.conversation import TurnContext
 from scrimmage.core.model import Model
-from scrimmage.core.tools.tool import Tool, legal_name
+from scrimmage.core.tools.tool import Tool
 from scrimmage.models.registry import get_model
 from scrimmage.util.errors import InputError
 
 MAX_DEPTH = 32
 
-REPORT = (
-    "You speak for a team of agents. The user cannot see what they wrote. If one agent's reply answers the user's "
-    "latest message, send it on with forward_message. Otherwise combine what the agents found and did, with every "
-    "question, id and amount, in the form that they gave it and without their names."
-)
 TASK_KINDS = {
     "one_step": "tasks that only one of its agents can do",
     "two_domains": "conversations that move from one agent's domain to another's",
@@ -77,7 +72,7 @@ class Team(Member):
         self._given: Sequence[Member] = ()
         self._rebuild: Callable[[Sequence[Member]], Any] | None = None
         self._changes: Changes = {}
-        if isinstance(lead, Agent) and (checks := _missing_checks(lead, members)):
+        if isinstance(lead, Agent) and (checks := missing_checks(lead, members)):
             self._changes = {lead.name: {"final_answer_checks": (*lead.final_answer_checks, *checks)}}
             self.lead = lead.changed(self._changes)
         self._depth: int = 1 + max((member._depth for member in members if isinstance(member, Team)), default=0)
@@ -264,97 +259,14 @@ def _speakers(members: Iterable[Member]) -> Iterator[Member]:
         yield from _speakers(member.members) if isinstance(member, Team) else [member]
 
 
-def _shared_output_type(members: Sequence[Member]) -> Any:
+def shared_output_type(members: Sequence[Member]) -> Any:
     kinds = {getattr(member, "output_type", None) for member in _speakers(members)}
     return kinds.pop() if len(kinds) == 1 else None
 
 
-def _missing_checks(lead: Agent, members: Sequence[Member]) -> list[Callable[..., Any]]:
+def missing_checks(lead: Agent, members: Sequence[Member]) -> list[Callable[..., Any]]:
     """Those that every member has and the lead lacks, unless they are written for another type of answer."""
     each = [getattr(member, "final_answer_checks", ()) for member in _speakers(members)]
-    if not each or _shared_output_type(members) not in (None, lead.output_type):
+    if not each or shared_output_type(members) not in (None, lead.output_type):
         return []
     return [check for check in each[0] if all(check in own for own in each) and check not in lead.final_answer_checks]
-
-
-def roster(agents: Iterable[Member]) -> tuple[Member, ...]:
-    """The `agents` as a tuple. Raises `InputError` if there are none, or a model could not tell two names apart."""
-    if not isinstance(agents, Iterable):
-        raise InputError(f"A team is made from a list of agents, not {agents!r}.")
-    members: dict[str, Member] = {}
-    for member in agents:
-        if not isinstance(member, Member):
-            raise InputError(
-                f"A team's members must be agents or teams, not {member!r:.80}. "
-                "One from another library goes in toolkit.foreign_agent(...)."
-            )
-        key = legal_name(member.name)
-        if key in members:
-            raise InputError(
-                f"{members[key].name!r} and {member.name!r} would both be known to the model as {key!r}. Rename one."
-            )
-        members[key] = member
-    if not members:
-        raise InputError("A team needs at least one agent.")
-    return tuple(members.values())
-
-
-def refuse_foreign(members: Iterable[Member], need: str, fix: str = "", *, handoffs: bool = False) -> None:
-    """Raise `InputError` for an agent from another library, which only answers text.
-
-    Args:
-        members: Those to check.
-        need: What the architecture needs of them, to start the message.
-        fix: What to do instead, to end the message.
-        handoffs: They will be offered handoffs, so check the last stage of a `sequential` team too.
-    """
-    for member in members:
-        if handoffs and isinstance(member, Team) and member.kind == "sequential":
-            refuse_foreign(member.members[-1:], need, fix, handoffs=True)
-        if member.opaque:
-            fix = fix or "Use switchboard, supervisor, as_tools, star, group_chat, sequential or fanout"
-            raise InputError(f"{need}, and the foreign agent {member.name!r} only answers text. {fix}.")
-
-
-def free_name(wanted: str, members: Sequence[Member]) -> str:
-    """The name `wanted` for an added agent, made longer if one of the `members` has it."""
-    while any(legal_name(member.name) == legal_name(wanted) for member in members):
-        wanted += "_lead"
-    return wanted
-
-
-def find(wanted: object, members: Sequence[Member], kind: str = "agent") -> Member:
-    """The one of `members` that a user's option `wanted` names. Otherwise `InputError`, for an unknown `kind`."""
-    name = wanted.name if isinstance(wanted, Member) else str(wanted)
-    for member in members:
-        if member.name == name:
-            return member
-    raise InputError.unknown(kind, name, (member.name for member in members))
-
-
-def check_count(option: str, value: object, least: int = 1) -> int:
-    """The `value` of an `option`, if it is a whole number of `least` or more. Otherwise `InputError`."""
-    if not isinstance(value, int) or value < least:
-        raise InputError(f"{option}={value!r} is not a count. Give a whole number of {least} or more.")
-    return value
-
-
-def coordinator(name: str, members: Sequence[Member], instructions: str = REPORT, tools: Tools = ()) -> Agent:
-    """An agent that the architecture adds, with the output type and the checks that all its members have.
-
-    Args:
-        name: What to call it, unless a member has that name.
-        members: The team's members. It hears the most, so it takes on their bound on memory too.
-        instructions: By default, to answer from what the team found.
-        tools: Its own tools.
-    """
-    memories = (m.memory for member in members for m in member.walk() if isinstance(m, Agent) and m.memory)
-    memory = next((memory.without_reasoning() for memory in memories), None)
-    output_type = _shared_output_type(members)
-    lead: Agent = Agent(free_name(name, members), "", instructions, tools, memory=memory, output_type=output_type)
-    return lead.replace(final_answer_checks=_missing_checks(lead, members))
-
-
-def listed(members: Iterable[Member]) -> str:
-    """The names and descriptions of `members`, one to a line, for a prompt."""
-    return "\n".join(f"- {member.name}: {member.description}".removesuffix(": ") for member in members)
