@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from scrimmage.analysis.coordination.findings import Mistake
 from scrimmage.analysis.coordination.transcript import Act, Transcript
 from scrimmage.analysis.failures.actions import expected_calls, is_call
-from scrimmage.analysis.failures.diagnosis import diagnose, has_failed, has_gold_actions, wrong_calls
+from scrimmage.analysis.failures.diagnosis import diagnose, has_failed
+from scrimmage.analysis.failures.rules.calls import has_gold_actions, wrong_calls
 from scrimmage.analysis.failures.trace import PromptOf, ToolUse, Trace
 from scrimmage.harness.record import Diagnosis, Summary
 from scrimmage.harness.wording import ids_and_amounts
