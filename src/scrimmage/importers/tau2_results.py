@@ -9,9 +9,7 @@ import msgspec
 
 from scrimmage.core.messages import ToolCall
 from scrimmage.importers.records import ChatFunction, content_text
-from scrimmage.importers.tau_results import TauCall, TauMessage
-from scrimmage.util.errors import InputError
-from scrimmage.util.text import file_text
+from scrimmage.importers.tau_results import TauCall, TauMessage, read_result_file
 
 CRASHED = "infrastructure_error"
 JUDGE_PASSED = "judge_passed"
@@ -84,16 +82,8 @@ def is_run(value: Any) -> bool:
 
 def read_runs(path: Path) -> list[Tau2Run]:
     """The runs in file order."""
-    try:
-        # The standard parser, as it takes the NaNs that msgspec's refuses.
-        return runs_in(json.loads(file_text(path.read_bytes(), path.name)))
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        raise InputError(
-            f"{path} is not a tau2-bench result file: {error}.\n"
-            "Expected a JSON object with simulations, or a list of runs with task_id and traj."
-        ) from error
+    expected = "a JSON object with simulations, or a list of runs with task_id and traj"
+    return read_result_file(path, runs_in, "tau2-bench", expected)
 
 
 def runs_in(data: object) -> list[Tau2Run]:

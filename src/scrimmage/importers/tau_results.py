@@ -1,9 +1,11 @@
 """Reads the result files that tau-bench writes."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -14,6 +16,8 @@ from scrimmage.util.text import file_text
 RESPOND = "respond"
 """The name under which a reply can be made as if it were a tool call."""
 _TEXT_OBSERVATION = "API output: "
+
+Run = TypeVar("Run")
 
 
 @dataclass(frozen=True)
@@ -59,18 +63,21 @@ class _Run(msgspec.Struct):
     info: Any = None
 
 
-def read_runs(path: Path) -> list[TauRun]:
-    """The runs in file order. Actions that the `react` and `act` agents wrote as text are given as tool calls."""
+def read_result_file(path: Path, convert: Callable[[Any], list[Run]], benchmark: str, expected: str) -> list[Run]:
+    """What `convert` makes of the file's JSON. `expected` tells a user with another file what it should hold."""
     try:
         # The standard parser, as it takes the NaNs that msgspec's refuses.
-        recorded = msgspec.convert(json.loads(file_text(path.read_bytes(), path.name)), list[_Run])
+        return convert(json.loads(file_text(path.read_bytes(), path.name)))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        raise InputError(
-            f"{path} is not a tau-bench result file: {error}.\nExpected a JSON list of runs with task_id and traj. "
-            "For tau2-bench's files, name a suite such as tau2-retail."
-        ) from error
+        raise InputError(f"{path} is not a {benchmark} result file: {error}.\nExpected {expected}.") from error
+
+
+def read_runs(path: Path) -> list[TauRun]:
+    """The runs in file order. Actions that the `react` and `act` agents wrote as text are given as tool calls."""
+    expected = "a JSON list of runs with task_id and traj. For tau2-bench's files, name a suite such as tau2-retail"
+    recorded: list[_Run] = read_result_file(path, partial(msgspec.convert, type=list[_Run]), "tau-bench", expected)
     runs = [
         TauRun(run.task_id, run.trial, run.reward, tuple(map(_message, run.traj or ())), _gold_tools(run.info))
         for run in recorded
