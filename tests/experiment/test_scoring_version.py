@@ -4,6 +4,7 @@ import pytest
 
 from scrimmage import Agent, InputError, ScriptedModel, Suite, Task, compare, load
 from scrimmage.experiment import fingerprint
+from scrimmage.experiment.replay.setup import prepare_again
 from scrimmage.harness.store import Store
 
 run = partial(compare, teams="single", model=ScriptedModel(lambda _: "No."), progress=False, floor=False)
@@ -34,3 +35,13 @@ def test_a_released_folder_of_a_suite_that_now_scores_differently_is_refused_and
     with pytest.raises(InputError, match=f"version 1 of the scoring rules of {name}"):
         run(name, out=tmp_path, tasks=1)
     assert len(load(tmp_path).episodes) == 1
+
+
+def test_a_rerun_says_that_its_episode_was_scored_by_other_rules(tmp_path):
+    (episode,) = run(suite(1), out=tmp_path).episodes
+    settings = {"suite": suite(2), "model": run.keywords["model"]}
+    with Store(tmp_path) as store:
+        _, notes = prepare_again(store, episode.key, settings, named=True)
+    assert notes == [
+        "The stored episode was scored by version 1 of the scoring rules of quiz, which are now at version 2."
+    ]
