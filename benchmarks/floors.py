@@ -8,8 +8,8 @@ import sys
 import time
 from typing import Any
 
-from scrimmage.analysis.comparison import Plan
 from scrimmage.analysis.floor import BlindResult, blind_results, floor_of
+from scrimmage.analysis.plan import Plan
 from scrimmage.experiment.floor import update_floor
 from scrimmage.experiment.settings import Experiment
 from scrimmage.experiment.suite_choice import load_suite

@@ -7,7 +7,7 @@ import pytest
 from scrimmage import Agent, BlindPolicy, Context, InputError, ScriptedModel, Suite, Task, compare, load
 from scrimmage.analysis.audit import audit
 from scrimmage.analysis.blind_play import MOST_SAID, policies_beyond_nothing
-from scrimmage.analysis.comparison import Plan
+from scrimmage.analysis.plan import Plan
 from scrimmage.experiment.floor import update_floor
 from scrimmage.report.terminal import print_comparison
 from scrimmage.suites.commons.suite import commons

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from scrimmage.analysis.comparison import Plan
 from scrimmage.analysis.coordination import EpisodeAnalysis, analyze_episode
 from scrimmage.analysis.coordination.episode import with_findings
 from scrimmage.analysis.coordination.failure_modes import judge_episode
@@ -14,6 +13,7 @@ from scrimmage.analysis.coordination.folder import chosen, is_store, judged_even
 from scrimmage.analysis.coordination.review import is_excused
 from scrimmage.analysis.coordination.stepwise_judge import STEP_BY_STEP, judge_steps
 from scrimmage.analysis.judging import Judging, Sitting
+from scrimmage.analysis.plan import Plan
 from scrimmage.core.model import Model
 from scrimmage.harness.record import Summary
 from scrimmage.harness.scoring.judge import Judge

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from scrimmage.analysis.blind_play import do_nothing_scores, policies_beyond_nothing, policy_scores
-from scrimmage.analysis.comparison import Plan
+from scrimmage.analysis.plan import Plan
 from scrimmage.analysis.scripted_play import OnProgress
 from scrimmage.experiment.fingerprint import blind_play_hash
 from scrimmage.harness.suite import Suite

@@ -9,8 +9,9 @@ from typing import Any
 
 import msgspec
 
-from scrimmage.analysis.comparison import Comparison, Plan
+from scrimmage.analysis.comparison import Comparison
 from scrimmage.analysis.coordination.episode import with_findings
+from scrimmage.analysis.plan import Plan
 from scrimmage.core.addresses import USER
 from scrimmage.core.events import Message, ModelCall
 from scrimmage.core.model import Model

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from scrimmage.analysis.comparison import Plan
+from scrimmage.analysis.plan import Plan
 from scrimmage.core.prompt import digest
 from scrimmage.experiment import fingerprint
 from scrimmage.experiment.code_changes.entries import PYTHON, CodeFingerprint, code_differences

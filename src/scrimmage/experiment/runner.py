@@ -9,8 +9,8 @@ from typing import Any, Self
 
 from msgspec.structs import replace
 
-from scrimmage.analysis.comparison import Plan, teams_by_value
 from scrimmage.analysis.gate import Gate
+from scrimmage.analysis.plan import Plan, teams_by_value
 from scrimmage.core.model import Model
 from scrimmage.experiment import fingerprint
 from scrimmage.experiment.capping import require_price

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
-from scrimmage.analysis.comparison import Plan
+from scrimmage.analysis.plan import Plan
 from scrimmage.core.prompt import digest
 from scrimmage.experiment.settings import Experiment, listed
 from scrimmage.harness.scoring.pass_k import PASS

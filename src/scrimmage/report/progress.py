@@ -6,8 +6,8 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
 
-from scrimmage.analysis.comparison import Plan
 from scrimmage.analysis.improvement import Attempt
+from scrimmage.analysis.plan import Plan
 from scrimmage.harness.record import Summary
 from scrimmage.report import formatting
 

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from scrimmage.agents.approvals.approval import waiting
 from scrimmage.agents.approvals.resumed_log import Pause
 from scrimmage.agents.chat.saved import Files, Saved
-from scrimmage.analysis.comparison import Plan
+from scrimmage.analysis.plan import Plan
 from scrimmage.core.events import Event, RunEnded
 from scrimmage.core.log import Log, team_usage
 from scrimmage.core.prompt import digest

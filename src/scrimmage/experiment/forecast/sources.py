@@ -7,8 +7,8 @@ from pathlib import Path
 
 from scrimmage.agents.agent import Agent
 from scrimmage.agents.member import Member
-from scrimmage.analysis.comparison import Plan
 from scrimmage.analysis.coordination.folder import is_store
+from scrimmage.analysis.plan import Plan
 from scrimmage.experiment.forecast.recordings import Recording, assigned, from_log, from_tau
 from scrimmage.experiment.selection import sample_rank
 from scrimmage.experiment.settings import Experiment

@@ -1,6 +1,6 @@
 """Choosing a folder's episodes by the parts of their keys."""
 
-from scrimmage.analysis.comparison import Plan
+from scrimmage.analysis.plan import Plan
 from scrimmage.harness.record import Summary
 from scrimmage.harness.store import Store
 from scrimmage.util.errors import InputError

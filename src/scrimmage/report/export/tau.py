@@ -6,7 +6,7 @@ from functools import partial
 from itertools import count
 from typing import Any
 
-from scrimmage.analysis.comparison import Plan
+from scrimmage.analysis.plan import Plan
 from scrimmage.core.addresses import USER
 from scrimmage.core.events import Event, Message, ModelCall, ToolResult
 from scrimmage.harness.record import Summary
