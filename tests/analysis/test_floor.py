@@ -160,7 +160,7 @@ def test_a_choice_that_does_not_beat_the_floor_has_a_warning_beside_it(run, caps
     assert f"single scores no more than the floor: {score}, against 50%" in result.to_json()["floor_warning"]
     print_comparison(result)
     assert f"{result.floor_warning}\n{result.summary}" in capsys.readouterr().out
-    assert '<p class="alert">Warning: single scores no more' in (result.folder / "report.html").read_text()
+    assert '<p class="note">Warning: single scores no more' in (result.folder / "report.html").read_text()
     assert result.floor_warning in repr(result)
 
 
