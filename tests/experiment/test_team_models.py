@@ -99,7 +99,8 @@ def test_a_folder_refuses_models_that_have_changed_places(played):
         ({"team": "single", "models": {"shop": SMALL}}, "would have no effect"),
         ({"team": "swarm", "models": "local"}, "must be a table by agent"),
         ({"team": "swarm", "models": {"shop": {"timeout": 3}}}, "needs its name"),
-        ({"team": "swarm", "agents": {"shop": {"tools": []}}}, "instructions"),
+        ({"team": "swarm", "agents": {"shop": {"tools": []}}}, "descriptions by tool"),
+        ({"team": "swarm", "agents": {"shop": {"prompt": "Be brief."}}}, "instructions"),
         ({"team": teams.swarm(AGENTS), "max_handoffs": 1}, "would have no effect"),
     ],
 )

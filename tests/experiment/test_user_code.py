@@ -12,7 +12,7 @@ from scrimmage import Agent, ScriptedModel, teams
 from .. import ANSWER
 from .tools import status
 
-agents = others = [Agent("shop", tools=[status], model=ScriptedModel(lambda _: ANSWER))]
+agents = others = [Agent("mart", tools=[status], model=ScriptedModel(lambda _: ANSWER))]
 metrics = [lambda episode: {"seen": 1}]
 
 def build(agents):
@@ -50,20 +50,20 @@ def compare_in(cli, monkeypatch):
         return lambda *flags, suite="tasks.csv": cli("compare", suite, *flags, "--json")
 
     yield write
-    for name in [name for name in sys.modules if name.partition(".")[0] == "shop"]:
+    for name in [name for name in sys.modules if name.partition(".")[0] == "mart"]:
         del sys.modules[name]
 
 
 @pytest.mark.parametrize(
     ("package", "agents", "team"),
     [
-        ("shop", "shop/desks/team.py", "shop/desks/team.py:build"),
-        ("shop", "shop/desks/team.py:others", "shop.desks.team:build"),
-        ("shop", "shop.desks.team", "shop.desks.team.build"),
-        ("shop", "shop.desks.team:others", "single"),
-        ("shop", "shop.desks.team.others", "single"),
+        ("mart", "mart/desks/team.py", "mart/desks/team.py:build"),
+        ("mart", "mart/desks/team.py:others", "mart.desks.team:build"),
+        ("mart", "mart.desks.team", "mart.desks.team.build"),
+        ("mart", "mart.desks.team:others", "single"),
+        ("mart", "mart.desks.team.others", "single"),
         ("json", "json/desks/team.py", "single"),
-        ("my-shop", "my-shop/desks/team.py", "single"),
+        ("my-mart", "my-mart/desks/team.py", "single"),
     ],
 )
 def test_agents_and_teams_load_from_inside_a_package(compare_in, package, agents, team):
@@ -72,30 +72,30 @@ def test_agents_and_teams_load_from_inside_a_package(compare_in, package, agents
 
 
 def test_an_experiment_file_finds_code_beside_itself(compare_in):
-    compare = compare_in("project/shop")
-    settings = 'suite = "tasks.csv"\nagents = "shop.desks.team"\nteams = "single"\nmodel = "shop/models.py:model"'
+    compare = compare_in("project/mart")
+    settings = 'suite = "tasks.csv"\nagents = "mart.desks.team"\nteams = "single"\nmodel = "mart/models.py:model"'
     Path("project/experiment.toml").write_text(settings)
     found = compare(suite="project/experiment.toml").json
     assert (found["setup"]["model"], found["cells"][0]["score"]) == ("mine", 1)
 
 
-@pytest.mark.parametrize("flags", [["shop.models:model"], ["shop/models.py:model", "--workers", 1]])
+@pytest.mark.parametrize("flags", [["mart.models:model"], ["mart/models.py:model", "--workers", 1]])
 def test_a_model_of_ones_own_is_priced_under_its_name(compare_in, flags):
     priced = "--price", "mine=1000,100", "--max-cost", 5
-    done = compare_in("shop")("--agents", "shop/desks/team.py", "--teams", "single", *priced, "--model", *flags)
+    done = compare_in("mart")("--agents", "mart/desks/team.py", "--teams", "single", *priced, "--model", *flags)
     assert done.json["cells"][0]["cost"] == pytest.approx(1.001)
 
 
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--agents", "shop.nowhere"], "Cannot load shop.nowhere"),
-        (["--agents", "shop.models"], "defines no `agents`"),
-        (["--agents", "shop/gone.py"], "Cannot read shop/gone.py"),
-        (["--agents", "shop.desks.team", "--model", "shop/models.py:Mine"], "not a Model. Name an instance"),
-        (["--agents", "shop.desks.team", "--model", "shop/models.py"], "shop/models.py:model"),
+        (["--agents", "mart.nowhere"], "Cannot load mart.nowhere"),
+        (["--agents", "mart.models"], "defines no `agents`"),
+        (["--agents", "mart/gone.py"], "Cannot read mart/gone.py"),
+        (["--agents", "mart.desks.team", "--model", "mart/models.py:Mine"], "not a Model. Name an instance"),
+        (["--agents", "mart.desks.team", "--model", "mart/models.py"], "mart/models.py:model"),
     ],
 )
 def test_a_wrong_name_says_what_is_wrong(compare_in, flags, message):
-    done = compare_in("shop")(*flags)
+    done = compare_in("mart")(*flags)
     assert (done.code, message in done.err) == (2, True), done.err

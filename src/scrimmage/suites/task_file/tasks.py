@@ -109,7 +109,7 @@ class _TaskReader:
                 agent=agent,
                 tags=tuple(tags),
                 data=plain({name: value for name, value in row.other.items() if not (recorded and name == "recorded")}),
-                recorded=recorded,
+                recorded=recorded or (),
                 forbidden_calls=forbidden,
                 images=pictures,
                 split="" if isinstance(split, list | dict | None) else str(split).strip(),
