@@ -79,9 +79,7 @@ def _settings(
     gate_max_cost_rise: Annotated[float | None, _text("SHARE", "Over the baseline, where 0.2 is 20%.")] = None,
     gate_tags: Annotated[str | None, _text("A,B", "Tasks with these tags must pass.")] = None,
     gate_summary: Annotated[str | None, _text("FILE", "Write the gate's result here, as Markdown.")] = None,
-    floor: Annotated[
-        bool | None, Option("--floor/--no-floor", help="Also score blind policies, as a floor.")
-    ] = None,
+    floor: Annotated[bool | None, Option("--floor/--no-floor", help="Also score blind policies, as a floor.")] = None,
     out: Annotated[
         str | None, _text("DIR", "The same command on the same DIR resumes.  [default: under runs/]")
     ] = None,

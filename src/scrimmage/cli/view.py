@@ -10,9 +10,7 @@ from scrimmage.cli import options
 
 def view(
     folder: options.Folder,
-    port: Annotated[
-        int | None, Option(min=0, max=65535, help="[default: as last time, or 7575]")
-    ] = None,
+    port: Annotated[int | None, Option(min=0, max=65535, help="[default: as last time, or 7575]")] = None,
     browser: Annotated[bool, Option(help="Open a browser, when run from a desktop's terminal.")] = True,
 ) -> None:
     """Browse a folder's episodes, a lane per agent. Only this machine can connect."""
