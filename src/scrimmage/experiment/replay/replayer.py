@@ -86,13 +86,13 @@ class _Replaying(CustomModel):
 
     def __init__(self, live: Model, team: EpisodeConfig | None = None) -> None:
         super().__init__(live)
-        self._live, self._team = live, team
+        self._team = team
 
     async def complete(self, request: Request) -> Reply:
         assert isinstance(request.watcher, CallRecorder), "only its recorder knows whose request it is"
         rerun, turn = _RERUN.get(), request.watcher.turn
         own = rerun.model_at(turn.address, self._team) if self._team else None
-        return rerun.reply(turn, request) or await with_policy(own or self._live).complete(request)
+        return rerun.reply(turn, request) or await with_policy(own or self._model).complete(request)
 
 
 class Replayer:
