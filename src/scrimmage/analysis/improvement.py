@@ -10,7 +10,7 @@ import msgspec
 
 from scrimmage.analysis.stats.pairs import Outcome
 from scrimmage.analysis.stats.verdict import Verdict, verdict
-from scrimmage.core.usage import Usage, known_sum
+from scrimmage.core.usage import Usage, known_mean, known_sum
 from scrimmage.harness.store import Store
 from scrimmage.harness.task import TaskId
 from scrimmage.util.text import counted
@@ -178,7 +178,7 @@ def read_improvement(
     is_finished = bool(record.compared) and ended >= record.final_episodes
     scores = _task_scores(old), _task_scores(new)
     paired = [task for task in scores[0] if task in scores[1]]
-    before, after = (_mean([each[task] for task in paired]) for each in scores)
+    before, after = (known_mean([each[task] for task in paired]) for each in scores)
     outcome: Outcome = "undecided"
     low, high = -1.0, 1.0
     if is_finished and both.pairs:
@@ -213,13 +213,8 @@ def read_improvement(
     return improvement, replace(both, pairs=both.pairs if is_finished else (), choice=choice, summary=summary)
 
 
-def _mean(values: Sequence[float | None]) -> float | None:
-    total = known_sum(values)
-    return total / len(values) if values and total is not None else None
-
-
 def _scored_mean(rows: Sequence[Mapping[str, Any]], name: str) -> float | None:
-    return _mean([row[name] for row in rows if row["score"] is not None])
+    return known_mean([row[name] for row in rows if row["score"] is not None])
 
 
 def _task_scores(rows: Sequence[Mapping[str, Any]]) -> dict[TaskId, float | None]:
@@ -227,7 +222,7 @@ def _task_scores(rows: Sequence[Mapping[str, Any]]) -> dict[TaskId, float | None
     for row in rows:
         if row["score"] is not None:
             trials.setdefault(row["task"], []).append(row["score"])
-    return {task: _mean(scores) for task, scores in trials.items()}
+    return {task: known_mean(scores) for task, scores in trials.items()}
 
 
 def _sentences(text: str) -> list[str]:

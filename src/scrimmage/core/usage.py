@@ -1,5 +1,6 @@
 """What model calls used. An unknown figure is None, and makes any total it joins unknown too."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
@@ -52,6 +53,12 @@ def total(usages: Iterable[Usage]) -> Usage:
 def known_sum(amounts: Sequence[float | None]) -> float | None:
     """None if any of them is unknown."""
     return None if None in amounts else sum(amount or 0 for amount in amounts)
+
+
+def known_mean(values: Sequence[float | None]) -> float | None:
+    """None if any of them is unknown, since a mean of the rest would be of something else."""
+    known = [value for value in values if value is not None]
+    return math.fsum(known) / len(known) if known and len(known) == len(values) else None
 
 
 def _add(a: Number | None, b: Number | None) -> Number | None:

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from statistics import fmean
 
 import pydantic
 
 from scrimmage.core.addresses import USER
 from scrimmage.core.events import Message
+from scrimmage.core.usage import known_mean
 from scrimmage.harness.scoring.evidence import is_exchange, quoted, rounds, transcript
 from scrimmage.harness.scoring.judge import Rating
 from scrimmage.harness.scoring.milestones import Milestone, by_rule, kpis, standing
@@ -81,11 +81,11 @@ class Coordination:
                 if found.undone or all(found.text != known.text for known in standing(reached)):
                     reached.append(_checked(found, episode.agents, span, number))
                     episode.judge.note("milestone", reached[-1]._asdict())
-        overall = {"communication": _mean(communication), "planning": _mean(planning)}
+        overall = {"communication": known_mean(communication), "planning": known_mean(planning)}
         shares = kpis(standing(reached), episode.agents)
         if not self.rule and None in planning:  # Some round's milestones are unknown.
             shares = {"milestones": None, "kpi": None}
-        return {"coordination": _mean(list(overall.values())), **overall, **shares, **by_round}
+        return {"coordination": known_mean(list(overall.values())), **overall, **shares, **by_round}
 
     async def _assess(self, episode: Episode, span: range, reached: Sequence[Milestone]) -> Ratings | None:
         asked = [e.text for e in episode.events[: span.start] if isinstance(e, Message) and e.sender == USER]
@@ -104,9 +104,3 @@ def _checked(found: Found, agents: Sequence[str], span: range, number: int) -> M
     named = {name.strip().casefold() for name in found.agents}
     credited = [name for name in agents if name.casefold() in named]
     return Milestone(found.text, credited, found.event if found.event in span else None, found.undone, number)
-
-
-def _mean(values: Sequence[float | None]) -> float | None:
-    """Missing if any part is, since a mean of the rest would be of something else."""
-    known = [value for value in values if value is not None]
-    return fmean(known) if known and len(known) == len(values) else None
