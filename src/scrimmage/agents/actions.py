@@ -4,11 +4,11 @@ import asyncio
 import warnings
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import nullcontext, suppress
-from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
 import msgspec
+from msgspec.structs import asdict, replace
 
 from scrimmage.agents.approvals.approval import when_approved
 from scrimmage.agents.approvals.journal import JOURNAL, Paused, once, split, with_journal
@@ -97,7 +97,7 @@ async def run_for_code(turn: TurnContext, tool: Tool, call: ToolCall, arguments:
         turn.log.append(answer(text=INTERRUPTED, failed=True))
         raise
     if not (deferred and live):
-        result = turn.log.append(answer(**msgspec.structs.asdict(done)))
+        result = turn.log.append(answer(**asdict(done)))
         if after_call := turn.conversation.after_tool_call:
             after_call(result)
     if done.failed:
@@ -116,13 +116,14 @@ async def _perform(
             return finish(await (run(tool, arguments, turn) if run else tool.invoke(arguments, turn)))
 
     work = partial(_contained, turn, tool, invoke)
-    check = partial(_contained, turn, tool, partial(tool.needs_approval, arguments, turn))
     # A routing tool leaves the environment alone, and a resumed run has to find its way back into it.
     if tool.routing or not (tool.approval or JOURNAL.get()):
         return await work()
     what = f"the call {call.name}({call.arguments})"
-    if tool.approval and (needed := await once(turn, f"the rule for {what}", check, CompletedCall | bool, alone=False)):
-        return needed if isinstance(needed, CompletedCall) else await when_approved(turn, tool, call, work)
+    if tool.approval:
+        check = partial(_contained, turn, tool, partial(tool.needs_approval, arguments, turn))
+        if needed := await once(turn, f"the rule for {what}", check, CompletedCall | bool, alone=False):
+            return needed if isinstance(needed, CompletedCall) else await when_approved(turn, tool, call, work)
     return await once(turn, what, work, CompletedCall, alone=False)
 
 
@@ -152,8 +153,8 @@ async def _crashed(turn: TurnContext, tool: Tool, error: BaseException) -> Compl
         except ToolError as planned:
             text = encodable(str(planned))
         except Exception as second:  # Its traceback holds both.
-            text, crash = crash.type, msgspec.structs.replace(crash, traceback=crash_of(second).traceback)
-        crash = msgspec.structs.replace(crash, message="")
+            text, crash = crash.type, replace(crash, traceback=crash_of(second).traceback)
+        crash = replace(crash, message="")
     return CompletedCall(f"Error: {text}", failed=True, crash=crash)
 
 
@@ -216,7 +217,7 @@ class _Batch:
             tool=tool.name if tool else call.name,
             routing=bool(tool and tool.routing),
             unknown_tool=tool is None,
-            **msgspec.structs.asdict(done),
+            **asdict(done),
         )
         return turn.log.append(result)
 

@@ -1,5 +1,6 @@
 """The one place where a model is called, and so where usage is recorded and limits are held."""
 
+import copy
 import time
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
@@ -122,12 +123,14 @@ class CallRecorder(Watcher):
         self.turn, self.purpose, self.tools = turn, purpose, tools
         self._model, self._prompt, self._characters = model, request.prompt, request.characters
         self._settings = dict(request.settings)
-        self._seen = len(turn.log.events)
-        self._request = request
+        conversation = turn.conversation
+        self._seen = len(conversation.log.events)
+        # Not the request itself: it is about to hold this recorder, and the cycle would keep the whole log alive.
+        self._request = copy.copy(request) if conversation.episode_cache else None
         self.price: Price | None = None
         self._started = time.monotonic()
-        self._attempt_started = turn.conversation.meter.clock()
-        if listener := turn.log.listener:
+        self._attempt_started = conversation.meter.clock()
+        if listener := conversation.log.listener:
             self.on_text = lambda text: listener(TextDelta(sender=turn.address, text=text, to_user=to_user))
 
     async def reserve(self, account: Account) -> float:
@@ -154,15 +157,15 @@ class CallRecorder(Watcher):
 
     def record(self, reply: Reply) -> None:
         turn, prompt, now = self.turn, self._prompt, time.monotonic()
-        usage = reply.usage
-        if cache := turn.conversation.episode_cache:
+        conversation, usage = turn.conversation, reply.usage
+        if cache := conversation.episode_cache:
             outside = cache.outside_reads((self._model.name, prompt.digest), usage, self._started, self._request)
             usage = comparable(usage, outside, self.price, cache)
-        turn.conversation.meter.charge(usage, self._characters)
-        if (account := turn.conversation.meter.account) and not reply.replayed:
+        conversation.meter.charge(usage, self._characters)
+        if (account := conversation.meter.account) and not reply.replayed:
             account.pay(self._model.name, reply.usage)
-        turn.log.prompts[prompt.digest] = prompt
-        turn.log.append(
+        conversation.log.prompts[prompt.digest] = prompt
+        conversation.log.append(
             ModelCall(
                 sender=turn.address,
                 model=self._model.name,

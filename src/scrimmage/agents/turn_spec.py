@@ -6,6 +6,7 @@ from functools import partial
 from typing import Literal
 
 import pydantic
+from msgspec import Struct
 
 from scrimmage.agents.actions import run_calls
 from scrimmage.agents.checks import Check
@@ -27,8 +28,7 @@ WAS_CUT = "Your reply was cut off at the limit on its length, so nothing in it w
 RAISE_CAP = "Raise the model's max_tokens."
 
 
-@dataclass(frozen=True, slots=True)
-class Draft:
+class Draft(Struct, frozen=True):
     """An answer that has been neither checked nor said."""
 
     reply: Reply

@@ -21,6 +21,7 @@ Audience = tuple[str, ...]
 _ESCAPES = str.maketrans({mark: f"%{ord(mark):02X}" for mark in "%/#@"})
 
 
+@lru_cache(maxsize=4096)
 def address_of(name: str, team: str = "") -> str:
     segment = name.translate(_ESCAPES)
     return f"{team}/{segment}" if team else segment

@@ -6,7 +6,7 @@ import os
 import re
 import ssl
 import urllib.request
-from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from collections.abc import AsyncGenerator, Callable
 from contextlib import suppress
 from typing import Any
 
@@ -104,25 +104,18 @@ async def _read(
     response: aiohttp.ClientResponse, on_event: Callable[[Any], None], progressed: Callable[[], None]
 ) -> Any:
     """`progressed` is called for each piece of the reply. Padding and keep-alives are none."""
-    chunks = _bounded(response)
     if not 200 <= response.status < 300:
-        raise Fault.from_response(response.status, b"".join([chunk async for chunk in chunks]), response.headers)
+        raise Fault.from_response(response.status, await _rest_of(response, lambda: None), response.headers)
     # Servers mislabel their bodies, and stream or not whatever was asked, so the first bytes decide.
     start = b""
-    async for chunk in chunks:
-        if start := chunk.removeprefix(b"\xef\xbb\xbf").lstrip():
-            break
+    while not start and (chunk := await _next_chunk(response)):
+        start = chunk.removeprefix(b"\xef\xbb\xbf").lstrip()
     if start[:1] in (b"{", b"[", b"<", b""):
-        pieces = [start]
-        async for chunk in chunks:
-            pieces.append(chunk)
-            if not chunk.isspace():
-                progressed()
-        return _decode(b"".join(pieces))
+        return _decode(start if response.content.at_eof() else start + await _rest_of(response, progressed))
     events = _EventParser(on_event)
     if events.feed(start):
         progressed()
-    async for chunk in chunks:
+    while chunk := await _next_chunk(response):
         if events.feed(chunk):
             progressed()
         if events.ended:
@@ -131,13 +124,20 @@ async def _read(
     return None
 
 
-async def _bounded(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
-    size = 0
-    while chunk := await response.content.readany():
-        size += len(chunk)
-        if size > MAX_REPLY_BYTES:
-            raise Fault(413, f"the reply is over {MAX_REPLY_BYTES >> 20} MB")
-        yield chunk
+async def _rest_of(response: aiohttp.ClientResponse, progressed: Callable[[], None]) -> bytes:
+    pieces = []
+    while chunk := await _next_chunk(response):
+        pieces.append(chunk)
+        if not chunk.isspace():
+            progressed()
+    return b"".join(pieces)
+
+
+async def _next_chunk(response: aiohttp.ClientResponse) -> bytes:
+    chunk = await response.content.readany()
+    if response.content.total_bytes > MAX_REPLY_BYTES:
+        raise Fault(413, f"the reply is over {MAX_REPLY_BYTES >> 20} MB")
+    return chunk
 
 
 class _EventParser:

@@ -38,7 +38,7 @@ WIRES = {
 SHORTEST_KEY = 20
 """A shorter one is a placeholder, which a model may well write by chance."""
 AZURE_HOSTS = (".openai.azure.com", ".services.ai.azure.com", ".cognitiveservices.azure.com")
-_FROM_THE_ENVIRONMENT = ("_endpoint", "_key", "_routes", "_base", "_default_wire")
+_FROM_THE_ENVIRONMENT = ("_endpoint", "_key", "_routes", "_base", "_default_wire", "_server")
 
 
 class HostedModel(RemoteModel):
@@ -83,7 +83,7 @@ class HostedModel(RemoteModel):
         return state | {"_base_url": self._base_url or os.environ.get(self._provider.url_variable)}
 
     def server(self) -> str:
-        return f"{self._endpoint.url.with_user(None).with_query(None)} {self._model}"
+        return self._server
 
     def address(self) -> str:
         try:
@@ -117,6 +117,10 @@ class HostedModel(RemoteModel):
             if is_unreadable and isinstance(wire, OpenAIResponsesFormat) and wire.forget_reasoning(request):
                 fault.status = 0
             raise
+
+    @cached_property
+    def _server(self) -> str:
+        return f"{self._endpoint.url.with_user(None).with_query(None)} {self._model}"
 
     @cached_property
     def _key(self) -> str:

@@ -45,7 +45,10 @@ class Price(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def cost_of(self, usage: Usage) -> float | None:
         if usage.input_tokens is None or usage.output_tokens is None:
             return None
-        price = next((tier for start, tier in reversed(self.tiers) if usage.input_tokens > start), self)
+        price = self
+        for start, tier in self.tiers:
+            if usage.input_tokens > start:
+                price = tier
         fresh = usage.input_tokens - usage.cached_tokens - usage.cache_write_tokens
         return (
             fresh * price.input

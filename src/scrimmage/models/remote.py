@@ -120,9 +120,10 @@ class RemoteModel(Model):
         return replace(reply, usage=await self._priced(reply.usage, watcher), dropped=self._dropped(request, quirks))
 
     def _dropped(self, request: Request, quirks: frozenset[Quirk]) -> tuple[str, ...]:
-        chosen = request.settings.get("user_temperature")
+        if (chosen := request.settings.get("user_temperature")) is None:
+            return ()
         sent = self.settings.get("temperature", None if Quirk.NO_TEMPERATURE in quirks else chosen)
-        return () if chosen in (None, sent) else ("temperature",)
+        return () if chosen == sent else ("temperature",)
 
     def _adapt(self, fault: Fault, used: frozenset[Quirk]) -> bool:
         """Learn from a refusal. True when the request would now be written differently."""

@@ -1,9 +1,11 @@
 import asyncio
 import dataclasses
+import gc
+import weakref
 
 import pytest
 
-from scrimmage import Agent, Context, RunError, ScriptedModel, teams
+from scrimmage import Agent, Context, Model, Reply, RunError, ScriptedModel, teams
 from scrimmage.agents.view import view
 from scrimmage.core.errors import ProviderError
 from scrimmage.core.events import ModelCall
@@ -112,3 +114,25 @@ async def test_one_image_needs_no_list():
 async def test_options_of_the_wrong_type_are_named(built, run, message):
     with pytest.raises(ValueError, match=message):
         await Agent("a", model=ScriptedModel([]), **built).run("Hi", **run)
+
+
+@pytest.mark.parametrize("build", [teams.single, teams.swarm, teams.supervisor])
+async def test_a_chat_that_is_dropped_is_freed_without_the_garbage_collector(build):
+    class State:
+        pass
+
+    class Unrecording(Model):
+        name = "unrecording"
+
+        async def complete(self, request):
+            return Reply(text="Hello.")
+
+    state = State()
+    chat, alive = build([shop, travel], model=Unrecording()).chat(context=state), weakref.ref(state)
+    gc.disable()
+    try:
+        await chat.send("Hi.")
+        del chat, state
+        assert alive() is None
+    finally:
+        gc.enable()

@@ -1,14 +1,14 @@
 """Tools that end an agent's turn and leave the next step to the architecture."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, Literal
+
+from msgspec import Struct
 
 from scrimmage.core.tools.tool import Tool
 
 
-@dataclass(frozen=True)
-class HandoffRequest:
+class HandoffRequest(Struct, frozen=True):
     """An agent's request to pass the conversation on, which a handoff tool's function returns."""
 
     handoff: "HandoffTool"

@@ -5,7 +5,6 @@ import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from copy import deepcopy
 from functools import cached_property, partial
 from inspect import Parameter
 from types import GenericAlias
@@ -22,10 +21,6 @@ from scrimmage.core.tools.schemas import schema_of as schema_of
 from scrimmage.util.errors import InputError
 
 _SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean"}
-_PLAIN_TYPES: list[tuple[object, dict[str, Any]]] = [
-    *((kind, {"type": name}) for kind, name in _SCALARS.items()),
-    *((GenericAlias(list, kind), {"items": {"type": name}, "type": "array"}) for kind, name in _SCALARS.items()),
-]
 _QUOTED_CONTEXT = re.compile(r"""['"]?(Optional\[)?(scrimmage\.)?Context\b""")
 
 
@@ -86,6 +81,8 @@ class Signature:
 
     def split(self, arguments: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
         """The arguments that have to be passed by position, and the rest."""
+        if self._takes_all_by_name:
+            return [], arguments
         parameters, named = self._signature.parameters.values(), dict(arguments)
         has_rest = any(p.kind is p.VAR_POSITIONAL and p.name in named for p in parameters)
         positional: list[Any] = []
@@ -95,6 +92,10 @@ class Signature:
             elif p.name in named and (p.kind is p.POSITIONAL_ONLY or (has_rest and p.kind is p.POSITIONAL_OR_KEYWORD)):
                 positional.append(named.pop(p.name))
         return positional, named
+
+    @cached_property
+    def _takes_all_by_name(self) -> bool:
+        return not any(p.kind in (p.POSITIONAL_ONLY, p.VAR_POSITIONAL) for p in self._signature.parameters.values())
 
     def _is_context(self, parameter: Parameter) -> bool:
         try:
@@ -219,12 +220,21 @@ def _plain_schema(parameters: list[Parameter]) -> dict[str, Any] | None:
     """What pydantic would write for plain types. Its model takes a millisecond, and most tools are never called."""
     properties: dict[str, Any] = {}
     for p in parameters:
-        schema = next((schema for kind, schema in _PLAIN_TYPES if p.annotation == kind), None)
+        schema = _plain_type(p.annotation)
         if schema is None or not (p.default is p.empty or type(p.default) in (str, int, bool)):
             return None
-        properties[p.name] = ({} if p.default is p.empty else {"default": p.default}) | deepcopy(schema)
+        properties[p.name] = ({} if p.default is p.empty else {"default": p.default}) | schema
     required = [p.name for p in parameters if p.default is p.empty]
     return {"properties": properties, **({"required": required} if required else {}), "type": "object"}
+
+
+def _plain_type(annotation: object) -> dict[str, Any] | None:
+    for kind, name in _SCALARS.items():
+        if annotation is kind:
+            return {"type": name}
+        if annotation == GenericAlias(list, kind):
+            return {"items": {"type": name}, "type": "array"}
+    return None
 
 
 def problems(error: pydantic.ValidationError) -> str:

@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cache
 
@@ -22,15 +22,24 @@ class _Watcher:
     """It has a thread of its own, since the tool may be blocking the event loop."""
 
     def __init__(self) -> None:
-        self.calls: dict[object, tuple[str, str, float]] = {}
+        self._calls: dict[object, tuple[str, str, float]] = {}
         self._quiet_until: dict[str, float] = {}
         threading.Thread(target=self._watch, name="scrimmage-slow-calls", daemon=True).start()
+
+    @contextmanager
+    def call(self, tool: str, episode: str) -> Iterator[None]:
+        key = object()
+        self._calls[key] = tool, episode, time.monotonic()
+        try:
+            yield
+        finally:
+            del self._calls[key]
 
     def _watch(self) -> None:
         while True:
             time.sleep(CHECK_SECONDS)
             now = time.monotonic()
-            for tool, episode, started in self.calls.copy().values():
+            for tool, episode, started in self._calls.copy().values():
                 if now - started >= LONG_SECONDS and now >= self._quiet_until.get(tool, 0):
                     self._quiet_until[tool] = now + SECONDS_BETWEEN_NOTICES
                     logging.getLogger(__name__).warning(
@@ -49,16 +58,10 @@ def watching(episode: str) -> Iterator[None]:
         _EPISODE.reset(token)
 
 
-@contextmanager
-def watched(tool: str) -> Iterator[None]:
+def watched(tool: str) -> AbstractContextManager[None]:
     """For the length of one call."""
-    episode, key = _EPISODE.get(), object()
-    calls = _watcher(os.getpid()).calls if episode else {}
-    calls[key] = tool, episode, time.monotonic()
-    try:
-        yield
-    finally:
-        del calls[key]
+    episode = _EPISODE.get()
+    return _watcher(os.getpid()).call(tool, episode) if episode else nullcontext()
 
 
 @cache

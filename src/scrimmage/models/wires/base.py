@@ -4,6 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -23,7 +24,6 @@ MISSHAPEN = (AttributeError, TypeError, ValueError, LookupError)
 
 _PORTABLE = re.compile(r"[A-Za-z0-9_-]{1,40}").fullmatch
 _SHORT = re.compile(r"[A-Za-z0-9]{9}").fullmatch
-_LEGAL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}").fullmatch
 
 
 class Assembler(ABC):
@@ -87,6 +87,8 @@ class ShownText:
 
     def complete(self, text: str) -> None:
         """Show what was held back or never streamed, and take back what turned out not to be the reply's text."""
+        if not self.on_text:
+            return
         shown = "".join(self._pieces)
         if not text.startswith(shown) and text.strip() != shown.strip():
             self._watcher.retrying("the text so far was not part of the reply", 0)
@@ -117,9 +119,10 @@ class CallIds(dict[str, str]):
         return sent
 
 
-def sendable_name(call: ToolCall) -> str:
+@lru_cache(maxsize=1024)
+def sendable_name(name: str) -> str:
     """A model may call a name that the same server then refuses to see in the history."""
-    return call.name if _LEGAL_NAME(call.name) else re.sub(r"[^A-Za-z0-9_-]", "_", call.name)[:64] or "unnamed"
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64] or "unnamed"
 
 
 def sendable_arguments(call: ToolCall) -> str:
@@ -146,6 +149,6 @@ def instructions_with_schema(prompt: Prompt) -> str:
 
 def count(value: object) -> int | None:
     """A number of tokens, however the server wrote it."""
-    if isinstance(value, str) and value.isdecimal():
-        return int(value)
-    return int(value) if isinstance(value, int | float) and 0 <= value < 1e12 else None
+    if isinstance(value, (int, float)):
+        return int(value) if 0 <= value < 1e12 else None
+    return int(value) if isinstance(value, str) and value.isdecimal() else None

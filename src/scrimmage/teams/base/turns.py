@@ -1,6 +1,5 @@
 """Giving members their turns, and saying things to them."""
 
-import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from functools import lru_cache
@@ -66,7 +65,7 @@ def turn_for(
 
 def addresses(members: Iterable[Member | str], team: TurnContext) -> Audience:
     """The addresses of `members`, given as members or names, inside the team whose turn is `team`."""
-    return tuple(address_of(member if isinstance(member, str) else member.name, team.address) for member in members)
+    return tuple([address_of(member if isinstance(member, str) else member.name, team.address) for member in members])
 
 
 def teammates(member: Member, team: TurnContext, everyone: Sequence[Member]) -> Audience:
@@ -87,7 +86,7 @@ def passed_on(answer: Answer, sender: str, audience: Audience, turn: TurnContext
     original = answer.message
     author = original.forwarded_from or original.sender
     message = Message(sender=sender, audience=audience, text=original.text, forwarded_from=author)
-    return dataclasses.replace(answer, message=turn.log.append(message))
+    return Answer(turn.log.append(message), answer.output, answer.forced)
 
 
 async def reply_of(member: Member, turn: TurnContext) -> Answer:
@@ -138,7 +137,7 @@ async def conclude(
 async def _answer_or_forward(member: Member, turn: TurnContext, answers: Answers | None) -> Outcome:
     if not (answers and isinstance(member, Agent)):
         return await member.take_turn(turn)
-    forward, token = _forward_tool(tuple(other.name for other in answers)), _answers.set(answers)
+    forward, token = _forward_tool(tuple([other.name for other in answers])), _answers.set(answers)
     try:
         outcome = await member.take_turn(replace(turn, handoffs=(*turn.handoffs, forward)))
     finally:
@@ -149,7 +148,7 @@ async def _answer_or_forward(member: Member, turn: TurnContext, answers: Answers
     team, audience = turn.address.rpartition("/")[0], list(turn.reply_to)
     if team in audience and {*answer.message.audience} - {turn.address, answer.message.sender}:
         audience.remove(team)  # Those who have heard it once do not hear it again.
-        others = (address_of(other.name, team) for other in answers if other is not author)
+        others = [address_of(other.name, team) for other in answers if other is not author]
         audience += [address for address in others if heard_by(address).isdisjoint(answer.message.audience)]
     return passed_on(Answer(answer.message, answer.output), turn.address, (turn.address, *audience), turn)
 

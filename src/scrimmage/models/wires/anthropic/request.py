@@ -35,7 +35,7 @@ def write_request(wire: Wire, request: Request, quirks: frozenset[Quirk], *, str
     caches = Quirk.NO_CACHE_MARKS not in quirks
     if prompt.tools:
         body["tools"] = prompt.encoded("anthropic", _tools)
-    elif names := sorted({sendable_name(call) for message in request.messages for call in message.calls}):
+    elif names := sorted({sendable_name(call.name) for message in request.messages for call in message.calls}):
         # A teammate's calls are refused unless the request declares tools.
         body["tools"] = [{"name": name, "input_schema": {"type": "object"}} for name in names]
         body["tool_choice"] = {"type": "none"}
@@ -81,7 +81,7 @@ def _blocks(message: ChatMessage, origin: str, ids: CallIds) -> list[Json]:
         {
             "type": "tool_use",
             "id": ids.add(call, message),
-            "name": sendable_name(call),
+            "name": sendable_name(call.name),
             "input": msgspec.Raw(sendable_arguments(call)),
         }
         for call in message.calls

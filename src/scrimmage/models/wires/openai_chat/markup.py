@@ -43,21 +43,23 @@ _MAY_BE_A_BARE_CALL = re.compile(
     r'\s*(`{1,3}\w*\s*)?(\[\w*|\[?\s*(\{\s*("\w*"?)?)?)$'
     r'|\s*(```\w*\s*)?(\[?\s*\{\s*"(name|type|function|tool|tool_name|tool_calls|id|arguments)"|\[\w+\()'
 )
-_NAMED = re.compile(
+# Compiled on first use: most servers never leave a call in the text.
+_NAMED = (
     r"<function=(?P<a>[^>\s]+)>|<invoke name=\"(?P<b>[^\"]+)\">|functions\.(?P<c>[\w-]+)"
     r"|(?:\[TOOL_CALLS\]|<tool_call>|sep\uff5c>|call\u2581begin\uff5c>(?!function<))\s*(?P<d>[\w-]+)(?![\w(-])"
 )
-_PARAMETER = re.compile(
-    r"<parameter(?:=| name=)\"?([^>\"]+)\"?>\n?(.*?)\n?</parameter>"
-    r"|<arg_key>(.*?)</arg_key>\s*<arg_value>(.*?)</arg_value>",
-    re.DOTALL,
+_PARAMETER = (
+    r"(?s)<parameter(?:=| name=)\"?([^>\"]+)\"?>\n?(.*?)\n?</parameter>"
+    r"|<arg_key>(.*?)</arg_key>\s*<arg_value>(.*?)</arg_value>"
 )
-_END_OF_CALL = re.compile(r"</function>|</invoke>|</tool_call>")
+_END_OF_CALL = r"</function>|</invoke>|</tool_call>"
 
 
 def split_thinking(text: str) -> tuple[str, str]:
     """The reasoning at the start of the text, and the rest. A chat template may have written the opening tag."""
     start = text.lstrip()
+    if not (start.startswith(("<", "[")) or "</think>" in text):
+        return "", text
     for opening, closing in _THINKING_TAGS.items():
         if start.startswith(opening):
             thought, _, rest = start.removeprefix(opening).partition(closing)
@@ -110,7 +112,7 @@ def _tagged_calls(written: str, tools: Parameters) -> list[Json]:
             return _python_calls(re.split(r"```|</tool_call|<\|", body)[0])
         if body.startswith(("{", "[")):
             return [call for value in _json_values(body) for call in _json_calls(value)]
-        names = list(_NAMED.finditer(written))
+        names = list(re.finditer(_NAMED, written))
         ends = [*(name.start() for name in names[1:]), len(written)]
         return [
             _named_call(name[name.lastgroup or 0], written[name.end() : end], tools)
@@ -154,10 +156,10 @@ def _python_calls(source: str) -> list[Json]:
 
 def _named_call(name: str, body: str, tools: Parameters) -> Json:
     """The arguments follow the name, as one JSON object or as a tag for each."""
-    pairs = [(match[1] or match[3], match[2] or match[4] or "") for match in _PARAMETER.finditer(body)]
+    pairs = [(match[1] or match[3], match[2] or match[4] or "") for match in re.finditer(_PARAMETER, body)]
     if not pairs and "{" in body:
         return {"name": name, "arguments": next(_json_values(body))}
-    if not _END_OF_CALL.match(_PARAMETER.sub("", body).strip()):
+    if not re.match(_END_OF_CALL, re.sub(_PARAMETER, "", body).strip()):
         raise ValueError("The call is not whole.")
     fields = tools.get(name, {}).get("properties", {})
     return {"name": name, "arguments": {key: _typed(value, fields.get(key)) for key, value in pairs}}

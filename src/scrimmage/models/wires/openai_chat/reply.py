@@ -126,7 +126,10 @@ def _usage(reported: Any, *, billed: bool) -> Usage:
     fields = reported | {k: v for k, v in details.items() if v} if isinstance(details, dict) else reported
 
     def first(*names: str) -> int | None:
-        return next((number for name in names if (number := count(fields.get(name))) is not None), None)
+        for name in names:
+            if name in fields and (number := count(fields[name])) is not None:
+                return number
+        return None
 
     inputs, outputs = first("prompt_tokens", "input_tokens"), first("completion_tokens", "output_tokens")
     cached = first("cached_tokens", "prompt_cache_hit_tokens", "cache_read_input_tokens") or 0

@@ -67,6 +67,7 @@ def _messages(instructions: str, history: list[ChatMessage], origin: str, quirks
         system = [{"role": "system", "content": marked if marks else instructions}]
     messages: list[Json] = []
     ids = CallIds(origin, short=Quirk.SHORT_CALL_IDS in quirks)
+    needs_reply_to_results = Quirk.NO_USER_AFTER_TOOL in quirks
     for message in history:
         if message.role == "tool":
             content = [{"type": "text", "text": message.text}] if marks and message.text.strip() else message.text
@@ -74,9 +75,10 @@ def _messages(instructions: str, history: list[ChatMessage], origin: str, quirks
         elif message.role == "assistant":
             messages.append(_assistant(message, origin, ids, quirks))
         else:
-            if Quirk.NO_USER_AFTER_TOOL in quirks and messages and messages[-1]["role"] == "tool":
+            if needs_reply_to_results and messages and messages[-1]["role"] == "tool":
                 messages.append({"role": "assistant", "content": "Noted."})
-            messages.append({"role": "user", "content": _user_content(message, in_blocks=marks)})
+            content = _user_blocks(message, for_marks=marks) if marks or message.images else message.text
+            messages.append({"role": "user", "content": content})
     if marks:
         mark_history(messages, history[-1])
         if Quirk.MARKS_WHOLE_RESULTS in quirks:
@@ -91,10 +93,8 @@ def _move_marks_to_results(messages: list[Json]) -> None:
             message |= {"content": block["text"], **(MARK if "cache_control" in block else {})}
 
 
-def _user_content(message: ChatMessage, *, in_blocks: bool) -> str | list[Json]:
-    if not (in_blocks or message.images):
-        return message.text
-    text = text_blocks(message) if in_blocks else [{"type": "text", "text": message.text}] if message.text else []
+def _user_blocks(message: ChatMessage, *, for_marks: bool) -> list[Json]:
+    text = text_blocks(message) if for_marks else [{"type": "text", "text": message.text}] if message.text else []
     return [*text, *({"type": "image_url", "image_url": {"url": image.url}} for image in message.images)]
 
 
@@ -111,11 +111,11 @@ def _assistant(message: ChatMessage, origin: str, ids: CallIds, quirks: frozense
     if message.calls:
         calls = entry["tool_calls"] = []
         for call in message.calls:
-            function = {"name": sendable_name(call), "arguments": sendable_arguments(call)}
+            function = {"name": sendable_name(call.name), "arguments": sendable_arguments(call)}
             calls.append({"id": ids.add(call, message), "type": "function", "function": function})
             if native and call.opaque:
                 calls[-1] |= call.opaque
-        if Quirk.WANTS_SIGNATURES in quirks and not native:
+        if not native and Quirk.WANTS_SIGNATURES in quirks:
             calls[0] |= UNSIGNED
     return entry
 

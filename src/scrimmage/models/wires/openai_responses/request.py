@@ -103,7 +103,7 @@ def _assistant(message: ChatMessage, own: list[Json], ids: CallIds, unreadable: 
         {
             "type": "function_call",
             "call_id": ids.add(call, message),
-            "name": sendable_name(call),
+            "name": sendable_name(call.name),
             "arguments": sendable_arguments(call),
         }
         for call in message.calls
