@@ -2,7 +2,7 @@ from functools import partial
 
 import pytest
 
-from scrimmage import Agent, InputError, ScriptedModel, Suite, Task, compare, load
+from scrimmage import Agent, InputError, ScriptedModel, Suite, Task, compare, load, rejudge
 from scrimmage.experiment import fingerprint
 from scrimmage.experiment.replay.setup import prepare_again
 from scrimmage.harness.store import Store
@@ -45,3 +45,9 @@ def test_a_rerun_says_that_its_episode_was_scored_by_other_rules(tmp_path):
     assert notes == [
         "The stored episode was scored by version 1 of the scoring rules of quiz, which are now at version 2."
     ]
+
+
+def test_rejudging_says_that_the_rules_have_changed_too(tmp_path):
+    run(suite(1), out=tmp_path / "old")
+    notes = rejudge(tmp_path / "old", suite=suite(2), out=tmp_path / "new", progress=False).notes
+    assert any("version 1 of the scoring rules of quiz, which are now at version 2" in note for note in notes)

@@ -22,19 +22,32 @@ FAIR_OPTIONS: Sequence[tuple[object, Mapping[str, Any]]] = (
     (swarm, {"handoff_messages": False}),
     (switchboard, {"sticky": "auto"}),
 )
+FIRST_RELEASE_OPTIONS: Sequence[tuple[object, Mapping[str, Any]]] = (
+    (swarm, {"handoff_messages": True}),
+    (switchboard, {"sticky": True}),
+)
+"""Those that differ from today's and leave the prompts alike, so that no fingerprint tells them apart."""
 
 
 def default_options(architecture: Callable[..., Any], lineup: Lineup) -> dict[str, Any]:
     """The options that an architecture gets in a comparison, where its own defaults would make that unfair."""
-    function, chosen = (
-        (architecture.func, architecture.keywords) if isinstance(architecture, partial) else (architecture, {})
-    )
+    function, chosen = _unwrapped(architecture)
     options = next((dict(fair) for built_in, fair in FAIR_OPTIONS if built_in is function), {})
     if lineup.rounds and function is chain:
         options["turns"] = lineup.rounds * len(lineup.agents)
     elif lineup.rounds and "rounds" in signature(architecture).parameters:
         options["rounds"] = lineup.rounds
     return {name: value for name, value in options.items() if name not in chosen}
+
+
+def first_release_options(architecture: object) -> dict[str, Any]:
+    function, chosen = _unwrapped(architecture)
+    options = next((old for built_in, old in FIRST_RELEASE_OPTIONS if built_in is function), {})
+    return {name: value for name, value in options.items() if name not in chosen}
+
+
+def _unwrapped(architecture: object) -> tuple[object, Mapping[str, Any]]:
+    return (architecture.func, architecture.keywords) if isinstance(architecture, partial) else (architecture, {})
 
 
 def with_same_first(build: Callable[[Sequence[Member]], Member], agents: Sequence[Member], lineup: Lineup) -> Member:

@@ -4,7 +4,7 @@ import copy
 import logging
 import pickle
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any, Self
@@ -91,6 +91,12 @@ class PreparedExperiment:
             self.configs |= {(spec.label, n): self.build_config(spec, n, self.suite.tasks[0]) for n in self.levels}
             self.team_specs.append(spec)
 
+    def keep_first_release_options(self, labels: Collection[str]) -> None:
+        """For the teams whose stored episodes version 0.1 played, so that a label never stands for two set-ups."""
+        self.team_specs = [spec.as_first_released() if spec.label in labels else spec for spec in self.team_specs]
+        for spec in (spec for spec in self.team_specs if spec.kept_options):
+            self.configs |= {(spec.label, n): self.build_config(spec, n, self.suite.tasks[0]) for n in self.levels}
+
     def episodes(self) -> Iterator[Key]:
         """Task by task, so that a sweep which is cut short is still paired."""
         for task in self.tasks:
@@ -160,7 +166,8 @@ class PreparedExperiment:
         def added(label: str) -> bytes:
             return next((_pickled(spec) for spec in self.team_specs[own:] if spec.label == label), b"")
 
-        player = _pickled(partial(_player, experiment, self.code.sources))
+        kept = [spec.label for spec in self.team_specs if spec.kept_options]
+        player = _pickled(partial(_player, experiment, self.code.sources, kept))
         return WorkerSetup(player, lambda key: Job(key, added(key.team)))
 
     def _check_agents(self, ready_made: list[Member]) -> None:
@@ -243,8 +250,9 @@ def _pickled(value: object) -> bytes:
         raise InputError(f"The agents cannot be sent to workers ({error}). Name their file with agents=.") from None
 
 
-def _player(experiment: Experiment, sources: dict[str, str]) -> PlayJob:
+def _player(experiment: Experiment, sources: dict[str, str], first_release_teams: list[str]) -> PlayJob:
     prepared = PreparedExperiment(experiment, sources)
+    prepared.keep_first_release_options(first_release_teams)
 
     async def play_job(job: Job) -> Record:
         if job.team and not prepared.includes(job.key):

@@ -124,6 +124,8 @@ class _Copy:
         before = {key: summary.score for key, summary in self._summaries.items()}
         changed = sum(episode.score != before.get(episode.key, episode.score) for episode in episodes)
         notes = [f"The score changed in {changed} of the {len(episodes)} episodes scored again."]
+        if change := fingerprint.scoring_change(self._stored, self._suite):
+            notes.append(f"The original {change}, so the rules as well as the judge may have changed a score.")
         for reason, text in _UNSCORED.items():
             if count := sum(episode.reason == reason for episode in episodes):
                 notes.append(f"Episodes that now pass the rule checks, but are unscored as {text.format(count)}")

@@ -20,6 +20,11 @@ OVERLOOKED = "episodes are mixed, as --resume-anyway let these change"
 MOST_NAMED = 3
 
 
+def first_release_teams(store: Store) -> set[str]:
+    """The labels of those that version 0.1, which recorded no version, has scored."""
+    return {episode.key.team for episode in store.summaries() if episode.score is not None and not episode.version}
+
+
 class ResumeCheck:
     def __init__(self, prepared: PreparedExperiment) -> None:
         self._prepared, self._code = prepared, CodeFingerprint()
@@ -50,6 +55,7 @@ class ResumeCheck:
         is_released = bool(self.entries) and PYTHON not in self.entries
         if is_released:
             self._accept_new_checks()
+        prepared.keep_first_release_options(first_release_teams(store))
         self._extend(fingerprint.full_fingerprint(prepared), self._code.full(prepared))
         self.entries[fingerprint.SCORING_VERSION] = str(prepared.suite.scoring_version)
         if is_released:
@@ -59,7 +65,10 @@ class ResumeCheck:
         self._extend(fingerprint.team_fingerprint(self._prepared, spec), self._code.team(self._prepared, spec))
 
     def note_in(self, plan: Plan) -> None:
-        """Have every report of the folder name the changes that `resume_anyway` let through."""
+        """Have every report of the folder name the options that were kept, and what `resume_anyway` let through."""
+        for spec in (spec for spec in self._prepared.team_specs if spec.kept_options):
+            kept = ", ".join(f"{name}={value}" for name, value in spec.kept_options.items())
+            plan.setup[f"options of {spec.label}"] = f"{kept}, as in its episodes from version 0.1"
         earlier = plan.setup[OVERLOOKED].split("; ") if OVERLOOKED in plan.setup else []
         if changes := list(dict.fromkeys([*earlier, *self._overlooked[:MOST_NAMED]])):
             plan.setup[OVERLOOKED] = "; ".join(changes)

@@ -13,7 +13,7 @@ from scrimmage.agents.agent import Agent
 from scrimmage.agents.member import Member
 from scrimmage.core.model import Model
 from scrimmage.core.tools.tool import Tool
-from scrimmage.experiment.fairness import default_options
+from scrimmage.experiment.fairness import default_options, first_release_options
 from scrimmage.experiment.settings import listed
 from scrimmage.experiment.user_code import UserCode, as_member, is_reference
 from scrimmage.harness.suite import Lineup, Suite
@@ -36,6 +36,12 @@ class TeamSpec:
     """By an agent's name, its `model`, `instructions` or `description` in this team, and its `tools`' descriptions."""
     source: Any = None
     """The name or the object that the user gave for the architecture."""
+    kept_options: Mapping[str, Any] = field(default_factory=dict)
+    """Those that its stored episodes were played with, in place of today's defaults."""
+
+    def as_first_released(self) -> "TeamSpec":
+        options = first_release_options(self.architecture)
+        return replace(self, kept_options={name: options[name] for name in options if name not in self.options})
 
     def with_agents(self, label: str, changes: Changes) -> "TeamSpec":
         """Another team, in which some agents have further `changes`."""
@@ -67,7 +73,7 @@ class TeamSpec:
             if option not in parameters and not takes_anything:
                 raise InputError.unknown(f"option of {self.label}", option, list(parameters)[1:])
         options: dict[str, Any] = {"model": model} if takes_anything or "model" in parameters else {}
-        options |= {**default_options(self.architecture, lineup), **self.options}
+        options |= {**default_options(self.architecture, lineup), **self.kept_options, **self.options}
         build = partial(self.architecture, list(lineup.agents), **options)
         if lineup.edges is not None and "edges" in parameters and "edges" not in self.options:
             with suppress(InputError):  # A tree cannot use a complete graph, and then derives its own.

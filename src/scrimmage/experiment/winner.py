@@ -120,7 +120,7 @@ class _WinnerFile:
         variant = {
             "team": self._architecture(),
             "model": spec.model and self._names.model(spec.model),
-            "options": self._plain(spec.options, "the option"),
+            "options": self._plain({**spec.kept_options, **spec.options}, "the option"),
             "models": {name: self._names.model(model) for name, model in models_in(spec.changes)},
             "agents": {name: text for name, text in texts.items() if text},
         }

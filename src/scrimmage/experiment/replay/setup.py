@@ -11,6 +11,7 @@ from scrimmage.experiment.origin import MODEL_ENTRIES, EpisodeSettings, Origin
 from scrimmage.experiment.prepared import PreparedExperiment
 from scrimmage.experiment.replay import legacy
 from scrimmage.experiment.replay.selection import episodes_with
+from scrimmage.experiment.resume import first_release_teams
 from scrimmage.experiment.settings import Experiment
 from scrimmage.experiment.user_code import is_reference
 from scrimmage.harness.record import Key, Summary
@@ -54,6 +55,7 @@ def prepare_again(
     if experiment.model is None and played.model and _models_changed(played, prepared):
         experiment = replace(experiment, model=_model_name(played, "model"), keep_models=played.keep_models)
         prepared = PreparedExperiment(experiment, prepared.code.sources)
+    prepared.keep_first_release_options(first_release_teams(store))
     terms = {name: value for name, value in stored.items() if not name.startswith(MODEL_ENTRIES)}
     changed = fingerprint.differences(terms, fingerprint.full_fingerprint(prepared))
     if changed or not prepared.includes(msgspec.structs.replace(key, trial=0)):
