@@ -178,6 +178,14 @@ def test_a_search_shows_where_its_money_went(read, search):  # noqa: F811
     assert "writer: large" in page.inner_text("#search") and page.locator("#pairs").count() == 0
 
 
+def test_a_rewrite_that_is_not_proven_is_shown_as_not_adopted(read, improve):  # noqa: F811
+    improve(writer="by_heart")
+    page = read("out", width=360)
+    assert page.inner_text("h1") == "Keep swarm as it is"
+    assert page.locator("h2").first.inner_text() == "What was tried, and not adopted"
+    assert page.locator("#teams th:has-text('choice')").all_inner_texts() == ["swarm choice"]
+
+
 def test_an_improvement_shows_its_diff_and_where_its_money_went(read, improve):  # noqa: F811
     improve()
     page = read("out", width=360)

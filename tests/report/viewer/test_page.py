@@ -11,6 +11,7 @@ from scrimmage.core.messages import Image, Private, ToolCall
 from scrimmage.core.prompt import Prompt, ToolSchema
 from scrimmage.core.usage import UNREPORTED
 from scrimmage.harness.store import Store
+from tests.experiment.search.test_run import search  # noqa: F401
 from tests.support.viewing import save, says
 
 HOSTILE = "<script>window.ran=1</script><img src=x onerror=window.ran=1>"
@@ -165,3 +166,12 @@ def test_coordination_is_stepped_through_the_rounds_and_leads_to_its_events(brow
     expect(page.locator(".chosen")).to_contain_text("dig")
     page.get_by_label("A judge's findings").locator("li", has_text="Wrong gate.").get_by_role("link").click()
     expect(page.locator(".chosen")).to_contain_text("Bob, open gate 7.")
+
+
+def test_a_search_fits_the_window_and_warns_of_its_plain_means(browse, search, tmp_path):  # noqa: F811
+    search(budget=0.2)
+    page = browse(tmp_path / "out")
+    page.set_viewport_size({"width": 1100, "height": 800})
+    expect(page.locator(".overview .notice")).to_contain_text("means are over different tasks")
+    last = page.locator(".overview thead th").nth(4).bounding_box()
+    assert last["x"] + last["width"] <= 1100

@@ -33,6 +33,7 @@ export function overview(sweep, episodes, chosen, rowsAtLeast) {
     el("p.quiet", "Each square opens an episode.", cells.some(([first]) => first.distractors) && " A plus gives the number of distractors.",
       scores.size > 0 && ` A team's score is its mean over all its tasks${isFiltered ? ", whatever the filters" : ""}. The report says which gaps are more than noise.`),
     isSearching(chosen) && caveat() && el("p.notice", caveat()),
+    sweep.is_search && el("p.notice", "A search plays promising teams more, so these means are over different tasks and flatter the leader. The report corrects for both."),
     sweep.tiny_model && el("p.notice", "The embedded model only demonstrates the tool. Its scores are no evidence about architectures."),
     el("p.legend", Object.entries(OUTCOMES).map(([outcome, word]) =>
       outcomes.has(outcome) && el("span", mark({ outcome }), ` ${outcomes.get(outcome).length.toLocaleString("en")} ${word}`))),
