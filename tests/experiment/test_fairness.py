@@ -1,11 +1,13 @@
 """No team wins or loses by how `compare` sets it up, and what a team is not made for is said."""
 
+import inspect
 import json
+import shutil
 from functools import partial
 
 import pytest
 
-from scrimmage import Agent, ScriptedModel, Suite, Task, compare, teams
+from scrimmage import Agent, InputError, ScriptedModel, Suite, Task, Team, compare, teams
 from scrimmage.experiment.prepared import PreparedExperiment
 from scrimmage.experiment.settings import Experiment
 from scrimmage.harness.suite import Lineup
@@ -33,6 +35,17 @@ def test_fanout_gives_one_answer_and_so_cannot_pass_by_listing_guesses(tmp_path,
     suite = Suite("own", [Task(n, "Which city?", expected=city) for n, city in enumerate(CITIES)], guessers)
     result = compare(suite, teams={"f": fanout}, model=ScriptedModel(first_city_seen), out=tmp_path, progress=False)
     assert result.cells[0].score == pytest.approx(1 / 3)
+
+
+def test_a_copy_of_a_built_in_architecture_is_compared_as_the_original_is(tmp_path):
+    copied = shutil.copy(inspect.getfile(inspect.unwrap(teams.fanout)), tmp_path / "mine.py")
+    result = compare(SUITE, teams=["fanout", f"{copied}:fanout"], model=saying_done(), out=tmp_path, progress=False)
+    assert [episode.usage.model_calls for episode in result.episodes] == [3, 3]
+
+
+def test_a_default_for_comparisons_must_be_an_option():
+    with pytest.raises(InputError, match=r"takes the options of fanout.*'reduser'"):
+        Team.compare_defaults(reduser="vote")(teams.fanout)
 
 
 def test_a_reducer_that_the_user_chose_is_kept(tmp_path):

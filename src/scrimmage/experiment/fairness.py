@@ -10,18 +10,12 @@ from scrimmage.harness.episode import EpisodeConfig
 from scrimmage.harness.suite import Lineup
 from scrimmage.teams.base.team import TASK_KINDS, Team
 from scrimmage.teams.chain import chain
-from scrimmage.teams.fanout import fanout
 from scrimmage.teams.swarm import swarm
 from scrimmage.teams.switchboard import switchboard
 
 Configs = Mapping[tuple[str, int], EpisodeConfig]
 """By a team's label and the number of distractors."""
 
-FAIR_OPTIONS: Sequence[tuple[object, Mapping[str, Any]]] = (
-    (fanout, {"reducer": "synthesis"}),
-    (swarm, {"handoff_messages": False}),
-    (switchboard, {"sticky": "auto"}),
-)
 FIRST_RELEASE_OPTIONS: Sequence[tuple[object, Mapping[str, Any]]] = (
     (swarm, {"handoff_messages": True}),
     (switchboard, {"sticky": True}),
@@ -32,7 +26,7 @@ FIRST_RELEASE_OPTIONS: Sequence[tuple[object, Mapping[str, Any]]] = (
 def default_options(architecture: Callable[..., Any], lineup: Lineup) -> dict[str, Any]:
     """The options that an architecture gets in a comparison, where its own defaults would make that unfair."""
     function, chosen = _unwrapped(architecture)
-    options = next((dict(fair) for built_in, fair in FAIR_OPTIONS if built_in is function), {})
+    options = dict(getattr(function, "compare_defaults", {}))
     if lineup.rounds and function is chain:
         options["turns"] = lineup.rounds * len(lineup.agents)
     elif lineup.rounds and "rounds" in signature(architecture).parameters:

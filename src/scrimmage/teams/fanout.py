@@ -26,6 +26,7 @@ from scrimmage.teams.base import (
 Reducer = Literal["vote", "synthesis"] | Member | Callable[[dict[str, Any]], Any]
 
 
+@Team.compare_defaults(reducer="synthesis")
 @Team.builder
 def fanout(
     agents: Iterable[Member],

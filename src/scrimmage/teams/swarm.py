@@ -30,6 +30,7 @@ TRIAGE = (
 PASSED_BACK = "You passed this request on, and {name} has passed it back. Do what is left, or say why nobody can."
 
 
+@Team.compare_defaults(handoff_messages=False)
 @Team.builder
 def swarm(
     agents: Iterable[Member],

@@ -48,6 +48,7 @@ HAND_BACK: HandoffTool = HandoffTool(
 )
 
 
+@Team.compare_defaults(sticky="auto")
 @Team.builder
 def switchboard(
     agents: Iterable[Member],

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import inspect
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from functools import wraps
 from typing import Any, Self, TypeVar, cast
@@ -102,6 +103,24 @@ class Team(Member):
             return team
 
         return cast(Builder, remembering)
+
+    @staticmethod
+    def compare_defaults(**options: Any) -> Callable[[Builder], Builder]:
+        """Decorate an architecture's function with the options that `compare` gives it, unless the user sets them.
+
+        Args:
+            **options: Those whose own defaults would lose it a comparison, such as a reply that is not one answer.
+        """
+
+        def declare(build: Builder) -> Builder:
+            try:
+                inspect.signature(build).bind_partial(**options)
+            except TypeError as error:
+                raise InputError(f"compare_defaults takes the options of {build.__name__}, but {error}.") from None
+            vars(build)["compare_defaults"] = options
+            return build
+
+        return declare
 
     @property
     def agents(self) -> dict[str, Agent]:
