@@ -34,6 +34,9 @@ class Limits:
                 raise InputError(f"Limits({name}={value!r}) is not a limit. Give a number of 0 or more, or None.")
 
 
+DEFAULT_LIMITS = Limits()
+
+
 @dataclass
 class Budget:
     """One set of limits, and how much of each has gone."""

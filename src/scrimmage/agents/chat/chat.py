@@ -26,7 +26,7 @@ from scrimmage.core.addresses import USER, address_of, name_of
 from scrimmage.core.conversation import Conversation, TurnContext
 from scrimmage.core.errors import Status
 from scrimmage.core.events import Event, Message
-from scrimmage.core.limits import Budget, Limits, Meter
+from scrimmage.core.limits import DEFAULT_LIMITS, Budget, Limits, Meter
 from scrimmage.core.log import Log, team_usage, usage_by_agent
 from scrimmage.core.messages import Image, encodable
 from scrimmage.core.observers import observed
@@ -298,7 +298,7 @@ class Chat(Generic[Output]):
     async def _run(self, journal: Journal | None, limits: Limits | None, start: int) -> Result[Output]:
         budgets = [self._budget] if self._budget else []
         if limits or not budgets:
-            budgets.append(Budget(limits or Limits()))
+            budgets.append(Budget(limits or DEFAULT_LIMITS))
         end = await run(self._member, self._turn, journal, budgets, start)
         self.result = Result(end.output, end.status, end.events, end.reason, *end.workspace or ({}, {}))
         if end.error:

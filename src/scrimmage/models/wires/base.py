@@ -53,6 +53,8 @@ class Wire(ABC):
 
     def settings_for(self, request: Request, quirks: frozenset[Quirk]) -> Json:
         """The run's settings, under the model's own. The run's seed is left to formats that take one."""
+        if not (request.settings or self.settings):
+            return {}
         settings = {**request.settings, "seed": None}
         chosen = settings.pop("user_temperature", None)
         if Quirk.NO_TEMPERATURE in quirks:

@@ -85,6 +85,11 @@ def safe_to_show(text: str) -> str:
     return text
 
 
+def may_hold_calls(text: str) -> bool:
+    """A quick test that most plain answers fail."""
+    return "{" in text or "[" in text or "<" in text or "`" in text
+
+
 def split_calls(text: str, tools: Parameters) -> tuple[str, list[Json]]:
     """The words before the calls, and the calls. One that cannot be read gets arguments that will not run."""
     if tag := _first_tag(_CALL_TAG, text):

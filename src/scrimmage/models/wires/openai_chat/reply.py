@@ -10,7 +10,7 @@ from scrimmage.core.model import Reply, Request
 from scrimmage.core.usage import UNREPORTED, Usage
 from scrimmage.models.faults import Fault
 from scrimmage.models.wires.base import Json, count
-from scrimmage.models.wires.openai_chat.markup import split_calls, split_thinking
+from scrimmage.models.wires.openai_chat.markup import may_hold_calls, split_calls, split_thinking
 
 CALL_FIELDS = ("id", "index", "type", "function", "name", "arguments")
 OPAQUE_FIELDS = ("reasoning_details", "extra_content", "thinking_blocks", "reasoning_items")
@@ -38,7 +38,7 @@ def read_reply(body: Json, request: Request, origin: str) -> Reply:
     text, reasoning, came_in = text_and_reasoning(message)
     thought, text = split_thinking(text)
     entries = message.get("tool_calls") or ([{"function": old}] if (old := message.get("function_call")) else [])
-    if not entries and (tools := _tools_known_from(request)):
+    if not entries and may_hold_calls(text) and (tools := _tools_known_from(request)):
         text, entries = split_calls(text, tools)
     opaque = {field: message[field] for field in OPAQUE_FIELDS if message.get(field)}
     if (reasoning or thought) and not opaque.keys() - {"extra_content"}:  # The other fields hold it already.

@@ -44,8 +44,14 @@ def write_request(wire: Wire, request: Request, quirks: frozenset[Quirk], *, str
         if not unenforced:
             schema = {"name": "answer", "schema": plain(prompt.output_schema) if is_plain else prompt.output_schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
-    body["messages"] = _messages(instructions, request.messages, wire.origin, quirks)
+    body["messages"] = messages = _messages(instructions, request.messages, wire.origin, quirks)
+    if instructions and messages[0].get("content") is prompt.instructions:  # Often most of a request's text.
+        messages[0]["content"] = prompt.encoded("instructions", _instructions)
     return body
+
+
+def _instructions(prompt: Prompt) -> msgspec.Raw:
+    return msgspec.Raw(msgspec.json.encode(prompt.instructions))
 
 
 def _tools(prompt: Prompt) -> msgspec.Raw:
