@@ -3,16 +3,18 @@
 import os
 from pathlib import Path
 
-from platformdirs import user_cache_path, user_state_path
-
 from scrimmage.util.errors import InputError
 
 
 def cache_folder() -> Path:
+    from platformdirs import user_cache_path  # No first request waits for it.
+
     return Path(os.environ.get("SCRIMMAGE_CACHE") or user_cache_path("scrimmage")).expanduser()
 
 
 def approvals_folder() -> Path:
+    from platformdirs import user_state_path
+
     return Path(os.environ.get("SCRIMMAGE_APPROVALS") or user_state_path("scrimmage") / "approvals").expanduser()
 
 
