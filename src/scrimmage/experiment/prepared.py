@@ -88,14 +88,17 @@ class PreparedExperiment:
     def add_team(self, spec: TeamSpec) -> None:
         """Does nothing for a label that is known."""
         if (spec.label, self.levels[0]) not in self.configs:
-            self.configs |= {(spec.label, n): self.build_config(spec, n, self.suite.tasks[0]) for n in self.levels}
+            self._build_configs(spec)
             self.team_specs.append(spec)
 
     def keep_first_release_options(self, labels: Collection[str]) -> None:
         """For the teams whose stored episodes version 0.1 played, so that a label never stands for two set-ups."""
         self.team_specs = [spec.as_first_released() if spec.label in labels else spec for spec in self.team_specs]
         for spec in (spec for spec in self.team_specs if spec.kept_options):
-            self.configs |= {(spec.label, n): self.build_config(spec, n, self.suite.tasks[0]) for n in self.levels}
+            self._build_configs(spec)
+
+    def _build_configs(self, spec: TeamSpec) -> None:
+        self.configs |= {(spec.label, n): self.build_config(spec, n, self.suite.tasks[0]) for n in self.levels}
 
     def episodes(self) -> Iterator[Key]:
         """Task by task, so that a sweep which is cut short is still paired."""

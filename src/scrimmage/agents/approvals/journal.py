@@ -158,7 +158,7 @@ async def once(
         value: Value = msgspec.convert(step.value, kind)
         return value
     log = turn.log if alone else None
-    start, token = len(log.events) if log else 0, JOURNAL.set(None)
+    start, token = len(turn.log.events), JOURNAL.set(None)
     try:
         value = await work()
     except Exception as error:  # A team may go on without one member, and pause later.

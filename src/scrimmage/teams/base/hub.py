@@ -16,7 +16,7 @@ from scrimmage.core import notes
 from scrimmage.core.addresses import SYSTEM, USER, Audience, address_of
 from scrimmage.core.conversation import Conversation, TurnContext
 from scrimmage.core.events import Event, Handoff, Note, NoteKind, Round
-from scrimmage.core.limits import Budget, Limits
+from scrimmage.core.limits import DEFAULT_LIMITS, Budget, Limits
 from scrimmage.core.log import team_usage
 from scrimmage.core.model import Model
 from scrimmage.core.usage import Usage
@@ -215,7 +215,7 @@ class Hub:
 
     @asynccontextmanager
     async def _speaking(self, speeches: int) -> AsyncIterator[int]:
-        default = Limits(model_calls=speeches * (Limits().model_calls or 0))
+        default = Limits(model_calls=speeches * (DEFAULT_LIMITS.model_calls or 0))
         async with self._shared.speaking(self._budgets or [Budget(default)]) as start:
             token = _innermost.set(None)  # A hub that a speaker's tool opens is that tool's own business.
             try:
